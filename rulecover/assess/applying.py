@@ -34,22 +34,20 @@ def options_for(options: ReadOptions, *models: RuleList) -> ReadOptions:
 
 
 class Application:
-    """If `lenient`, a column that is gone or has changed kind is recorded and read as gaps."""
+    """If `lenient`, a column that is gone, or a cell of another kind, is recorded as a gap."""
 
     def __init__(self, model: RuleList, source: Source, *, lenient: bool = False) -> None:
         self.model, self.source, self._lenient = model, source, lenient
         self.broken: dict[str, str] = {}
         self.readers: dict[str, ColumnReader] = {}
-        self.unseen_rows = 0
+        self.rows = self.unseen_rows = 0
         for name, labels in model.tested.items():
             try:
                 attribute = replace(model.attributes[name], labels=labels)
                 self.readers[name] = ColumnReader(source, attribute)
             except InputError as error:
                 self._give_up_on(name, error)
-        # With no target, id or other column, a row of gaps is a record, not a blank line.
-        features = {source.names.find(name) for name in model.attributes if name != model.target}
-        source.keep_empty_rows = features.issuperset(source.position)
+        source.keep_empty_rows = True
 
     def __iter__(self) -> Iterator[Batch]:
         return map(self.apply, self.source.chunks)
@@ -62,14 +60,16 @@ class Application:
         for name, reader in self._with_known_values().items():
             unseen |= reader.is_new(table[name])
         self.unseen_rows += int(np.count_nonzero(unseen))
+        self.rows += size
         return Batch(chunk, table, first_match(self.model.rules, table), unseen)
 
     def _read(self, name: str, chunk: Chunk) -> Column:
-        if name not in self.broken:
+        if name in self.readers:
             try:
                 return self.readers[name].read(chunk)
             except ChangedKind as error:
                 self._give_up_on(name, error)
+                return self.readers[name].read(chunk, unreadable_as_gaps=True)
         kind = self.model.attributes[name].kind
         return Column(
             name, kind, np.full(len(chunk.lines), MISSING if kind == "nominal" else np.nan)
@@ -78,7 +78,7 @@ class Application:
     def _give_up_on(self, name: str, error: InputError) -> None:
         if not self._lenient:
             raise error
-        self.broken[name] = str(error)
+        self.broken.setdefault(name, str(error))
 
     def _with_known_values(self) -> dict[str, ColumnReader]:
         attributes = self.model.attributes

@@ -5,6 +5,7 @@ import click
 from rulecover import api
 from rulecover.cli import parameters
 from rulecover.cli.output import show_report, tell_notes, write
+from rulecover.errors import InputError, counted
 from rulecover.present.predictions import csv_chunks, grids, json_chunks
 
 
@@ -31,5 +32,13 @@ def predict(model: str, data: str, style: str, raw: bool, **options: Any) -> Non
             delivered = (write(chunk) for chunk in json_chunks(application))
         else:
             delivered = (write(chunk) for chunk in csv_chunks(application, raw=raw))
-        if all(delivered):
-            tell_notes(application.notes())
+        try:
+            if all(delivered):
+                tell_notes(application.notes())
+        except InputError as error:
+            if not application.rows:
+                raise
+            written = counted(application.rows, "row")
+            raise InputError(
+                f"{error} (the output is incomplete: it stops after {written})"
+            ) from None

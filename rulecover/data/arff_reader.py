@@ -34,7 +34,8 @@ def open_arff(blocks: Blocks, options: ReadOptions, notes: list[str]) -> Source:
             except BadLine as problem:
                 raise InputError(f"{blocks.name}, line {number + index}: {problem}") from None
             if header.complete:
-                blocks.give_back(b"".join(lines[index + 1 :]))
+                first_row = line.lstrip()[len("@data") :]  # Weka reads on from the keyword.
+                blocks.give_back(b"".join([first_row, *lines[index + 1 :]]))
                 break
     source = Source(blocks.name, list(header.fields.values()), options, notes, verbatim=True)
     source.declared_target = header.target if header.target in header.fields else None

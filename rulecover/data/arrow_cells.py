@@ -52,8 +52,8 @@ class ArrowCells:
         if self.array.type != pa.string():
             return False
         offsets, content = text_bytes(self.array)
-        # Arrow keeps no bytes for a null.
-        if np.count_nonzero(offsets[1:] == offsets[:-1]) != self.array.null_count:
+        empty = offsets[1:] == offsets[:-1]
+        if (empty & _known(self.array) if self.array.null_count else empty).any():
             return False
         return not content[offsets[0] : offsets[-1]].tobytes().translate(None, characters)
 
@@ -83,7 +83,9 @@ def join_with_arrow(parts: Sequence[Cells | str], separator: str) -> bytes:
         cells = part.distinct()
         return _strings([text or "" for text in cells.texts]).take(_wrap(cells.codes))
 
-    offsets, content = text_bytes(pc.binary_join_element_wise(*map(as_arrow, [*parts, separator])))
+    lines = pc.binary_join_element_wise(*map(as_arrow, [*parts, separator]))
+    assert not lines.null_count, "a null would take its whole row with it"
+    offsets, content = text_bytes(lines)
     return content[offsets[0] : offsets[-1]].tobytes()
 
 

@@ -43,7 +43,7 @@ class ColumnReader:
                 f"but the model needs a {NOUNS[attribute.kind]}"
             )
 
-    def read(self, chunk: Chunk) -> Column:
+    def read(self, chunk: Chunk, *, unreadable_as_gaps: bool = False) -> Column:
         cells = chunk.cells[self.position]
         if self.attribute.kind == "nominal":
             return self._labels(cells)
@@ -58,7 +58,8 @@ class ColumnReader:
         try:
             refuse_unreadable(parsed)
         except InputError as error:
-            raise ChangedKind(str(error)) from None
+            if not unreadable_as_gaps:
+                raise ChangedKind(str(error)) from None
         values = parsed.values(self._spelling(parsed))
         return Column(self.attribute.name, kind, values.take(raw.cells.codes))
 

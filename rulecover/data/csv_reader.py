@@ -10,6 +10,7 @@ import numpy as np
 from rulecover.data import limits
 from rulecover.data.cells import Cells, TextCells
 from rulecover.data.csv_layout import Layout, find_layout
+from rulecover.data.csv_quotes import with_literal_quotes_escaped
 from rulecover.data.fast_blocks import FastParser
 from rulecover.data.source import Chunk, ReadOptions, Source
 from rulecover.data.stream import Blocks
@@ -48,9 +49,10 @@ class _CsvRows:
             if not (block := self._blocks.take()):
                 return
             lines = range(first_line, self._blocks.line)
+            block = with_literal_quotes_escaped(block, self._layout.delimiter)
             if cells := self._quickly(block, len(lines)):
                 yield Chunk(cells, lines)
-            elif not block.isspace() and (chunk := self._carefully(block, first_line)):
+            elif block.strip(b"\r\n") and (chunk := self._carefully(block, first_line)):
                 yield chunk
 
     def _quickly(self, block: bytes, line_count: int) -> list[Cells] | None:
@@ -92,7 +94,7 @@ class _CsvRows:
                 if reader.line_num > start + 1:
                     self._check_quotes(lines[start : reader.line_num], first_line + start)
                 if self._is_data(row, first_line + start):
-                    rows.append(row)
+                    rows.append(row + [""] * (self._width - len(row)))
                     starts.append(first_line + start)
                 start = reader.line_num
         except csv.Error:
@@ -126,8 +128,8 @@ class _CsvRows:
 
     def _is_data(self, row: list[str], line: int) -> bool:
         if not "".join(row).strip(" \t\x1a"):
-            whole = len(row) >= self._width and (self._width > 1 or row == [""])
-            return whole and self._source.keep_empty_rows
+            has_cells = len(row) > 1 or (self._width == 1 and row not in ([], ["\x1a"]))
+            return has_cells and self._source.keep_empty_rows
         if len(row) == 1 and row[0].startswith("```"):
             return False  # The table was copied with its Markdown fence.
         if len(row) < self._width or (

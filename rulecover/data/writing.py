@@ -28,7 +28,9 @@ def is_harmless(cells: Cells) -> bool:
         return False  # They are few enough to escape one by one.
     from rulecover.data.arrow_cells import ArrowCells
 
-    if not (isinstance(cells, ArrowCells) and cells.holds_only(_UNQUOTED)):
+    if not isinstance(cells, ArrowCells) or cells.array.null_count:
+        return False
+    if not cells.holds_only(_UNQUOTED):
         return False
     starts = cells.first_bytes()
     return not any(ord(sign) in starts for sign in _FORMULA_SIGNS) or cells.numbers() is not None
