@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rulecover.api import Model, evaluate, learn, load, read
-    from rulecover.assess.validation import Evaluation
-    from rulecover.data.table import Table
+    from rulecover.assessing.validation import Evaluation
     from rulecover.errors import InputError
+    from rulecover.table.table import Table
 
 __version__ = "0.1.0"
 __all__ = ["Evaluation", "InputError", "Model", "Table", "evaluate", "learn", "load", "read"]
-_HOMES = {"Evaluation": "assess.validation", "InputError": "errors", "Table": "data.table"}
+_HOMES = {"Evaluation": "assessing.validation", "InputError": "errors", "Table": "table.table"}
 
 
 def __getattr__(name: str) -> Any:

@@ -7,22 +7,22 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from rulecover.assess.applying import Application, options_for
-from rulecover.data.loading import load_table
-from rulecover.data.opening import Data, Location, open_source
-from rulecover.data.table import Table
+from rulecover.applying.application import Application, options_for
 from rulecover.errors import InputError
-from rulecover.learner.algorithms import learn_list
-from rulecover.learner.examples import Examples, prepare
-from rulecover.learner.observer import Observer
-from rulecover.learner.settings import Settings, flag
+from rulecover.learning.algorithms import learn_list
+from rulecover.learning.examples import Examples, prepare
+from rulecover.learning.observer import Observer
+from rulecover.learning.settings import Settings, flag
 from rulecover.options import Learning, Reading, learning_options, read_options, remembered
-from rulecover.rules.files import load_rules, save_rules
+from rulecover.reading.loading import load_table
+from rulecover.reading.opening import Data, Location, open_source
+from rulecover.rules.forms.files import load_rules, save_rules
+from rulecover.rules.forms.text import to_text
 from rulecover.rules.rulelist import RuleList
-from rulecover.rules.text_form import to_text
+from rulecover.table.table import Table
 
 if TYPE_CHECKING:
-    from rulecover.assess.validation import Evaluation
+    from rulecover.assessing.validation import Evaluation
 
 __all__ = ["Model", "evaluate", "learn", "load", "read"]
 
@@ -108,8 +108,8 @@ def refuse_unused(options: Mapping[str, object], mode: str) -> None:
 
 
 def _score(model: RuleList, data: Data, options: Mapping[str, Any]) -> "Evaluation":
-    from rulecover.assess.scoring import Tally
-    from rulecover.assess.validation import Evaluation
+    from rulecover.assessing.tally import Tally
+    from rulecover.assessing.validation import Evaluation
 
     with open_source(data, options_for(read_options(options), model)) as source:
         tally = Tally(Application(model, source)).run()
@@ -138,7 +138,7 @@ class Study:
             self.settings = replace(self.settings, target=kept.target)
         self._examples: Examples = prepare(table, self.settings, self.notes)
         if kept:
-            from rulecover.learner.keeping import fit_kept_rules
+            from rulecover.learning.keeping import fit_kept_rules
 
             rules = fit_kept_rules(kept, self._examples, self.notes)
             self.settings = replace(self.settings, keep=tuple(rules))
@@ -162,7 +162,7 @@ class Study:
         on_fold: Callable[[int, int], None] = lambda done, total: None,
     ) -> Callable[[Settings], "Evaluation"]:
         """A function that evaluates any settings on the same folds, or the same test table."""
-        from rulecover.assess.validation import assign_folds, cross_validate
+        from rulecover.assessing.validation import assign_folds, cross_validate
 
         if test is not None:
             refuse_unused({"folds": folds, "seed": seed, "no_shuffle": not shuffle}, "--test")

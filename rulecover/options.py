@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any, TypedDict
 
-from rulecover.data.source import ReadOptions
 from rulecover.errors import InputError, quoted, suggestion
-from rulecover.learner.settings import Settings
+from rulecover.learning.settings import Settings
+from rulecover.reading.source import ReadOptions
 from rulecover.rules.rulelist import RuleList, Setting
 
 

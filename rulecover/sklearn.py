@@ -16,8 +16,8 @@ from sklearn.utils.validation import (
 
 from rulecover import api
 from rulecover.arrays import Array
-from rulecover.data.table import Column, Table
 from rulecover.rules.rulelist import Rule
+from rulecover.table.table import Column, Table
 
 
 class RuleListClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

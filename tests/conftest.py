@@ -32,12 +32,12 @@ def file(tmp_path):
 def small_blocks(monkeypatch):
     """Make a small file take the paths of a large one: many blocks, through Arrow."""
     for name, value in {
-        "stream.FIRST_BLOCK_BYTES": 512,
-        "stream.BLOCK_BYTES": 512,
-        "stream.BYTES_PER_COLUMN": 0,
-        "fast_blocks.WORTH_THE_IMPORT_BYTES": 1,
-        "fast_blocks.MANY_VALUES": 4,
-        "fast_blocks.WORTH_DECODING_TEXTS": 40,
-        "writing.WORTH_ARROW_CELLS": 0,
+        "files.blocks.FIRST_BLOCK_BYTES": 512,
+        "files.blocks.BLOCK_BYTES": 512,
+        "files.blocks.BYTES_PER_COLUMN": 0,
+        "files.fast_parser.WORTH_THE_IMPORT_BYTES": 1,
+        "files.fast_parser.MANY_VALUES": 4,
+        "files.fast_parser.WORTH_DECODING_TEXTS": 40,
+        "cells.joining.WORTH_ARROW_CELLS": 0,
     }.items():
-        monkeypatch.setattr(f"rulecover.data.{name}", value)
+        monkeypatch.setattr(f"rulecover.reading.{name}", value)

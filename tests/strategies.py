@@ -3,7 +3,7 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from rulecover.data.table import Column, Table
+from rulecover.table.table import Column, Table
 
 NUMBERS = [-2.5, 0.0, 3e-7, 1.0, 2.0, 2.25, 40.0, 1e9]
 

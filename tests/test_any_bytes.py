@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rulecover
-from rulecover.data.labels import fold, tidy
-from rulecover.rules.json_form import to_json
+from rulecover.rules.forms.json import to_json
+from rulecover.table.formats.labels import fold, tidy
 from tests.support import FIXTURES, LENSES, as_csv, cells, cli, in_memory, noisy_csv, read
 
 PIECES = [

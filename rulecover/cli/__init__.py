@@ -1,1 +1,1 @@
-"""The command line: a thin module per command."""
+"""The command line. Nothing else imports click."""

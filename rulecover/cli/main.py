@@ -33,7 +33,9 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in COMMANDS:
-            command: click.Command = getattr(import_module(f"rulecover.cli.{cmd_name}"), cmd_name)
+            command: click.Command = getattr(
+                import_module(f"rulecover.cli.commands.{cmd_name}"), cmd_name
+            )
             return command
         if ctx.resilient_parsing or cmd_name.startswith("-"):
             return None

@@ -7,11 +7,11 @@ from contextlib import suppress
 from typing import Any, TextIO
 
 from rulecover.errors import InputError
-from rulecover.present.document import Document
-from rulecover.present.terminal import defused, draw, plain_text
-from rulecover.rules.json_form import json_text, to_json
+from rulecover.reports.drawing.document import Document
+from rulecover.reports.drawing.terminal import defused, draw, plain_text
+from rulecover.rules.forms.json import json_text, to_json
+from rulecover.rules.forms.text import to_text
 from rulecover.rules.rulelist import RuleList
-from rulecover.rules.text_form import to_text
 
 
 def write(content: str | bytes) -> bool:
@@ -50,7 +50,7 @@ def _send(content: str | bytes, stream: TextIO | None) -> bool:
 
 def show_report(report: Document, style: str = "table") -> bool:
     if style == "markdown":
-        from rulecover.present.markdown import to_markdown
+        from rulecover.reports.drawing.markdown import to_markdown
 
         return write(to_markdown(report))
     if sys.stdout is not None and sys.stdout.isatty():
@@ -67,7 +67,7 @@ def show_model(model: RuleList, style: str, *, raw: bool) -> None:
     if style in ("rules", "json"):
         write(to_text(model) if style == "rules" else to_json(model))
         return
-    from rulecover.present.listing import rules_csv, rules_report
+    from rulecover.reports.show import rules_csv, rules_report
 
     if style == "csv":
         write(rules_csv(model, raw=raw))

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import click
 
 from rulecover.errors import InputError
-from rulecover.learner.settings import CHOICES
+from rulecover.learning.settings import CHOICES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 FILE = click.Path(readable=False, allow_dash=True)  # The readers give better messages than click.

@@ -5,8 +5,8 @@ import sys
 import time
 from typing import TYPE_CHECKING, Self
 
-from rulecover.learner.cover import Cover
-from rulecover.learner.observer import Observer
+from rulecover.learning.counting.prefix_cache import Cover
+from rulecover.learning.observer import Observer
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rulecover.arrays import Array, Floats, Ints, Mask
-from rulecover.data.table import Table
-from rulecover.rules.condition import Condition
+from rulecover.rules.conditions import Condition
 from rulecover.rules.rulelist import Counts, Rule, plain
+from rulecover.table.table import Table
 
 ROWS_AT_ONCE = 1 << 16
 RULES_AT_ONCE = 128

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeAlias
 
-from rulecover.data.table import Attribute
-from rulecover.rules.condition import Condition, word
+from rulecover.rules.conditions import Condition, word
+from rulecover.table.table import Attribute
 
 FORMAT_VERSION = 1
 Setting: TypeAlias = str | int | float | bool | tuple[str, ...]

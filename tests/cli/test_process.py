@@ -125,7 +125,7 @@ def test_a_narrow_terminal_loses_nothing(width):
 
 def test_a_small_run_imports_nothing_heavy():
     imports = shell(f"rulecover learn {TENNIS}", PYTHONPROFILEIMPORTTIME="1").stderr.decode()
-    assert "rulecover.learner" in imports
+    assert "rulecover.learning" in imports
     assert not re.search(r"\| +(pyarrow|sqlglot|jinja2|charset_normalizer|arff|pandas)\b", imports)
 
 

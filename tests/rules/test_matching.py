@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rulecover.learner.cover import Cover
-from rulecover.learner.encoding import Language
-from rulecover.learner.encoding import Tests as Candidates
+from rulecover.learning.counting.candidates import Language
+from rulecover.learning.counting.candidates import Tests as Candidates
+from rulecover.learning.counting.prefix_cache import Cover
 from rulecover.rules import matching
-from rulecover.rules.condition import Condition
+from rulecover.rules.conditions import Condition
 from rulecover.rules.rulelist import Rule
 from tests import naive
 from tests.strategies import NUMBERS, as_table, tables

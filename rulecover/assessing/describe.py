@@ -1,0 +1,85 @@
+"""How a file was read, and what stands in the way of learning from it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rulecover.arrays import Ints
+from rulecover.errors import InputError
+from rulecover.learning.examples import Examples, choose_target, prepare
+from rulecover.learning.roles import is_identifier
+from rulecover.learning.settings import Settings
+from rulecover.rules.rulelist import plain
+from rulecover.table.table import Column, Table
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    column: Column
+    missing: float
+    identifier: bool
+    values: dict[str, float]
+    span: tuple[float, float] | None
+
+
+@dataclass(frozen=True)
+class Description:
+    table: Table
+    columns: list[ColumnSummary]
+    target: str
+    classes: dict[str, float]
+    """Empty if the target does not hold classes."""
+    contradictory_rows: float
+    """Rows whose features equal those of a row of another class."""
+    notes: list[str]
+
+
+def describe(table: Table, settings: Settings) -> Description:
+    notes, target = list(table.notes), choose_target(table, settings)
+    classes, contradictory = {}, 0.0
+    try:
+        examples = prepare(table, settings, notes)
+    except InputError as error:
+        if settings.target or settings.weight:
+            raise
+        notes.append(str(error))
+    else:
+        classes = dict(zip(examples.classes, map(plain, examples.class_weights()), strict=True))
+        contradictory = _contradictory_rows(examples)
+    columns = [_summary(column, table, column.name == target) for column in table.columns]
+    return Description(table, columns, target, classes, plain(contradictory), notes)
+
+
+def _summary(column: Column, table: Table, is_target: bool) -> ColumnSummary:
+    gaps = column.gaps()
+    missing = plain(gaps.sum() if table.weights is None else table.weights[gaps].sum())
+    identifier = not is_target and is_identifier(column, table.size)
+    if column.kind == "nominal":
+        counts = map(plain, column.label_counts(table.weights).tolist())
+        values = dict(zip(column.labels, counts, strict=True))
+        return ColumnSummary(column, missing, identifier, values, None)
+    finite = column.cells[np.isfinite(column.cells)]
+    span = (float(finite.min()), float(finite.max())) if len(finite) else None
+    return ColumnSummary(column, missing, identifier, {}, span)
+
+
+def _contradictory_rows(examples: Examples) -> float:
+    _, group = np.unique(_row_hashes(examples), return_inverse=True)
+    some_class = np.empty(group.max() + 1, examples.truth.dtype)
+    some_class[group] = examples.truth
+    is_mixed = np.bincount(group, examples.truth != some_class[group]) > 0
+    weights = examples.table.weights
+    return float(is_mixed[group].sum() if weights is None else weights[is_mixed[group]].sum())
+
+
+def _row_hashes(examples: Examples) -> Ints:
+    """At 64 bits, a false match among ten million rows has a chance of a few in a million."""
+    hashes = np.zeros(examples.table.size, np.uint64)
+    for name in examples.features:
+        cells = examples.table[name].cells + 0.0
+        cells[np.isnan(cells)] = np.nan  # NaN has many bit patterns.
+        hashes ^= cells.view(np.uint64)
+        hashes ^= hashes >> np.uint64(32)
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
+        hashes ^= hashes >> np.uint64(29)
+    return hashes

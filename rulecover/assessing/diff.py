@@ -1,0 +1,185 @@
+"""How two rule lists differ: in their rules, and in what they say of some rows."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from rulecover.applying.application import Application
+from rulecover.assessing.tally import Tally
+from rulecover.errors import InputError
+from rulecover.reading.source import Source
+from rulecover.rules.conditions import word
+from rulecover.rules.rulelist import Rule, RuleList
+
+
+class Change(NamedTuple):
+    kind: Literal["added", "removed", "moved", "altered"]
+    old_number: int | str | None
+    new_number: int | str | None
+    old: str | None
+    new: str | None
+
+    @property
+    def place(self) -> str:
+        numbers = [str(n) for n in (self.old_number, self.new_number) if n is not None]
+        return " -> ".join(dict.fromkeys(numbers))
+
+    def __str__(self) -> str:
+        texts = dict.fromkeys(text for text in (self.old, self.new) if text)
+        return f"{self.kind} {self.place}: {'  ==>  '.join(texts)}"
+
+
+def _same(rule: Rule) -> Iterable[Hashable]:
+    yield frozenset(rule.conditions), rule.label
+
+
+def _same_but_for_thresholds(rule: Rule) -> Iterable[Hashable]:
+    yield frozenset(c if isinstance(c.value, str) else c[:2] for c in rule.conditions), rule.label
+
+
+def _same_but_for_class(rule: Rule) -> Iterable[Hashable]:
+    yield frozenset(rule.conditions)
+
+
+def _one_condition_apart(rule: Rule) -> Iterable[Hashable]:
+    """One condition is added, dropped, or given another value or operator."""
+    conditions = frozenset(rule.conditions)
+    for condition in rule.conditions[:50]:
+        yield conditions - {condition}, condition.attribute, rule.label
+
+
+def _whole_or_less_one(rule: Rule) -> Iterable[Hashable]:
+    conditions = frozenset(rule.conditions)
+    for condition in rule.conditions[:50]:
+        yield conditions - {condition}, rule.label
+
+
+_Keys = Callable[[Rule], Iterable[Hashable]]
+# Rules are paired by the closest likeness first. Each entry gives an old and a new rule's keys.
+_LIKENESSES: list[tuple[_Keys, _Keys]] = [
+    (_same, _same),
+    (_same_but_for_thresholds, _same_but_for_thresholds),
+    (_same_but_for_class, _same_but_for_class),
+    (_same, _whole_or_less_one),
+    (_whole_or_less_one, _same),
+    (_one_condition_apart, _one_condition_apart),
+]
+
+
+def diff_rules(old: RuleList, new: RuleList) -> list[Change]:
+    """Counts and the order of a rule's conditions do not matter."""
+    origin = _pair(old.rules, new.rules)
+    unchanged = [
+        j for j in sorted(origin) if [*_same(old.rules[origin[j]])] == [*_same(new.rules[j])]
+    ]
+    in_place = _longest_ascending([origin[j] for j in unchanged])
+    intact = set(unchanged)
+    changes = []
+    if old.target != new.target:
+        changes.append(Change("altered", "target", "target", word(old.target), word(new.target)))
+    for i in sorted(set(range(len(old.rules))) - set(origin.values())):
+        changes.append(Change("removed", i + 1, None, str(old.rules[i]), None))
+    for j, rule in enumerate(new.rules):
+        if j not in origin:
+            changes.append(Change("added", None, j + 1, None, str(rule)))
+        elif j not in intact:
+            changes.append(
+                Change("altered", origin[j] + 1, j + 1, str(old.rules[origin[j]]), str(rule))
+            )
+        elif origin[j] not in in_place:
+            changes.append(Change("moved", origin[j] + 1, j + 1, str(rule), str(rule)))
+    if old.default.label != new.default.label:
+        changes.append(Change("altered", "default", "default", str(old.default), str(new.default)))
+    return changes
+
+
+def _pair(old: tuple[Rule, ...], new: tuple[Rule, ...]) -> dict[int, int]:
+    """For each new rule that has one, the position of the old rule that it comes from."""
+    origin: dict[int, int] = {}
+    free = dict(enumerate(old))
+    for old_keys, new_keys in _LIKENESSES:
+        waiting: dict[Hashable, deque[int]] = defaultdict(deque)
+        for i, rule in free.items():
+            for key in old_keys(rule):
+                waiting[key].append(i)
+        for j, rule in enumerate(new):
+            for key in () if j in origin or not free else new_keys(rule):
+                while j not in origin and waiting.get(key):
+                    if free.pop(i := waiting[key].popleft(), None):
+                        origin[j] = i
+    return origin
+
+
+def _longest_ascending(numbers: list[int]) -> set[int]:
+    """The most rules that kept their order; the others count as moved."""
+    tails: list[int] = []
+    before: dict[int, int | None] = {}
+    for number in numbers:
+        length = bisect_left(tails, number)
+        before[number] = tails[length - 1] if length else None
+        tails[length : length + 1] = [number]
+    kept, last = set(), tails[-1] if tails else None
+    while last is not None:
+        kept.add(last)
+        last = before[last]
+    return kept
+
+
+class Route(NamedTuple):
+    """Rows whose class changed, by the rules that they fired."""
+
+    old_class: str
+    new_class: str
+    old_rule: int | str
+    new_rule: int | str
+    rows: int
+
+
+class Impact(NamedTuple):
+    rows: int
+    routes: list[Route]
+    accuracies: tuple[float | None, float | None]
+    notes: list[str]
+
+    @property
+    def changed(self) -> int:
+        return sum(route.rows for route in self.routes)
+
+    def transitions(self) -> list[tuple[tuple[str, str], int]]:
+        totals: Counter[tuple[str, str]] = Counter()
+        for route in self.routes:
+            totals[route.old_class, route.new_class] += route.rows
+        return totals.most_common()
+
+
+def diff_predictions(old: RuleList, new: RuleList, source: Source) -> Impact:
+    sides = Application(old, source), Application(new, source)
+    tallies = [Tally(side) if source.names.find(side.model.target) else None for side in sides]
+    code_of = {label: code for code, label in enumerate({*old.classes, *new.classes})}
+    old_class, new_class = (
+        np.array([code_of[r.label] for r in m.with_default]) for m in (old, new)
+    )
+    rows, width = 0, len(new_class)
+    pairs: Counter[int] = Counter()
+    for chunk in source.chunks:
+        before, after = (side.apply(chunk) for side in sides)
+        rows += len(chunk.lines)
+        moved = old_class.take(before.fired) != new_class.take(after.fired)
+        keys = before.fired[moved].astype(np.int64) * width + after.fired[moved]
+        found, counts = np.unique(keys, return_counts=True)
+        pairs.update(dict(zip(found.tolist(), counts.tolist(), strict=True)))
+        for tally, batch in zip(tallies, (before, after), strict=True):
+            if tally:
+                tally.add(batch)
+    if not rows:
+        raise InputError(f"{source.name}: no data rows below the header")
+    routes = []
+    for key, count in sorted(pairs.items(), key=lambda item: (-item[1], item[0])):
+        i, j = divmod(key, width)
+        labels = old.with_default[i].label, new.with_default[j].label
+        routes.append(Route(*labels, old.number(i), new.number(j), count))
+    was, now = (t.confusion.accuracy if t and t.confusion.rows else None for t in tallies)
+    return Impact(rows, routes, (was, now), sides[1].notes())

@@ -1,0 +1,32 @@
+from typing import Any
+
+import click
+
+from rulecover import api
+from rulecover.applying.explain import explain_row
+from rulecover.cli import parameters
+from rulecover.cli.output import show_json, show_report, tell_notes
+from rulecover.reports.explain import explanation_document, explanation_report
+
+
+@click.command()
+@parameters.model_argument
+@parameters.data_argument
+@click.option("--row", type=int, required=True, help="Which data row, counting from 1.")
+@parameters.format_option("table", "json")
+@parameters.reading_options
+def explain(model: str, data: str, row: int, style: str, **options: Any) -> None:
+    """Say why one row got its class.
+
+    \b
+    Example:
+      rulecover explain loans.rules new.csv --row 17
+    """
+    parameters.check_files(model, data)
+    with api.load(model).applied_to(data, **options) as application:
+        explanation = explain_row(application, row)
+    tell_notes(application.source.notes)
+    if style == "json":
+        show_json(explanation_document(explanation))
+    else:
+        show_report(explanation_report(explanation))

@@ -1,0 +1,51 @@
+from typing import Any
+
+import click
+
+from rulecover import api
+from rulecover.cli import parameters
+from rulecover.cli.output import show_model, tell, tell_notes, write
+from rulecover.cli.progress import ProgressBar
+
+
+@click.command()
+@parameters.data_argument
+@click.option("-o", "--output", type=parameters.FILE, help="Save the model; as JSON if FILE.json.")
+@parameters.format_option("table", "rules", "json", "csv")
+@parameters.raw_option
+@click.option("--trace", is_flag=True, help="Show every step of the search.")
+@parameters.learning_options
+def learn(
+    data: str, output: str | None, style: str, raw: bool, trace: bool, **options: Any
+) -> None:
+    """Learn an ordered rule list from a table.
+
+    DATA is ARFF, CSV, TSV or Parquet, gzipped or not; - is standard input.
+
+    \b
+    Examples:
+      rulecover learn loans.csv --target approved -o loans.rules
+      rulecover learn contact-lenses.arff -a prism --trace
+      rulecover learn fraud.parquet --balance --max-rules 5
+    """
+    parameters.check_files(data, options["keep"], output=output)
+    if output == "-":
+        output, style = None, "rules" if style == "table" else style
+    if trace:
+        from rulecover.reports.trace import Trace
+
+        def say(text: str) -> None:
+            if style != "table":
+                tell(text)  # Standard output is for a program to read.
+            elif not write(text) and not output:
+                raise click.exceptions.Exit
+
+        model = api.learn(data, observer=Trace(say), **options)
+        say("\n")
+    else:
+        with ProgressBar() as progress:
+            model = api.learn(data, observer=progress, **options)
+    if output:
+        model.save(output)
+    tell_notes(model.notes)
+    show_model(model, style, raw=raw)

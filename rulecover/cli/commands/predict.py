@@ -1,0 +1,44 @@
+from typing import Any
+
+import click
+
+from rulecover import api
+from rulecover.cli import parameters
+from rulecover.cli.output import show_report, tell_notes, write
+from rulecover.errors import InputError, counted
+from rulecover.reports.predict import csv_chunks, grids, json_chunks
+
+
+@click.command()
+@parameters.model_argument
+@parameters.data_argument
+@parameters.format_option("csv", "jsonl", "table")
+@parameters.raw_option
+@parameters.reading_options
+def predict(model: str, data: str, style: str, raw: bool, **options: Any) -> None:
+    """Add a prediction, rule and confidence to each row.
+
+    \b
+    Examples:
+      rulecover predict loans.rules new.csv > scored.csv
+      cat new.csv | rulecover predict loans.rules - | head
+      rulecover learn old.arff --format rules | rulecover predict - new.csv
+    """
+    parameters.check_files(model, data)
+    with api.load(model).applied_to(data, **options) as application:
+        if style == "table":
+            delivered = (show_report([grid]) for grid in grids(application))
+        elif style == "jsonl":
+            delivered = (write(chunk) for chunk in json_chunks(application))
+        else:
+            delivered = (write(chunk) for chunk in csv_chunks(application, raw=raw))
+        try:
+            if all(delivered):
+                tell_notes(application.notes())
+        except InputError as error:
+            if not application.rows:
+                raise
+            written = counted(application.rows, "row")
+            raise InputError(
+                f"{error} (the output is incomplete: it stops after {written})"
+            ) from None

@@ -1,1 +1,0 @@
-"""Tables, and the readers that turn files into them."""

@@ -1,0 +1,1 @@
+"""A model as a query, a program or a page."""

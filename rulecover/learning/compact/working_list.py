@@ -1,0 +1,133 @@
+"""A rule list that is being edited, and that always knows which rows it gets right."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from rulecover.arrays import Array, Ints, Mask
+from rulecover.learning.compact.prices import evidence
+from rulecover.learning.examples import Examples
+from rulecover.rules.conditions import Condition
+from rulecover.rules.rulelist import Rule
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    conditions: tuple[Condition, ...]
+    code: int
+    rows: Ints
+    """The rows that the rule covers alone."""
+    bits: Array
+    """The same rows, packed, for looking them up."""
+
+
+class Draft:
+    def __init__(self, examples: Examples, rules: Iterable[Rule], default: int) -> None:
+        self.examples = examples
+        self.default = default
+        self.entries: list[Entry] = []
+        self._truth, self._weights = examples.truth, examples.table.weights
+        self._first = np.zeros(examples.table.size, np.int32)
+        self._right: Mask = self._truth == default
+        self._of_class = [np.flatnonzero(self._truth == c) for c in range(len(examples.classes))]
+        for rule in rules:
+            entry = self.entry(rule.conditions, examples.target.code_of[rule.label])
+            self.insert(len(self.entries), entry)
+
+    @property
+    def condition_count(self) -> int:
+        return sum(len(entry.conditions) for entry in self.entries)
+
+    def rules(self) -> list[Rule]:
+        return [self.rule(entry) for entry in self.entries]
+
+    def rule(self, entry: Entry) -> Rule:
+        return Rule(entry.conditions, self.examples.classes[entry.code])
+
+    def entry(self, conditions: tuple[Condition, ...], code: int) -> Entry:
+        table = self.examples.table
+        covers = np.ones(table.size, bool)
+        for condition in conditions:
+            covers &= condition.holds(table[condition.attribute])
+        return Entry(conditions, code, np.flatnonzero(covers).astype(np.int32), np.packbits(covers))
+
+    def insert(self, position: int, entry: Entry) -> None:
+        self.entries.insert(position, entry)
+        self._first += self._first >= position
+        taken = entry.rows[self._first[entry.rows] > position]
+        self._first[taken] = position
+        self._right[taken] = self._truth[taken] == entry.code
+
+    def pop(self, position: int) -> Entry:
+        entry = self.entries.pop(position)
+        freed = entry.rows[self._first[entry.rows] == position]
+        self._first -= self._first > position
+        self._first[freed] = self._next_match(freed, position)
+        codes = np.array([other.code for other in self.entries] + [self.default])
+        self._right[freed] = self._truth[freed] == codes[self._first[freed]]
+        return entry
+
+    def _next_match(self, rows: Ints, position: int) -> Ints:
+        found = np.full(len(rows), len(self.entries), np.int32)
+        byte, bit = (rows >> 3).astype(np.intp), (128 >> (rows & 7)).astype(np.uint8)
+        for start in reversed(range(position, len(self.entries), 32)):
+            batch = self.entries[start : start + 32]
+            matches = (np.array([entry.bits.take(byte) for entry in batch]) & bit) != 0
+            hit = np.flatnonzero(matches.any(axis=0))
+            found[hit] = start + matches[:, hit].argmax(axis=0)
+        return found
+
+    def stakes(self, code: int, position: int) -> tuple[Ints, Ints]:
+        """The rows that a new rule for this class, in this place, would fix, and would break."""
+        own = self._of_class[code]
+        fixable = own[(self._first.take(own) >= position) & ~self._right.take(own)]
+        return fixable, np.flatnonzero(
+            (self._first >= position) & self._right & (self._truth != code)
+        )
+
+    def gains(self, entry: Entry) -> Array:
+        """For each place in the list, how much more would be right with the rule there."""
+        rows = entry.rows
+        change = (self._truth.take(rows) == entry.code).astype(float) - self._right.take(rows)
+        return self._from_each_place(rows, change)
+
+    def coverages(self, entry: Entry) -> Array:
+        """For each place in the list, how much the rule would cover there."""
+        return self._from_each_place(entry.rows, np.ones(len(entry.rows)))
+
+    def evidence(self, entry: Entry, position: int) -> float:
+        """How well the rule would pick out its class among the rows of each rule that it robs."""
+        rows = entry.rows[self._first.take(entry.rows) >= position]
+        taken, p = self._by_rule(rows), self._by_rule(rows[self._truth.take(rows) == entry.code])
+        total = np.bincount(self._first, self._weights, len(self.entries) + 1)
+        all_p = self._by_rule(self._of_class[entry.code])
+        return float(evidence(p, taken - p, all_p, total - all_p).sum())
+
+    def _by_rule(self, rows: Ints) -> Array:
+        weights = None if self._weights is None else self._weights.take(rows)
+        return np.bincount(self._first.take(rows), weights, len(self.entries) + 1)
+
+    def _from_each_place(self, rows: Ints, amounts: Array) -> Array:
+        if self._weights is not None:
+            amounts = amounts * self._weights.take(rows)
+        by_rule = np.bincount(self._first.take(rows), amounts, len(self.entries) + 1)
+        return by_rule[::-1].cumsum(dtype=float)[::-1]
+
+    def uncovered(self) -> Array:
+        """The weight of each class among the rows that no rule covers."""
+        return self.class_weights(np.flatnonzero(self._first == len(self.entries)))
+
+    def class_weights(self, rows: Ints) -> Array:
+        weights = None if self._weights is None else self._weights[rows]
+        return np.bincount(self._truth[rows], weights, len(self._of_class))
+
+    def set_default(self, code: int) -> None:
+        self.default = code
+        rows = np.flatnonzero(self._first == len(self.entries))
+        self._right[rows] = self._truth[rows] == code
+
+    def correct(self) -> float:
+        return float(
+            self._right.sum() if self._weights is None else self._weights[self._right].sum()
+        )

@@ -1,0 +1,169 @@
+"""Every candidate test, and a way to count the rows that pass each of them at once.
+
+Each cell is encoded once as a slot: one per label or numeric bin of its column, and one for gaps.
+A histogram of the slots of some rows then gives the count for every test, because a test passes
+a run of slots, less at most one.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rulecover.arrays import Array, Floats, Ints, Mask
+from rulecover.learning.counting.cuts import threshold_between
+from rulecover.learning.counting.histogram import Histogram
+from rulecover.rules.conditions import Condition, Operator
+from rulecover.table.table import Column, Table
+
+
+class Language(NamedTuple):
+    """Which tests an algorithm may use, beyond =, <=, > and `is missing`."""
+
+    bins: int
+    not_equal: bool = False
+    is_known: bool = False
+
+
+class _Family(NamedTuple):
+    """The tests of one column with one operator."""
+
+    column: int
+    operator: Operator
+    values: Ints
+    start: Ints | int
+    stop: Ints | int
+    without: Ints | int = 0
+
+
+class Tests:
+    """Tests are numbered by column, then operator, then value, which is how ties are broken."""
+
+    def __init__(self, table: Table, features: Sequence[str], language: Language) -> None:
+        self.table = table
+        self.weights = table.weights
+        self.columns = [table[name] for name in features]
+        self.binned: set[int] = set()
+        """Columns with more values than bins, where a test only approximates the best cut."""
+        self._edges: dict[int, tuple[Array, Array]] = {}
+        self._conditions: dict[int, Condition] = {}
+        self._slot_bounds = [1]  # Slot 0 stays empty, for tests that leave no slot out.
+        families: list[_Family] = []
+        most_slots = 1 + sum(2 + (len(c.labels) or language.bins) for c in self.columns)
+        slots = np.empty((len(self.columns), table.size), np.min_scalar_type(most_slots))
+        for index in range(len(self.columns)):
+            slots[index] = self._encode(index, language, families)
+        self._histogram = Histogram(slots, self._slot_bounds, self.weights)
+
+        self._families = [family for family in families if len(family.values)]
+        sizes = [len(family.values) for family in self._families]
+        self.size = sum(sizes)
+        self.family = np.repeat(np.arange(len(sizes)), sizes)
+        self.family_bounds: list[int] = np.cumsum([0, *sizes]).tolist()
+        self.family_starts = np.array(self.family_bounds[:-1], np.intp)
+        self.column = self._spread("column")
+        self._start, self._stop = self._spread("start") - 1, self._spread("stop") - 1
+        self._without = without if (without := self._spread("without")).any() else None
+        self._single_slots = self._without is None and bool((self._stop - self._start == 1).all())
+        ordered = [family.operator in ("<=", ">") for family in self._families]
+        self.thresholds: Mask | None = np.repeat(ordered, sizes) if any(ordered) else None
+
+    def _spread(self, part: str) -> Ints:
+        spread = np.empty(self.size, np.intp)
+        for start, family in zip(self.family_bounds, self._families, strict=False):
+            spread[start : start + len(family.values)] = getattr(family, part)
+        return spread
+
+    def _encode(self, index: int, language: Language, families: list[_Family]) -> Ints:
+        column, first = self.columns[index], self._slot_bounds[-1]
+        gaps = column.gaps()
+        if column.kind == "nominal":
+            codes, gap = column.cells, first + len(column.labels)
+            seen = np.flatnonzero(column.label_counts())
+            families.append(_Family(index, "=", seen, first + seen, first + seen + 1))
+            if language.not_equal and len(seen) > 2:
+                families.append(_Family(index, "!=", seen, first, gap, first + seen))
+            only_gaps_tell = False
+        else:
+            codes, bins = self._bin(index, gaps, language.bins)
+            gap, cuts = first + bins, np.arange(bins - 1)
+            families.append(_Family(index, "<=", cuts, first, first + cuts + 1))
+            families.append(_Family(index, ">", cuts, first + cuts + 1, gap))
+            only_gaps_tell = bins == 1
+        if gaps.any() and not gaps.all():
+            families.append(_Family(index, "is missing", np.arange(1), gap, gap + 1))
+            if language.is_known or only_gaps_tell:
+                families.append(_Family(index, "is known", np.arange(1), first, gap))
+        self._slot_bounds.append(max(gap + int(gaps.any()), first + 1))
+        return np.where(gaps, gap, codes + np.int32(first))
+
+    def _bin(self, index: int, gaps: Mask, most: int) -> tuple[Ints, int]:
+        """A bin for each value if they are few, else bins of about equal weight."""
+        cells = self.columns[index].cells
+        order = cells.argsort(kind="stable" if cells.itemsize < 4 else None)
+        order = order[: len(order) - np.count_nonzero(gaps)]  # NaN sorts last.
+        ordered = cells[order]
+        ends = np.flatnonzero(ordered[1:] != ordered[:-1])
+        if len(ends) >= most:
+            self.binned.add(index)
+            weights = np.ones(len(order)) if self.weights is None else self.weights[order]
+            running = weights.cumsum()
+            chosen = np.searchsorted(running[ends], np.arange(1, most) * (running[-1] / most))
+            ends = ends[np.unique_counts(np.minimum(chosen, len(ends) - 1)).values]
+            ends.sort()
+        self._edges[index] = ordered[ends], ordered[ends + 1]
+        codes = np.zeros(len(cells), np.int32)
+        codes[order] = np.repeat(np.arange(len(ends) + 1), np.diff([-1, *ends, len(order) - 1]))
+        return codes, len(ends) + 1
+
+    def count(self, rows: Ints) -> Floats:
+        """For each test, the weight of those rows that pass it."""
+        histogram = self._histogram.of(rows)
+        if self._single_slots:
+            return histogram.take(self._stop).astype(float, copy=False)
+        running = histogram.cumsum()
+        counts: Array = running.take(self._stop) - running.take(self._start)
+        if self._without is not None:
+            counts -= histogram.take(self._without)
+        return counts.astype(float, copy=False)
+
+    def weigh(self, rows: Ints) -> float:
+        return len(rows) if self.weights is None else float(self.weights.take(rows).sum())
+
+    def passing(self, condition: Condition, rows: Ints) -> Ints:
+        return rows.compress(condition.holds(self.table.by_name[condition.attribute], rows))
+
+    def is_approximate(self, test: int) -> bool:
+        return bool(
+            self.binned
+            and self.column[test] in self.binned
+            and self.condition(test).value is not None
+        )
+
+    def describe(self, row: Ints) -> list[Condition]:
+        """The most specific conditions that one row satisfies."""
+        passed: dict[int, int] = {}
+        for test in np.flatnonzero(self.count(row)).tolist():
+            family = int(self.family[test])
+            # Thresholds ascend, so the first <= and the last > are the tightest.
+            if family not in passed or self._families[family].operator == ">":
+                passed[family] = test
+        return [self.condition(test) for test in passed.values()]
+
+    def condition(self, test: int) -> Condition:
+        if test not in self._conditions:
+            number = self.family[test]
+            family = self._families[number]
+            column = self.columns[family.column]
+            at = family.values[test - self.family_bounds[number]]
+            self._conditions[test] = self._spell(column, family, at)
+        return self._conditions[test]
+
+    def _spell(self, column: Column, family: _Family, at: int) -> Condition:
+        if family.operator.startswith("is "):
+            return Condition(column.name, family.operator)
+        if column.kind == "nominal":
+            return Condition(column.name, family.operator, column.labels[at])
+        below, above = self._edges[family.column]
+        threshold = threshold_between(column, float(below[at]), float(above[at]))
+        return Condition(column.name, family.operator, threshold)

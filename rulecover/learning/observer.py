@@ -1,0 +1,45 @@
+"""Hooks through which a trace or a progress bar watches the real search."""
+
+from collections.abc import Sequence
+
+from rulecover.arrays import Floats
+from rulecover.learning.counting.prefix_cache import Cover
+from rulecover.learning.goal import Goal
+from rulecover.rules.conditions import Condition
+
+
+class Observer:
+    """This one ignores everything."""
+
+    def began(self, algorithm: str, rows: float) -> None:
+        """An algorithm starts, with this many rows to cover."""
+
+    def class_began(self, label: str, remaining: Cover) -> None: ...
+
+    def seeded(self, description: Sequence[Condition]) -> None: ...
+
+    def scored(self, parent: Cover, scores: Floats, goal: Goal) -> None:
+        """Every specialisation of one rule was scored; -inf marks one that is not allowed."""
+
+    def chose(self, beam: Sequence[Cover]) -> None: ...
+
+    def generalised(
+        self,
+        conditions: Sequence[Condition],
+        p: Floats,
+        n: Floats,
+        dropped: int | None,
+        goal: Goal,
+        start: Cover,
+    ) -> None:
+        """The counts without each of the rule's conditions, and which one goes, if any."""
+
+    def accepted(self, label: str, rule: Cover, remaining: Cover) -> None: ...
+
+    def rejected(self, label: str, rule: Cover, reason: str) -> None: ...
+
+    def reviewed(self, done: int, total: int) -> None:
+        """A pass over the finished list has come this far."""
+
+    def remark(self, text: str) -> None:
+        """A decision outside the search for one rule, such as pruning."""

@@ -1,0 +1,1 @@
+"""PRISM and threshold covering, as the books give them."""

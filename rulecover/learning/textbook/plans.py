@@ -1,0 +1,73 @@
+"""The textbook algorithms, as choices for the covering loop."""
+
+import math
+from itertools import islice
+
+from rulecover.learning.counting.candidates import Language, Tests
+from rulecover.learning.covering import Plan, cover_classes
+from rulecover.learning.examples import Examples
+from rulecover.learning.goal import Performance, Purity
+from rulecover.learning.measures import MEASURES, Context
+from rulecover.learning.observer import Observer
+from rulecover.learning.search import Search, general_to_specific
+from rulecover.learning.settings import Settings
+from rulecover.learning.textbook.seeded_search import seeded, specific_to_general
+from rulecover.rules.rulelist import Rule
+
+DEFAULT_THRESHOLD = 0.8
+DEFAULT_M = 2.0
+LANGUAGE = Language(bins=256)
+SEARCHES = {"general": general_to_specific, "seeded": seeded, "specific": specific_to_general}
+
+
+def prism(examples: Examples, settings: Settings, observer: Observer) -> list[Rule]:
+    """Cendrowska 1987."""
+    plan = Plan(
+        classes_to_cover(examples, settings),
+        lambda _: Purity(),
+        search_limits(settings),
+        SEARCHES[settings.search or "general"],
+        restores_rows=not settings.no_restore,
+    )
+    return _cover(examples, plan, settings, observer)
+
+
+def threshold(examples: Examples, settings: Settings, observer: Observer) -> list[Rule]:
+    """Mitchell 1997, chapter 10."""
+    name = settings.measure or ("accuracy" if settings.m is None else "m-estimate")
+    m = DEFAULT_M if settings.m is None else settings.m
+    limit = DEFAULT_THRESHOLD if settings.threshold is None else settings.threshold
+    priors = (examples.class_weights() / examples.class_weights().sum()).tolist()
+    plan = Plan(
+        classes_to_cover(examples, settings),
+        lambda code: Performance(
+            name, MEASURES[name], Context(priors[code], len(priors), m), limit
+        ),
+        search_limits(settings),
+        SEARCHES[settings.search or "general"],
+        removes_wrong_rows=False,
+    )
+    rules = _cover(examples, plan, settings, observer)
+    observer.remark("Sort the rules by the accuracy that they had when learned, and recount.")
+    return sorted(rules, key=lambda rule: -((rule.counts and rule.counts.accuracy) or 0))
+
+
+def classes_to_cover(examples: Examples, settings: Settings) -> list[int]:
+    if settings.only_class is not None:
+        return [examples.class_code(settings.only_class)]
+    weights = examples.class_weights().tolist()
+    present = [code for code, weight in enumerate(weights) if weight]
+    if settings.class_order == "declared":
+        return present
+    return sorted(present, key=lambda code: float(f"{weights[code]:.7g}"))
+
+
+def search_limits(settings: Settings) -> Search:
+    return Search(
+        settings.beam or 1, settings.max_conditions or math.inf, settings.min_coverage or 0
+    )
+
+
+def _cover(examples: Examples, plan: Plan, settings: Settings, observer: Observer) -> list[Rule]:
+    tests = Tests(examples.table, examples.features, LANGUAGE)
+    return list(islice(cover_classes(examples, tests, plan, observer), settings.max_rules))

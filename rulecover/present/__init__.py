@@ -1,1 +1,0 @@
-"""Rule lists and reports as tables, traces, programs and pages."""

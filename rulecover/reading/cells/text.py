@@ -1,0 +1,64 @@
+"""One column of one chunk of a file, before anyone has decided what its cells mean."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from rulecover.arrays import Floats, Ints
+from rulecover.table.table import code_type
+
+
+class Cells(Protocol):
+    def distinct(self) -> "TextCells": ...
+
+    def numbers(self) -> Floats | None:
+        """A shortcut for cells that are all plain numbers or gaps; None on any doubt."""
+
+    def holds_only(self, characters: bytes) -> bool:
+        """Whether every cell but a marked gap is text, not empty, and made of these bytes."""
+
+
+@dataclass(frozen=True, eq=False)
+class TextCells:
+    """Each distinct text once, so that reading costs Python time per value, not per cell."""
+
+    texts: list[str | None]
+    """None is a gap that the format itself marks: ARFF's bare ? or Parquet's null."""
+    codes: Ints
+
+    @classmethod
+    def of(cls, cells: Sequence[str | None]) -> "TextCells":
+        code_of = {text: code for code, text in enumerate(dict.fromkeys(cells))}
+        codes = np.fromiter(map(code_of.__getitem__, cells), code_type(len(code_of)), len(cells))
+        return cls(list(code_of), codes)
+
+    @classmethod
+    def joined(cls, pieces: Sequence["TextCells"]) -> "TextCells":
+        if len(pieces) < 2:
+            return pieces[0] if pieces else cls.of([])
+        code_of: dict[str | None, int] = {}
+        maps = [[code_of.setdefault(text, len(code_of)) for text in p.texts] for p in pieces]
+        small = code_type(len(code_of))
+        codes = [np.array(new, small).take(p.codes) for new, p in zip(maps, pieces, strict=True)]
+        return cls(list(code_of), np.concatenate(codes))
+
+    def distinct(self) -> "TextCells":
+        return self
+
+    def numbers(self) -> None:
+        return None
+
+    def holds_only(self, characters: bytes) -> bool:
+        texts = [text for text in self.texts if text is not None]
+        return all(texts) and not "".join(texts).encode().translate(None, characters)
+
+    def mapped(self, change: Callable[[str | None], str | None]) -> "TextCells":
+        return TextCells([change(text) for text in self.texts], self.codes)
+
+    def first_row(self, code: int) -> int:
+        return int(np.argmax(self.codes == code))
+
+    def to_list(self) -> list[str | None]:
+        return list(map(self.texts.__getitem__, self.codes.tolist()))

@@ -1,0 +1,1 @@
+"""ARFF, through liac-arff."""

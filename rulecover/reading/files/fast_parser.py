@@ -1,0 +1,84 @@
+"""The shortcut for a large block in which every line is one complete, ordinary row.
+
+It never reports an error. On any doubt it returns None, and the format's general parser, which
+knows the odd cases and the line numbers, reads that block instead.
+"""
+
+from rulecover.reading.cells.text import Cells
+from rulecover.table import limits
+
+WORTH_THE_IMPORT_BYTES = 150_000
+MANY_VALUES = 1000
+WORTH_DECODING_TEXTS = 50_000
+
+
+class FastParser:
+    def __init__(
+        self, width: int, delimiter: str, quote: str | None, null: str | None = None
+    ) -> None:
+        self._names = [str(index) for index in range(width)]
+        self._delimiter, self._quote, self._null = delimiter, quote, null
+        self._many_valued: set[str] = set()
+
+    def suits(self, block: bytes) -> bool:
+        return len(block) >= WORTH_THE_IMPORT_BYTES and self._delimiter.isascii()
+
+    def parse(self, block: bytes, line_count: int) -> list[Cells] | None:
+        if not self.suits(block):
+            return None
+        if _may_hold_long_line(block) and _longest_line(block) > limits.CELL_CHARACTERS:
+            return None
+        import pyarrow as pa
+        from pyarrow import csv
+
+        from rulecover.reading.cells.arrow import ArrowCells
+
+        coded, text = pa.dictionary(pa.int32(), pa.string()), pa.string()
+        # Arrow's threads must not hold Python's memory, or they can outlive the interpreter.
+        buffer = pa.allocate_buffer(len(block))
+        memoryview(buffer).cast("B")[:] = block
+        try:
+            table = csv.read_csv(
+                pa.BufferReader(buffer),
+                csv.ReadOptions(
+                    column_names=self._names,
+                    block_size=len(block) // 2 + limits.CELL_CHARACTERS // 8,
+                ),
+                csv.ParseOptions(delimiter=self._delimiter, quote_char=self._quote or False),
+                csv.ConvertOptions(
+                    check_utf8=False,
+                    column_types={
+                        n: text if n in self._many_valued else coded for n in self._names
+                    },
+                    null_values=[] if self._null is None else [self._null],
+                    strings_can_be_null=self._null is not None,
+                    quoted_strings_can_be_null=False,
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        if table.num_rows != line_count:
+            return None
+        cells: list[Cells] = []
+        for name, column in zip(self._names, table.columns, strict=True):
+            array = column.combine_chunks()
+            if name in self._many_valued:
+                cells.append(ArrowCells(array))
+                continue
+            values = len(array.dictionary)
+            if values > min(MANY_VALUES, 16 + line_count // 4):
+                self._many_valued.add(name)
+            if name in self._many_valued and values * len(self._names) > WORTH_DECODING_TEXTS:
+                cells.append(ArrowCells(array.dictionary.take(array.indices)))
+            else:
+                cells.append(ArrowCells(array).distinct())
+        return cells
+
+
+def _may_hold_long_line(block: bytes) -> bool:
+    step = limits.CELL_CHARACTERS // 2
+    return any(block.find(b"\n", at, at + step) < 0 for at in range(0, len(block) - step, step))
+
+
+def _longest_line(block: bytes) -> int:
+    return max(map(len, block.splitlines()))

@@ -1,0 +1,82 @@
+"""The report of `describe`."""
+
+from heapq import nlargest
+from typing import Any
+
+from rulecover.assessing.describe import ColumnSummary, Description
+from rulecover.errors import counted
+from rulecover.reports.drawing.document import Document, Grid, Line, amount, bar, percent
+from rulecover.rules.conditions import word
+from rulecover.rules.rulelist import plain
+from rulecover.table.formats.dates import format_date, to_moment
+from rulecover.table.formats.numbers import format_number
+
+MOST_VALUES = 4
+MOST_CLASSES = 30
+
+
+def description_report(description: Description) -> Document:
+    table = description.table
+    size = f"{counted(table.size, 'row')}, {counted(len(table.columns), 'column')}"
+    if table.weights is not None:
+        size += f", total weight {amount(table.weights.sum())}"
+    rows = [
+        [word(s.column.name), _kind(s, description.target), amount(s.missing), _values(s)]
+        for s in description.columns
+    ]
+    report: list[Line | Grid] = [Line(f"{table.name}: {size}", "bold"), Line("")]
+    report.append(Grid(["Column", "Kind", "Gaps", "Values"], "<=><", rows))
+    if classes := description.classes:
+        total, most = sum(classes.values()), max(classes.values())
+        shown = nlargest(MOST_CLASSES, classes.items(), key=lambda item: item[1])
+        rows = [[word(c), amount(n), percent(n / total), bar(n / most)] for c, n in shown]
+        if len(classes) > MOST_CLASSES:
+            rows.append([f"({len(classes) - MOST_CLASSES:,} more)", "", "", ""])
+        report += [Line(""), Grid([word(description.target), "Rows", "Share", ""], "<>>=", rows)]
+        contradictory = amount(description.contradictory_rows)
+        report += [
+            Line(""),
+            Line(f"Contradictory rows (same values, another class): {contradictory}"),
+        ]
+    return report
+
+
+def _kind(summary: ColumnSummary, target: str) -> str:
+    role = ", target" if summary.column.name == target else ", identifier" * summary.identifier
+    return summary.column.kind + role
+
+
+def _values(summary: ColumnSummary) -> str:
+    if summary.column.kind != "nominal":
+        return " to ".join(x if isinstance(x, str) else format_number(x) for x in _span(summary))
+    seen = [item for item in summary.values.items() if item[1]]
+    common = nlargest(MOST_VALUES, seen, key=lambda item: item[1])
+    shown = [f"{word(label[:30] + '...' * (len(label) > 30))} ({amount(n)})" for label, n in common]
+    return f"{len(seen):,} distinct: " + ", ".join(shown + ["..."] * (len(seen) > MOST_VALUES))
+
+
+def _span(summary: ColumnSummary) -> list[str | float]:
+    if summary.column.kind == "date":
+        return [format_date(to_moment(end)) for end in summary.span or ()]
+    return list(summary.span or ())
+
+
+def description_document(description: Description) -> dict[str, Any]:
+    columns = []
+    for summary in description.columns:
+        record: dict[str, Any] = {"name": summary.column.name, "kind": summary.column.kind}
+        record |= {"missing": summary.missing, "identifier": summary.identifier}
+        if summary.column.kind == "nominal":
+            record["values"] = summary.values
+        else:
+            record["min"], record["max"] = _span(summary) or (None, None)
+        columns.append(record)
+    weights = description.table.weights
+    return {
+        "rows": description.table.size,
+        "weight": description.table.size if weights is None else plain(weights.sum()),
+        "columns": columns,
+        "target": description.target,
+        "classes": description.classes,
+        "contradictory_rows": description.contradictory_rows,
+    }

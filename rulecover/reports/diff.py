@@ -1,0 +1,60 @@
+"""The reports of `diff`."""
+
+from collections import Counter
+from typing import Any
+
+from rulecover.assessing.diff import Change, Impact
+from rulecover.errors import counted
+from rulecover.reports.drawing.document import Document, Grid, Line, amount, percent
+from rulecover.rules.conditions import word
+
+MOST_ROUTES = 20
+_STYLES = {"added": "green", "removed": "red", "altered": "yellow", "moved": "cyan"}
+
+
+def diff_report(changes: list[Change], impact: Impact | None) -> Document:
+    report: list[Line | Grid] = [Line("No difference in the rules.", "bold")]
+    if changes:
+        kinds = Counter(change.kind for change in changes)
+        summary = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
+        rows, styles = [], []
+        for change in changes:
+            first, *later = dict.fromkeys(text for text in (change.old, change.new) if text)
+            rows += [[change.kind, change.place, first], *(["to", "", text] for text in later)]
+            styles += [_STYLES[change.kind]] * (1 + len(later))
+        grid = Grid(["Change", "Place", "Rule"], ">><", rows, styles)
+        report = [Line(f"The rules differ: {summary}", "bold"), Line(""), grid]
+    return [*report, *_impact_report(impact)] if impact else report
+
+
+def _impact_report(impact: Impact) -> list[Line | Grid]:
+    share = percent(impact.changed / impact.rows)
+    summary = f"{impact.changed:,} of {counted(impact.rows, 'row')} change class ({share})"
+    report: list[Line | Grid] = [Line(""), Line(summary, "bold")]
+    if impact.accuracies != (None, None):
+        report.append(Line("Accuracy: old {}, new {}".format(*map(percent, impact.accuracies))))
+    if impact.routes:
+        totals = [[word(a), word(b), amount(n)] for (a, b), n in impact.transitions()[:MOST_ROUTES]]
+        routes = [
+            [word(r.old_class), word(r.new_class), str(r.old_rule), str(r.new_rule), amount(r.rows)]
+            for r in impact.routes[:MOST_ROUTES]
+        ]
+        report += [Line(""), Grid(["From", "To", "Rows"], "<<>", totals), Line("")]
+        report.append(Grid(["From", "To", "Old rule", "New rule", "Rows"], "<<>>>", routes))
+        if (more := len(impact.routes) - MOST_ROUTES) > 0:
+            report.append(Line(f"and {counted(more, 'smaller route')}; --format json lists all"))
+    return report
+
+
+def diff_document(changes: list[Change], impact: Impact | None) -> dict[str, Any]:
+    document: dict[str, Any] = {"same": not changes, "changes": [c._asdict() for c in changes]}
+    if impact:
+        document |= {
+            "rows": impact.rows,
+            "changed": impact.changed,
+            "old_accuracy": impact.accuracies[0],
+            "new_accuracy": impact.accuracies[1],
+            "transitions": [{"from": a, "to": b, "rows": n} for (a, b), n in impact.transitions()],
+            "routes": [route._asdict() for route in impact.routes],
+        }
+    return document

@@ -1,0 +1,90 @@
+"""A rule list as a report, and as CSV."""
+
+from collections import Counter
+from itertools import cycle
+
+from rulecover.errors import counted
+from rulecover.reading.cells.joining import csv_cell
+from rulecover.reports.drawing.document import Document, Grid, Line, amount, percent
+from rulecover.rules.conditions import word
+from rulecover.rules.rulelist import Counts, RuleList, plain
+from rulecover.table.formats.numbers import format_number
+
+CLASS_STYLES = ("cyan", "magenta", "green", "yellow", "blue", "red")
+
+
+def headline(model: RuleList) -> str:
+    size = f"{counted(len(model.rules), 'rule')}, {counted(model.condition_count, 'condition')}"
+    return f"Rules for {word(model.target)}: {size} ({model.algorithm or 'hand-written'})"
+
+
+def rules_report(model: RuleList) -> Document:
+    style_of = dict(zip(model.classes, cycle(CLASS_STYLES)))
+    spelled = {label: word(label) for label in model.classes}
+    has_counts = model.rows is not None
+    rows = [
+        [
+            str(number) if rule.conditions else "",
+            rule.premise or "(default)",
+            spelled[rule.label],
+            *(_count_cells(rule.counts) if has_counts else ()),
+        ]
+        for number, rule in enumerate(model.with_default, 1)
+    ]
+    width = len(rows[0])
+    titles = ["#", "IF", "THEN", "Covers", "Right", "Accuracy", "Alone"][:width]
+    styles = [style_of[rule.label] for rule in model.with_default]
+    report: list[Line | Grid] = [Line(headline(model), "bold"), Line("")]
+    report.append(Grid(titles, "><<>>>>"[:width], rows, styles, 2))
+    if model.rows is None:
+        return report
+    correct = plain(sum(rule.counts.correct for rule in model.with_default if rule.counts))
+    noun = "rows, balanced by class" if model.settings.get("balance") else "rows"
+    summary = f"{percent(model.accuracy)} ({amount(correct)} of {amount(model.rows)} {noun})"
+    report += [Line(""), _class_grid(model, style_of), Line("")]
+    return [*report, Line(f"Training accuracy: {summary}", "bold")]
+
+
+def _count_cells(counts: Counts | None) -> list[str]:
+    if counts is None:
+        return ["-", "-", "-", ""]
+    alone = f"{amount(counts.alone[1])}/{amount(counts.alone[0])}" if counts.alone else ""
+    return [amount(counts.covered), amount(counts.correct), percent(counts.accuracy), alone]
+
+
+def _class_grid(model: RuleList, style_of: dict[str, str]) -> Grid:
+    """Coverage is the share of a class's rows that its own rules take; the default is apart."""
+    rules = Counter(rule.label for rule in model.rules)
+    total, by_rules = dict.fromkeys(model.classes, 0.0), dict.fromkeys(model.classes, 0.0)
+    by_default = dict.fromkeys(model.classes, 0.0)
+    for rule in model.with_default:
+        if rule.counts:
+            (by_rules if rule.conditions else by_default)[rule.label] += rule.counts.correct
+            for label, weight in [(rule.label, rule.counts.correct), *rule.counts.wrong]:
+                total[label] = total.get(label, 0) + weight
+    rows = [
+        [
+            word(label),
+            amount(rules[label]),
+            amount(total[label]),
+            amount(by_rules[label]),
+            percent(by_rules[label] / total[label] if total[label] else None),
+            percent((by_rules[label] + by_default[label]) / total[label] if total[label] else None),
+        ]
+        for label in model.classes
+    ]
+    titles = ["Class", "Rules", "Rows", "Covered", "Coverage", "Recall"]
+    return Grid(titles, "<>>>>>", rows, list(style_of.values()))
+
+
+def rules_csv(model: RuleList, *, raw: bool) -> str:
+    lines = ["rule,conditions,class,covered,correct,accuracy,covered_alone,correct_alone"]
+    for position, rule in enumerate(model.with_default):
+        numbers: list[float | None] = [None] * 5
+        if counts := rule.counts:
+            accuracy = counts.accuracy and round(counts.accuracy, 6)
+            numbers = [counts.covered, counts.correct, accuracy, *(counts.alone or (None, None))]
+        texts = [csv_cell(text, raw=raw) for text in (rule.premise, rule.label)]
+        figures = ["" if number is None else format_number(number) for number in numbers]
+        lines.append(",".join([str(model.number(position)), *texts, *figures]))
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,151 @@
+"""Show the search's work as a textbook does, while it happens."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rulecover.arrays import Floats
+from rulecover.learning.counting.prefix_cache import Cover
+from rulecover.learning.goal import Goal
+from rulecover.learning.observer import Observer
+from rulecover.rules.conditions import Condition, word
+from rulecover.rules.rulelist import Rule, plain
+
+
+class _Option(NamedTuple):
+    parent: Cover
+    condition: Condition
+    p: float
+    n: float
+    score: float
+    shown: float
+
+
+class Trace(Observer):
+    def __init__(self, write: Callable[[str], None]) -> None:
+        self._write = write
+        self._options: list[_Option] = []
+        self._measure = ""
+        self._rules = self._steps = 0
+
+    def _say(self, *lines: str) -> None:
+        self._write("".join(f"{line}\n" for line in lines))
+
+    def began(self, algorithm: str, rows: float) -> None:
+        self._say(f"Trace of {algorithm} on {_n(rows)} rows. Counts are p/t: right over covered.")
+
+    def class_began(self, label: str, remaining: Cover) -> None:
+        self._say("", f"Class {word(label)}: {_n(remaining.p)} of {_total(remaining)} rows")
+
+    def seeded(self, description: Sequence[Condition]) -> None:
+        self._say("", f"  Seed, the first uncovered row: {_premise(description)}")
+
+    def scored(self, parent: Cover, scores: Floats, goal: Goal) -> None:
+        p, n = parent.positives.counts(), parent.negatives.counts()
+        shown, self._measure = goal.shown(p, n, parent), goal.name
+        # A value that no covered row has is listed, as 0/0, unless its column is used up.
+        used = np.isin(parent.tests.column, parent.tests.column[parent.path])
+        listed = (scores > -np.inf) & ((p + n > 0) | ~used)
+        self._options += [
+            _Option(parent, parent.tests.condition(t), p[t], n[t], scores[t], shown[t])
+            for t in np.flatnonzero(listed).tolist()
+        ]
+
+    def chose(self, beam: Sequence[Cover]) -> None:
+        options, self._options = self._options, []
+        self._steps += 1
+        chosen = {rule.conditions for rule in beam}
+        width = max((len(str(option.condition)) for option in options), default=0)
+        lines, parent = [], None
+        for option in options:
+            if option.parent is not parent:
+                parent = option.parent
+                so_far = _premise([*parent.conditions, "?"])
+                lines += ["", f"  Rule {self._rules + 1}, step {self._steps}: IF {so_far}"]
+                lines.append(f"    {'test':{width}}  {'p/t':>11}  {self._measure}")
+            value = f"{option.shown:.3f}" if option.p + option.n else "-"
+            mark = "  <- chosen" if (*parent.conditions, option.condition) in chosen else ""
+            lines.append(f"    {option.condition!s:{width}}  {_ratio(option):>11}  {value}{mark}")
+        if not beam:
+            lines.append("    No test is left.")
+        elif len(beam) > 1:
+            lines += ["    Beam:", *(f"      {_premise(r.conditions)}  {_ratio(r)}" for r in beam)]
+        elif not any(line.endswith("<- chosen") for line in lines):
+            lines.append(f"    On the exact values: {beam[0].conditions[-1]}  {_ratio(beam[0])}")
+        self._say(*lines, *_tie(options, beam))
+
+    def generalised(
+        self,
+        conditions: Sequence[Condition],
+        p: Floats,
+        n: Floats,
+        dropped: int | None,
+        goal: Goal,
+        start: Cover,
+    ) -> None:
+        self._steps += 1
+        width = max(len(str(condition)) for condition in conditions)
+        lines = ["", f"  Rule {self._rules + 1}, step {self._steps}: IF {_premise(conditions)}"]
+        lines.append(f"    {'without':{width}}  {'p/t':>11}  {goal.name}")
+        for at, (condition, value) in enumerate(
+            zip(conditions, goal.shown(p, n, start), strict=True)
+        ):
+            ratio, mark = f"{_n(p[at])}/{_n(p[at] + n[at])}", "  <- dropped" * (at == dropped)
+            lines.append(f"    {condition!s:{width}}  {ratio:>11}  {value:.3f}{mark}")
+        self._say(*lines, *["    Dropping any of them would be worse."] * (dropped is None))
+
+    def accepted(self, label: str, rule: Cover, remaining: Cover) -> None:
+        self._rules, self._steps = self._rules + 1, 0
+        self._say(
+            "",
+            f"  Rule {self._rules}: {Rule(rule.conditions, label)}  ({_ratio(rule)})",
+            f"  {_total(remaining)} rows remain, {_n(remaining.p)} of them {word(label)}.",
+        )
+
+    def rejected(self, label: str, rule: Cover, reason: str) -> None:
+        self._steps = 0
+        best = f"IF {_premise(rule.conditions) or 'true'} THEN {word(label)}  ({_ratio(rule)})"
+        self._say("", f"  Best rule: {best}", f"  Rejected: {reason}.")
+
+    def remark(self, text: str) -> None:
+        self._say(text)
+
+
+def _tie(options: list[_Option], beam: Sequence[Cover]) -> list[str]:
+    """Say why the last rule in the beam got in, if a rival had the same score."""
+    members = {frozenset(rule.conditions) for rule in beam}
+    grown = [((*option.parent.conditions, option.condition), option) for option in options]
+    winner = next((o for rule, o in grown if beam and rule == beam[-1].conditions), None)
+    if winner is None:
+        return []
+    rivals = [o for rule, o in grown if o.score == winner.score and frozenset(rule) not in members]
+    if not rivals:
+        return []
+    rival = max(rivals, key=lambda option: option.p)
+    if rival.p < winner.p:
+        reason = "the larger coverage"
+    elif rival.parent is not winner.parent:
+        reason = "the earlier rule in the beam"
+    elif rival.condition.attribute != winner.condition.attribute:
+        reason = "the earlier attribute"
+    else:
+        reason = "the earlier value"
+    others = f" and {len(rivals) - 1} more" if len(rivals) > 1 else ""
+    return [f"    Tie with {rival.condition}{others}: {winner.condition} wins by {reason}."]
+
+
+def _premise(conditions: Sequence[object]) -> str:
+    return " AND ".join(map(str, conditions))
+
+
+def _n(weight: float) -> str:
+    return str(plain(round(weight, 3)))
+
+
+def _total(rule: Cover | _Option) -> str:
+    return _n(rule.p + rule.n)
+
+
+def _ratio(rule: Cover | _Option) -> str:
+    return f"{_n(rule.p)}/{_total(rule)}"

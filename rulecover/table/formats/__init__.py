@@ -1,0 +1,1 @@
+"""How a cell becomes a value."""

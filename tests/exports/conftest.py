@@ -1,0 +1,85 @@
+import math
+import random
+from datetime import datetime
+from typing import NamedTuple
+
+import pyarrow as pa
+import pytest
+
+import rulecover
+from rulecover.rules.conditions import Condition
+from rulecover.rules.rulelist import Rule
+from rulecover.table.table import Attribute
+from tests.support import HOSTILE
+
+LABEL, NUMBER, DAY, CODE = 'the "label"; --', "it's `a\\b`", "select", "code"
+
+
+class Case(NamedTuple):
+    model: rulecover.Model
+    path: str
+    table: pa.Table
+    expected: list[str]
+
+
+@pytest.fixture(scope="session")
+def case(tmp_path_factory):
+    """Every operator on every kind, with hostile text, and rows that try each edge."""
+    draw = random.Random(0)
+    labels, codes = (*HOSTILE, "Aa", "aa"), ("1", "2")
+    numbers = [3e-7, 0.1, 0.1 + 0.2, -2.0, 1e22, 77.5]
+    days = [datetime(2024, 1, 31), datetime(2024, 1, 31, 12, 30), datetime(1969, 5, 1)]
+
+    def conditions(name, operators, values):
+        tests = [Condition(name, operator, value) for operator in operators for value in values]
+        return [*tests, Condition(name, "is missing"), Condition(name, "is known")]
+
+    pools = [
+        conditions(LABEL, ("=",), labels) + conditions(LABEL, ("!=",), labels[-9:]),
+        conditions(NUMBER, ("<=", ">", "=", "!="), numbers),
+        conditions(DAY, ("<=", ">"), days),
+        conditions(CODE, ("=", "!="), codes),
+    ]
+    rules = [
+        Rule(
+            (draw.choice(pools[0]), *map(draw.choice, draw.sample(pools[1:], 2))),
+            draw.choice(HOSTILE),
+        )
+        for _ in range(150)
+    ] + [Rule((test,), draw.choice(HOSTILE)) for test in pools[0][: len(labels) : 2]]
+    attributes = [
+        Attribute(LABEL, "nominal", labels),
+        Attribute(NUMBER, "numeric"),
+        Attribute(DAY, "date"),
+        Attribute(CODE, "nominal", codes),
+        Attribute("<b>class</b>", "nominal", tuple(HOSTILE)),
+    ]
+    model = rulecover.Model(
+        "<b>class</b>", tuple(rules), Rule((), "it's"), {a.name: a for a in attributes}, "compact",
+        {"missing": ("-999", "n.a.")},
+    )  # fmt: skip
+    cells = {
+        LABEL: [
+            *labels,
+            None,
+            "",
+            "?",
+            "n.a.",
+            "unseen",
+            " Two Words ",
+            "end.",
+            "CAFÉ",
+            "école",
+            "AA",
+        ],
+        NUMBER: [*numbers, None, math.nan, -999.0, 0.3, 0.0, math.nextafter(3e-7, 1)],
+        DAY: [*days, None, datetime(2024, 1, 31, 0, 0, 1)],
+        CODE: [1, 2, 3, None],
+    }
+    columns = {name: draw.choices(values, k=3000) for name, values in cells.items()}
+    table = pa.table({"id": range(3000), **columns})
+    path = tmp_path_factory.mktemp("case") / "hostile.rules"
+    model.save(path)
+    expected = model.predict(table)
+    assert len(set(expected)) > 20
+    return Case(model, str(path), table, expected)
