@@ -8,3 +8,8 @@ Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Floats: TypeAlias = Array
 Ints: TypeAlias = Array
 Mask: TypeAlias = Array
+
+
+def total(amounts: Floats | None, rows: Ints) -> float:
+    """The sum of some rows' amounts, where None stands for 1 in every row."""
+    return len(rows) if amounts is None else float(amounts.take(rows).sum())

@@ -1,91 +1,107 @@
-"""Keyword options as the API and the commands take them, and as a model remembers them."""
+"""Declare an option once, as a field of a dataclass.
 
+The command line, the checks on values, the classifier's parameters and what a model remembers
+are all made from these fields.
+"""
+
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
-from typing import Any, TypedDict
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any, NamedTuple, Self
 
 from rulecover.errors import InputError, quoted, suggestion
-from rulecover.learning.settings import Settings
-from rulecover.reading.source import ReadOptions
-from rulecover.rules.rulelist import RuleList, Setting
 
 
-class Reading(TypedDict, total=False):
-    delimiter: str | None
-    encoding: str | None
-    no_header: bool
-    missing: Sequence[str]
-    nominal: Sequence[str]
-    date_format: str | None
-    decimal: str | None
+class Option(NamedTuple):
+    kind: type
+    """bool is a switch, and tuple is text that may be given many times."""
+    help: str
+    metavar: str | None = None
+    choices: tuple[str, ...] = ()
+    span: tuple[float, float] = (-math.inf, math.inf)
+    short: str | None = None
+    algorithms: tuple[str, ...] = ()
+    """Those that honour it, if not all do. With `auto`, it selects the first."""
+    remembered: bool = True
+    """A model keeps it as an `option` line."""
 
 
-class Learning(Reading, total=False):
-    algorithm: str
-    target: str | None
-    ignore: Sequence[str]
-    use: Sequence[str]
-    weight: str | None
-    balance: bool
-    threshold: float | None
-    measure: str | None
-    m: float | None
-    beam: int | None
-    search: str | None
-    min_coverage: float | None
-    max_conditions: int | None
-    max_rules: int | None
-    class_order: str | None
-    only_class: str | None
-    prune: bool
-    no_restore: bool
-    no_negation: bool
+def option(
+    kind: type, help: str, metavar: str | None = None, default: Any = None, **more: Any
+) -> Any:
+    unset = {bool: False, tuple: ()}.get(kind, default)
+    return field(default=unset, metadata={"option": Option(kind, help, metavar, **more)})
 
 
-_LISTS = ("missing", "nominal", "ignore", "use")
-_TEXTS = ("target", "weight", "only_class", "date_format", "decimal")
-_READING = tuple(field.name for field in fields(ReadOptions))
-# These say how one file is stored, not what its cells mean.
-_NOT_REMEMBERED = ("delimiter", "encoding", "no_header", "algorithm", "target")
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
 
 
-def given(options: Mapping[str, Any]) -> dict[str, Any]:
-    """The options that are set, with each list as a tuple."""
-    result = {}
-    for name, value in options.items():
-        if name not in Learning.__optional_keys__:
-            advice = suggestion(name, sorted(Learning.__optional_keys__))
-            raise InputError(f"unknown option {quoted(name)}; {advice}")
-        if value is None or value is False:
-            continue
-        if name in _LISTS:
-            value = tuple(map(str, [value] if isinstance(value, str | int | float) else value))
-        result[name] = str(value) if name in _TEXTS else value
-    return {name: value for name, value in result.items() if value != ()}
+@dataclass(frozen=True)
+class Options:
+    """A group of options. None, False or () means that one was not given."""
+
+    def __post_init__(self) -> None:
+        declared = self.declared()
+        for name, value in self.given().items():
+            object.__setattr__(self, name, _checked(name, declared[name], value))
+
+    @classmethod
+    def declared(cls) -> dict[str, Option]:
+        return {f.name: f.metadata["option"] for f in fields(cls) if f.metadata}
+
+    @classmethod
+    def among(cls, keywords: Mapping[str, Any]) -> Self:
+        """This group's options, from keywords that may hold others' too."""
+        declared = cls.declared()
+        return cls(**{k: v for k, v in keywords.items() if k in declared and is_given(v)})
+
+    def given(self) -> dict[str, Any]:
+        values = ((f, getattr(self, f.name)) for f in fields(self) if f.metadata)
+        return {f.name: v for f, v in values if is_given(v) and not _is_default(v, f.default)}
+
+    def remembered(self) -> dict[str, Any]:
+        declared = self.declared()
+        return {k.replace("_", "-"): v for k, v in self.given().items() if declared[k].remembered}
 
 
-def read_options(options: Mapping[str, Any]) -> ReadOptions:
-    return ReadOptions(**{k: v for k, v in given(options).items() if k in _READING})
+def _is_default(value: object, default: object) -> bool:
+    return isinstance(value, str) and value == default
 
 
-def learning_options(options: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in given(options).items() if name not in _READING}
+def is_given(value: object) -> bool:
+    return not (value is None or value is False or (isinstance(value, tuple | list) and not value))
 
 
-def remembered(reading: ReadOptions, settings: Settings) -> dict[str, Setting]:
-    """Kept rules are in the model itself, so it need only say how many there are."""
-    options = {**given(vars(reading)), **settings.given()}
-    if settings.keep:
-        options["keep"] = len(settings.keep)
-    return {k.replace("_", "-"): v for k, v in options.items() if k not in _NOT_REMEMBERED}
+def refuse_unknown(keywords: Mapping[str, Any], *groups: type[Options]) -> None:
+    known = sorted(name for group in groups for name in group.declared())
+    for name in keywords:
+        if name not in known:
+            raise InputError(f"unknown option {quoted(name)}; {suggestion(name, known)}")
 
 
-def recalled(model: RuleList) -> tuple[dict[str, Any], int]:
-    """The options that learned a model, and how many of its rules were kept."""
-    if model.algorithm is None:
-        raise InputError("--relearn needs a learned model; this one has no 'algorithm' line")
-    options: dict[str, Any] = {k.replace("-", "_"): v for k, v in model.settings.items()}
-    kept = options.pop("keep", 0)
-    if not isinstance(kept, int):
-        raise InputError("the model's 'option keep' must be a number of rules")
-    return {**options, "algorithm": model.algorithm, "target": model.target}, kept
+def refuse_unused(keywords: Mapping[str, object], mode: str) -> None:
+    for name, value in keywords.items():
+        if is_given(value):
+            raise InputError(f"{flag(name)} does not go with {mode}")
+
+
+def _checked(name: str, declared: Option, value: Any) -> Any:
+    if declared.kind is tuple:
+        many: Sequence[object] = [value] if isinstance(value, str | Real) else value
+        return tuple(map(str, many))
+    if declared.kind is bool:
+        return bool(value)
+    if declared.kind is str:
+        if declared.choices and value not in declared.choices:
+            advice = suggestion(str(value), declared.choices)
+            raise InputError(f"{flag(name)} cannot be {quoted(str(value))}; {advice}")
+        return str(value)
+    (low, high), whole = declared.span, declared.kind is int
+    if not (
+        isinstance(value, Integral if whole else Real) and low <= float(value) <= min(high, 1e18)
+    ):
+        span = f"{low:g} or more" if high == math.inf else f"from {low:g} to {high:,.0f}"
+        raise InputError(f"{flag(name)} must be a {'whole ' * whole}number, {span}, not {value}")
+    return int(float(value)) if isinstance(value, Integral) else float(value)

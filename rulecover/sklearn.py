@@ -1,9 +1,10 @@
 """A scikit-learn classifier. It needs the extra: pip install ".[sklearn]"."""
 
-from dataclasses import replace
+from dataclasses import field, make_dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
@@ -14,49 +15,35 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from rulecover import api
+from rulecover.api.learn import learn
+from rulecover.api.read import read
+from rulecover.applying.application import Application, open_rows
 from rulecover.arrays import Array
-from rulecover.rules.rulelist import Rule
-from rulecover.table.table import Column, Table
+from rulecover.learning.settings import Settings
+from rulecover.reading.files.arrow import held_in_memory
+from rulecover.rules.model import Fired
+from rulecover.table.column import Column
+from rulecover.table.formats.labels import LabelFormat
+
+# scikit-learn finds the parameters in the signature of __init__.
+_Parameters: Any = make_dataclass(
+    "_Parameters",
+    [
+        (name, Any, field(default=getattr(Settings, name), kw_only=name != "algorithm"))
+        for name in Settings.declared()
+    ],
+    eq=False,
+    repr=False,
+)
+_ARRAYS: dict[str, Any] = {"dtype": [np.float64, np.float32], "ensure_all_finite": "allow-nan"}
 
 
-class RuleListClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class RuleListClassifier(_Parameters, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """An ordered rule list, learned as by `rulecover learn` with the options of the same names.
 
     X is a numeric array, or a data frame whose columns may also hold labels and dates. Gaps are
     allowed. After `fit`, `model_` is the `rulecover.Model`.
     """
-
-    def __init__(
-        self,
-        algorithm: str = "auto",
-        *,
-        max_rules: int | None = None,
-        max_conditions: int | None = None,
-        min_coverage: int | None = None,
-        balance: bool = False,
-        no_negation: bool = False,
-        class_order: str | None = None,
-        threshold: float | None = None,
-        measure: str | None = None,
-        m: float | None = None,
-        beam: int | None = None,
-        search: str | None = None,
-        prune: bool = False,
-    ) -> None:
-        self.algorithm = algorithm
-        self.max_rules = max_rules
-        self.max_conditions = max_conditions
-        self.min_coverage = min_coverage
-        self.balance = balance
-        self.no_negation = no_negation
-        self.class_order = class_order
-        self.threshold = threshold
-        self.measure = measure
-        self.m = m
-        self.beam = beam
-        self.search = search
-        self.prune = prune
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -69,14 +56,14 @@ class RuleListClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             y = column_or_1d(y, warn=True)
             check_consistent_length(X, y)
         else:
-            X, y = validate_data(self, X, y, dtype=float, ensure_all_finite="allow-nan")
+            X, y = validate_data(self, X, y, **_ARRAYS)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
-        table = api.read(self._as_data(X))
+        table = read(self._as_data(X))
         name = "class"
         while name in table.by_name:
             name += "_"
-        target = Column(name, "nominal", codes, tuple(map(str, self.classes_.tolist())))
+        target = Column(name, LabelFormat(tuple(map(str, self.classes_.tolist()))), codes)
         weights = (
             None if sample_weight is None else _check_sample_weight(sample_weight, codes * 1.0)
         )
@@ -84,13 +71,10 @@ class RuleListClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError("sample_weight must not be negative")
         if weights is not None and not weights.any():
             raise ValueError("sample_weight is zero for every row")
-        options = {
-            k: v.item() if isinstance(v, np.generic) else v for k, v in self.get_params().items()
-        }
         # The caller chose these features, so a numeric one is never taken for a row counter.
         use = [column.name for column in table.columns if column.kind != "nominal"]
-        table = replace(table, columns=(*table.columns, target), weights=weights)
-        self.model_ = api.learn(table, target=name, use=use, **options)
+        table = replace(table, columns=(*table.columns, target), counts=weights)
+        self.model_ = learn(table, target=name, use=use, **self.get_params())
         return self
 
     def predict_proba(self, X: Any) -> Array:
@@ -99,16 +83,20 @@ class RuleListClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if _is_frame(X):
             validate_data(self, X, reset=False, skip_check_array=True)
         else:
-            X = validate_data(self, X, reset=False, dtype=float, ensure_all_finite="allow-nan")
-        by_rule = np.array([self._probabilities(rule) for rule in self.model_.with_default])
-        with self.model_.applied_to(self._as_data(X)) as application:
-            return np.concatenate([by_rule[:0], *(by_rule[batch.fired] for batch in application)])
+            X = validate_data(self, X, reset=False, **_ARRAYS)
+        parts = [np.empty((0, len(self.classes_)))]
+        with open_rows(self._as_data(X), {}, each_counts=True) as source:
+            for batch in Application(self.model_.content, source):
+                cases, case_of_row = batch.decisions
+                parts.append(np.array([self._probabilities(fired) for fired in cases])[case_of_row])
+        return np.concatenate(parts)
 
     def predict(self, X: Any) -> Array:
         likeliest = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[likeliest])
 
-    def _probabilities(self, rule: Rule) -> Array:
+    def _probabilities(self, fired: Fired) -> Array:
+        rule = self.model_.with_default[fired[0]]
         assert rule.counts
         labels = [str(label) for label in self.classes_.tolist()]
         wrong = dict(rule.counts.wrong)
@@ -118,14 +106,15 @@ class RuleListClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.asarray(counts / counts.sum())
 
     def _as_data(self, X: Any) -> Any:
-        if _is_frame(X):
-            return X
-        names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(X.shape[1])])
-        columns = (Column(n, "numeric", cells.copy()) for n, cells in zip(names, X.T, strict=True))
-        return Table("X", tuple(columns), len(X))
+        """Just the features, under the names that they had in `fit`."""
+        unnamed = [f"x{index}" for index in range(self.n_features_in_)]
+        names = list(getattr(self, "feature_names_in_", unnamed))
+        if not _is_frame(X):
+            return pa.table([pa.array(cells, from_pandas=True) for cells in X.T], names)
+        if hasattr(X, "reset_index"):
+            X = X.reset_index(drop=True)
+        return held_in_memory(X).replace_schema_metadata().rename_columns(names)
 
 
 def _is_frame(X: Any) -> bool:
-    names = getattr(X, "columns", None)
-    named = names is not None and all(isinstance(name, str) for name in names)
-    return named and hasattr(X, "__arrow_c_stream__")
+    return hasattr(X, "columns") and hasattr(X, "__arrow_c_stream__")

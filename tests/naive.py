@@ -17,7 +17,11 @@ def passes(row, test):
         return False
     if operator in ("=", "!="):
         return (cell == value) == (operator == "=")
-    return (cell <= value) == (operator == "<=")
+    if operator in ("in", "not in"):
+        return (cell in value) == (operator == "in")
+    return {"<": cell < value, "<=": cell <= value, ">": cell > value, ">=": cell >= value}[
+        operator
+    ]
 
 
 def covered(rows, rule):

@@ -3,7 +3,12 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from rulecover.table.table import Column, Table
+from rulecover.rules.conditions import Among, Bound, Gap
+from rulecover.table.column import Column
+from rulecover.table.features import Feature
+from rulecover.table.formats.labels import LabelFormat
+from rulecover.table.formats.numbers import NumberFormat
+from rulecover.table.table import Table
 
 NUMBERS = [-2.5, 0.0, 3e-7, 1.0, 2.0, 2.25, 40.0, 1e9]
 
@@ -25,14 +30,28 @@ def tables(draw, most_rows=24):
     )
 
 
-def as_table(rows, weights=None):
+def as_table(rows, counts=None):
     columns = []
     for name in rows[0]:
         values = [row[name] for row in rows]
         if any(isinstance(value, float) for value in values):
-            columns.append(Column(name, "numeric", np.array(values, float)))
+            columns.append(Column(name, NumberFormat(), np.array(values, float)))
         else:
             labels = tuple(sorted(set(values) - {None}))
             codes = [-1 if value is None else labels.index(value) for value in values]
-            columns.append(Column(name, "nominal", np.array(codes), labels))
-    return Table("table", tuple(columns), len(rows), weights and np.array(weights, float))
+            columns.append(Column(name, LabelFormat(labels), np.array(codes)))
+    return Table("table", tuple(columns), len(rows), counts and np.array(counts, float))
+
+
+def condition(name, operator, value=None):
+    if operator.startswith("is "):
+        return Gap(Feature(name), operator == "is missing")
+    if operator[0] in "<>":
+        return Bound(Feature(name), operator, value)
+    values = tuple(value) if operator.endswith("in") else (value,)
+    return Among(Feature(name), values, operator in ("!=", "not in"))
+
+
+def as_test(condition):
+    """In the naive learner's terms."""
+    return condition.attribute, condition.operator, condition.value

@@ -16,6 +16,8 @@ from rulecover.reading.opening import Replay
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"
+FAULTS = FIXTURES / "faults"
+LOANS = ROOT / "datasets" / "loans.csv"
 LENSES = ROOT / "datasets" / "contact-lenses.arff"
 TENNIS = ROOT / "datasets" / "play-tennis.csv"
 PROGRAM = [sys.executable, "-m", "rulecover"]
@@ -104,3 +106,12 @@ def noisy_csv(size, seed=1, noise=0.1):
         label = draw.choice(["high", "mid", "low"]) if draw.random() < noise else label
         rows.append([colour, shape, width, depth, label])
     return as_csv(["colour", "shape", "width", "depth", "grade"], rows)
+
+
+def python_export(model):
+    exec(rulecover.export(model, "python"), module := {})
+    return module
+
+
+def rules(text):
+    return rulecover.load(in_memory(text))

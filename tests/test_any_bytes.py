@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rulecover
-from rulecover.rules.forms.json import to_json
-from rulecover.table.formats.labels import fold, tidy
+from rulecover.rules.forms.json_writer import to_json
+from rulecover.table.formats.labels import fold
+from rulecover.table.formats.text import tidy
 from tests.support import FIXTURES, LENSES, as_csv, cells, cli, in_memory, noisy_csv, read
 
 PIECES = [
@@ -83,9 +84,9 @@ def test_any_arff_label_survives_reading_saving_and_loading(labels):
     table = read("@relation r\n" + header + "@data\n" + "".join(f"{v},{v}\n" for v in values))
     assert [cells(table[name]) for name in labels[:2]] == [labels, labels]
     model = rulecover.learn(table, algorithm="prism")
-    for saved in (str(model), to_json(model)):
+    for saved in (str(model), to_json(model.content)):
         assert rulecover.load(in_memory(saved)) == model
-    assert json.loads(to_json(model))["target"] == labels[1]
+    assert json.loads(to_json(model.content))["target"] == labels[1]
 
 
 @given(

@@ -64,3 +64,28 @@ def test_a_grid_search_over_a_pipeline():
     search = GridSearchCV(pipeline, {"rulelistclassifier__max_rules": np.array([1, 5])}, cv=3)
     search.fit(FRAME[["width", "depth"]], FRAME["grade"])
     assert search.best_params_ == {"rulelistclassifier__max_rules": 5}
+
+
+def test_the_classifier_learns_from_its_features_alone():
+    draw = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": draw.random(400)}, pd.Index(np.arange(400) * 3.5, name="when"))
+    classifier = RuleListClassifier().fit(frame, np.arange(400) < 200)
+    assert (list(classifier.model_.formats), classifier.model_.rules) == (["x", "class"], ())
+
+
+@pytest.mark.filterwarnings("ignore:X (has|does not have)")
+def test_arrays_and_frames_mix():
+    frame, grades = FRAME[["width", "depth"]], FRAME["grade"]
+    forms = [frame, frame.to_numpy(), frame.to_numpy("float32"), frame.set_axis([0, 1], axis=1)]
+    found = [RuleListClassifier().fit(a, grades).predict(b).tolist() for a in forms for b in forms]
+    assert found == [found[0]] * 16
+
+
+def test_each_command_has_a_function():
+    model = rulecover.learn(FRAME)
+    assert rulecover.check(model, FRAME, relearn=True).passed
+    assert rulecover.diff(model, model, FRAME).same
+    assert not rulecover.diff(model, rulecover.learn(FRAME, max_rules=1)).same
+    assert rulecover.explain(model, FRAME, 5).prediction == model.predict(FRAME)[4]
+    assert rulecover.export(model, "sql") == cli("export", "-", "--to", "sql", stdin=str(model)).out
+    assert rulecover.describe(FRAME).classes == FRAME["grade"].value_counts().to_dict()

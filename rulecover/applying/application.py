@@ -1,20 +1,29 @@
-"""Apply a rule list to a stream of rows."""
+"""Apply a model to a stream of rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from rulecover.arrays import Floats, Ints, Mask
-from rulecover.errors import InputError, counted, listed, quoted
-from rulecover.learning.examples import row_weights
-from rulecover.reading.conforming import ChangedKind, ColumnReader
-from rulecover.reading.source import Chunk, ReadOptions, Source
-from rulecover.rules.matching import first_match
-from rulecover.rules.rulelist import RuleList
-from rulecover.table.table import MISSING, Attribute, Column, Table
-
-MOST_NEW_CLASSES = 100
+from rulecover.arrays import Mask
+from rulecover.errors import InputError, counted, listed, quoted, suggestion
+from rulecover.options import refuse_unknown
+from rulecover.reading.columns.conforming import (
+    ColumnReader,
+    LabelReader,
+    QuantityReader,
+    column_reader,
+    refuse_mixed_marks,
+)
+from rulecover.reading.opening import Data, open_source
+from rulecover.reading.options import ReadOptions
+from rulecover.reading.source import Chunk, Source
+from rulecover.rules.model import Decisions, RuleModel
+from rulecover.table.column import Column
+from rulecover.table.features import Feature
+from rulecover.table.table import Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,115 +31,90 @@ class Batch:
     chunk: Chunk
     table: Table
     """The columns that the rules test."""
-    fired: Ints
-    """Each row's rule, as a position in `with_default`."""
+    decisions: Decisions
     unseen: Mask
     """Rows with a value that training never saw."""
 
 
-def options_for(options: ReadOptions, *models: RuleList) -> ReadOptions:
-    words = [word for model in models for word in model.missing_words]
-    return replace(options, missing=tuple(dict.fromkeys([*options.missing, *words])))
+@contextmanager
+def open_rows(data: Data, options: Mapping[str, Any], *, each_counts: bool) -> Iterator[Source]:
+    """If `each_counts`, every row gets an answer, so even a blank one is kept."""
+    refuse_unknown(options, ReadOptions)
+    reading = replace(ReadOptions.among(options), keep_blank_rows=each_counts)
+    with open_source(data, reading) as source:
+        yield source
 
 
 class Application:
-    """If `lenient`, a column that is gone, or a cell of another kind, is recorded as a gap."""
+    """If `forgiving`, a column that is gone, or a cell of another kind, is recorded as a gap."""
 
-    def __init__(self, model: RuleList, source: Source, *, lenient: bool = False) -> None:
-        self.model, self.source, self._lenient = model, source, lenient
-        self.broken: dict[str, str] = {}
+    def __init__(self, model: RuleModel, source: Source, *, forgiving: bool = False) -> None:
+        self.model, self.source = model, source
         self.readers: dict[str, ColumnReader] = {}
         self.rows = self.unseen_rows = 0
-        for name, labels in model.tested.items():
+        self._gone: list[str] = []
+        for name, format in model.tested.items():
             try:
-                attribute = replace(model.attributes[name], labels=labels)
-                self.readers[name] = ColumnReader(source, attribute)
+                self.readers[name] = column_reader(source, name, format, forgiving=forgiving)
             except InputError as error:
-                self._give_up_on(name, error)
-        source.keep_empty_rows = True
+                if not forgiving:
+                    raise
+                self._gone.append(str(error))
+        self.label_readers = [r for r in self.readers.values() if isinstance(r, LabelReader)]
+        self._judges = [reader for reader in self.label_readers if reader.format.complete]
 
     def __iter__(self) -> Iterator[Batch]:
         return map(self.apply, self.source.chunks)
 
     def apply(self, chunk: Chunk) -> Batch:
-        size = len(chunk.lines)
-        columns = tuple(self._read(name, chunk) for name in self.model.tested)
+        size, readers = len(chunk.lines), self.readers
+        columns = tuple(
+            readers[name].read(chunk) if name in readers else Column.of_gaps(name, format, size)
+            for name, format in self.model.tested.items()
+        )
+        refuse_mixed_marks(self.source, list(readers.values()))
         table = Table(self.source.name, columns, size)
         unseen = np.zeros(size, bool)
-        for name, reader in self._with_known_values().items():
-            unseen |= reader.is_new(table[name])
-        self.unseen_rows += int(np.count_nonzero(unseen))
+        for reader in self._judges:
+            unseen |= reader.is_new(table[reader.name])
         self.rows += size
-        return Batch(chunk, table, first_match(self.model.rules, table), unseen)
+        self.unseen_rows += int(np.count_nonzero(unseen))
+        return Batch(chunk, table, self.model.decide(table), unseen)
 
-    def _read(self, name: str, chunk: Chunk) -> Column:
-        if name in self.readers:
-            try:
-                return self.readers[name].read(chunk)
-            except ChangedKind as error:
-                self._give_up_on(name, error)
-                return self.readers[name].read(chunk, unreadable_as_gaps=True)
-        kind = self.model.attributes[name].kind
-        return Column(
-            name, kind, np.full(len(chunk.lines), MISSING if kind == "nominal" else np.nan)
-        )
+    def broken(self) -> list[str]:
+        """What was forgiven."""
+        cells = (r.problem for r in self.readers.values() if isinstance(r, QuantityReader))
+        return [*self._gone, *filter(None, cells)]
 
-    def _give_up_on(self, name: str, error: InputError) -> None:
-        if not self._lenient:
-            raise error
-        self.broken.setdefault(name, str(error))
-
-    def _with_known_values(self) -> dict[str, ColumnReader]:
-        attributes = self.model.attributes
-        return {n: r for n, r in self.readers.items() if attributes[n].labels is not None}
-
-    def new_values(self) -> list[str]:
+    def new_values(self, column: str | None = None) -> list[str]:
         """A phrase for each column that holds values not seen in training."""
         return [
-            f"column {quoted(name)} has {listed(list(dict(reader.new_values.most_common())), 5)}"
-            for name, reader in self._with_known_values().items()
-            if reader.new_values
+            f"column {quoted(r.name)} has {listed(list(dict(r.new_values.most_common())), 5)}"
+            for r in self._judges
+            if r.new_values and column in (None, r.name)
         ]
 
+    def absent_values(self) -> list[str]:
+        """A phrase for each label that a rule names and no row has held."""
+        phrases = []
+        for reader in self.label_readers:
+            labels, own = reader.format.labels, Feature(reader.name)
+            held = [*(labels[code] for code in np.flatnonzero(reader.seen)), *reader.new_values]
+            named = {x for c in self.model.conditions if c.feature == own for x in c.labels}
+            phrases += [
+                f"a rule tests {quoted(reader.name)} for {quoted(label)}, which no row holds; "
+                f"{suggestion(label, held)}"
+                for label in [
+                    x
+                    for x, seen in zip(labels, reader.seen, strict=True)
+                    if not seen and x in named
+                ][:5]
+            ]
+        return phrases
+
     def notes(self) -> list[str]:
-        if not self.unseen_rows:
-            return self.source.notes
-        rows, values = counted(self.unseen_rows, "row"), "; ".join(self.new_values()[:5])
-        return [*self.source.notes, f"{rows} with a value not seen in training: {values}"]
-
-
-class Answers:
-    """Reads each row's true class and weight. New classes are added to `classes` as they come."""
-
-    def __init__(self, model: RuleList, source: Source) -> None:
-        self.classes = list(model.classes)
-        self.predicted = np.array([self.classes.index(rule.label) for rule in model.with_default])
-        """The class of each rule."""
-        self.unlabelled = 0
-        self._known = len(self.classes)
-        self._source = source
-        self._target = ColumnReader(source, Attribute(model.target, "nominal", model.classes))
-        self._weight = None
-        if isinstance(name := model.settings.get("weight"), str):
-            if source.names.find(name):
-                self._weight = ColumnReader(source, Attribute(name, "numeric"))
-            else:
-                source.notes.append(f"no weight column {quoted(name)}, so each row counts once")
-
-    def read(self, chunk: Chunk) -> tuple[Ints, Mask, Floats]:
-        """Each row's class, whether it has one, and its weight."""
-        column = self._target.read(chunk)
-        codes = [*range(self._known), *map(self._new_code, column.labels[self._known :]), 0]
-        known = ~column.gaps()
-        self.unlabelled += len(known) - int(np.count_nonzero(known))
-        weights = np.ones(len(known)) if chunk.weights is None else chunk.weights
-        if self._weight:
-            weights = weights * row_weights(self._weight.read(chunk), self._source.name)
-        return np.array(codes).take(column.cells), known, weights
-
-    def _new_code(self, label: str) -> int:
-        if label not in self.classes:
-            label = label if len(self.classes) < self._known + MOST_NEW_CLASSES else "(others)"
-        if label not in self.classes:
-            self.classes.append(label)
-        return self.classes.index(label)
+        notes = [*filter(None, [self.model.caveat()]), *dict.fromkeys(self.source.notes)]
+        if self.unseen_rows:
+            rows, values = counted(self.unseen_rows, "row"), "; ".join(self.new_values()[:5])
+            notes.append(f"{rows} with a value not seen in training: {values}")
+        return notes

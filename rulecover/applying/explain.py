@@ -8,50 +8,64 @@ from rulecover.applying.application import Application
 from rulecover.errors import InputError, counted
 from rulecover.reading.source import Chunk, Source
 from rulecover.rules.conditions import Condition
-from rulecover.rules.rulelist import RuleList
+from rulecover.rules.model import Fired, Outcome, RuleModel
+from rulecover.table.table import Table
 
 
 @dataclass(frozen=True)
 class Explanation:
-    model: RuleList
+    model: RuleModel
     row: int
     place: str
     values: dict[str, str | None]
-    """The row's cells in the tested columns, as written; None for a gap."""
+    """The row's cells in the tested columns, as written, and their tested calendar parts."""
     actual: str | None
-    fired: int
-    stopped_by: list[Condition]
-    """The first condition that fails in each earlier rule."""
-    disagreeing: list[int]
-    """Later rules that match too, and name another class."""
+    fired: Fired
+    stopped_by: list[Condition | None]
+    """For each rule, the first condition that fails; None if the rule matches."""
+    notes: list[str]
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.model.outcome(self.fired)
+
+    @property
+    def prediction(self) -> str:
+        return self.outcome.label
+
+    @property
+    def rule(self) -> int | str:
+        return self.outcome.rule
+
+    @property
+    def confidence(self) -> float | None:
+        return self.outcome.confidence
 
 
 def explain_row(application: Application, row: int) -> Explanation:
     model, source = application.model, application.source
     chunk, at = _find(source, row)
     batch = application.apply(chunk)
-    table, fired = batch.table.take(slice(at, at + 1)), int(batch.fired[at])
-
-    @cache
-    def holds(condition: Condition) -> bool:
-        return bool(condition.holds(table[condition.attribute])[0])
-
-    label = model.with_default[fired].label
-    values = cells_at(source, chunk, [at], [*model.tested, model.target])[0]
+    table = batch.table.take(slice(at, at + 1))
+    holds = cache(lambda condition: bool(condition.holds(table)[0]))
+    asked = model.answer_column
+    cells = cells_at(source, chunk, [at], [*model.tested, asked])[0]
+    values = {name: None if table[name].gaps()[0] else cells[name] for name in model.tested}
     return Explanation(
         model,
         row,
         f"{source.line_word} {chunk.lines[at]} of {source.name}",
-        {name: None if table[name].gaps()[0] else values[name] for name in model.tested},
-        values.get(model.target),
-        fired,
-        [next(c for c in rule.conditions if not holds(c)) for rule in model.rules[:fired]],
-        [
-            position
-            for position, rule in enumerate(model.rules)
-            if position > fired and rule.label != label and all(map(holds, rule.conditions))
-        ],
+        values | _calendar_parts(model, table),
+        cells.get(asked),
+        batch.decisions.cases[batch.decisions.case_of_row[at]],
+        [next((c for c in rule.conditions if not holds(c)), None) for rule in model.rules],
+        [*filter(None, [model.caveat()]), *source.notes],
     )
+
+
+def _calendar_parts(model: RuleModel, row: Table) -> dict[str, str | None]:
+    parts = [row.feature(c.feature).as_nominal() for c in model.conditions if c.feature.part]
+    return {part.name: None if part.gaps()[0] else part.labels[part.cells[0]] for part in parts}
 
 
 def cells_at(

@@ -6,11 +6,13 @@ import numpy as np
 
 from rulecover.arrays import Ints
 from rulecover.errors import InputError
-from rulecover.learning.examples import Examples, choose_target, prepare
-from rulecover.learning.roles import is_identifier
-from rulecover.learning.settings import Settings
-from rulecover.rules.rulelist import plain
-from rulecover.table.table import Column, Table
+from rulecover.learning.examples import Examples
+from rulecover.learning.preparing.roles import choose_target, prepare
+from rulecover.learning.preparing.suitability import is_identifier
+from rulecover.learning.settings import Roles
+from rulecover.rules.rule import plain
+from rulecover.table.column import Column
+from rulecover.table.table import Table
 
 
 @dataclass(frozen=True)
@@ -33,18 +35,24 @@ class Description:
     """Rows whose features equal those of a row of another class."""
     notes: list[str]
 
+    @property
+    def rows(self) -> int:
+        return self.table.size
 
-def describe(table: Table, settings: Settings) -> Description:
-    notes, target = list(table.notes), choose_target(table, settings)
+
+def describe_table(table: Table, roles: Roles) -> Description:
+    notes, target = list(table.notes), choose_target(table, roles)[0]
     classes, contradictory = {}, 0.0
     try:
-        examples = prepare(table, settings, notes)
+        examples = prepare(table, roles, notes)
     except InputError as error:
-        if settings.target or settings.weight:
+        if roles.target or roles.weight or roles.count:
             raise
         notes.append(str(error))
     else:
-        classes = dict(zip(examples.classes, map(plain, examples.class_weights()), strict=True))
+        classes = dict(
+            zip(examples.classes, map(plain, examples.by_class(examples.table.counts)), strict=True)
+        )
         contradictory = _contradictory_rows(examples)
     columns = [_summary(column, table, column.name == target) for column in table.columns]
     return Description(table, columns, target, classes, plain(contradictory), notes)
@@ -52,10 +60,10 @@ def describe(table: Table, settings: Settings) -> Description:
 
 def _summary(column: Column, table: Table, is_target: bool) -> ColumnSummary:
     gaps = column.gaps()
-    missing = plain(gaps.sum() if table.weights is None else table.weights[gaps].sum())
+    missing = plain(gaps.sum() if table.counts is None else table.counts[gaps].sum())
     identifier = not is_target and is_identifier(column, table.size)
     if column.kind == "nominal":
-        counts = map(plain, column.label_counts(table.weights).tolist())
+        counts = map(plain, column.label_counts(table.counts).tolist())
         values = dict(zip(column.labels, counts, strict=True))
         return ColumnSummary(column, missing, identifier, values, None)
     finite = column.cells[np.isfinite(column.cells)]
@@ -68,7 +76,7 @@ def _contradictory_rows(examples: Examples) -> float:
     some_class = np.empty(group.max() + 1, examples.truth.dtype)
     some_class[group] = examples.truth
     is_mixed = np.bincount(group, examples.truth != some_class[group]) > 0
-    weights = examples.table.weights
+    weights = examples.table.counts
     return float(is_mixed[group].sum() if weights is None else weights[is_mixed[group]].sum())
 
 

@@ -1,18 +1,16 @@
-"""How two rule lists differ: in their rules, and in what they say of some rows."""
+"""How two rule lists differ in their rules."""
 
 from bisect import bisect_left
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-import numpy as np
-
-from rulecover.applying.application import Application
-from rulecover.assessing.tally import Tally
-from rulecover.errors import InputError
-from rulecover.reading.source import Source
-from rulecover.rules.conditions import word
-from rulecover.rules.rulelist import Rule, RuleList
+from rulecover.assessing.impact import Impact
+from rulecover.rules.conditions import Among, Bound, Condition, Rank
+from rulecover.rules.model import RuleModel
+from rulecover.rules.rule import Rule
+from rulecover.rules.words import word
 
 
 class Change(NamedTuple):
@@ -37,7 +35,16 @@ def _same(rule: Rule) -> Iterable[Hashable]:
 
 
 def _same_but_for_thresholds(rule: Rule) -> Iterable[Hashable]:
-    yield frozenset(c if isinstance(c.value, str) else c[:2] for c in rule.conditions), rule.label
+    yield frozenset(map(_without_threshold, rule.conditions)), rule.label
+
+
+def _without_threshold(condition: Condition) -> Hashable:
+    match condition:
+        case Bound() | Rank():
+            return condition.feature, condition.is_upper
+        case Among() if condition.terms > 1 or not condition.labels:
+            return condition.feature, condition.negated
+    return condition
 
 
 def _same_but_for_class(rule: Rule) -> Iterable[Hashable]:
@@ -48,7 +55,7 @@ def _one_condition_apart(rule: Rule) -> Iterable[Hashable]:
     """One condition is added, dropped, or given another value or operator."""
     conditions = frozenset(rule.conditions)
     for condition in rule.conditions[:50]:
-        yield conditions - {condition}, condition.attribute, rule.label
+        yield conditions - {condition}, condition.feature, rule.label
 
 
 def _whole_or_less_one(rule: Rule) -> Iterable[Hashable]:
@@ -69,7 +76,7 @@ _LIKENESSES: list[tuple[_Keys, _Keys]] = [
 ]
 
 
-def diff_rules(old: RuleList, new: RuleList) -> list[Change]:
+def diff_rules(old: RuleModel, new: RuleModel) -> list[Change]:
     """Counts and the order of a rule's conditions do not matter."""
     origin = _pair(old.rules, new.rules)
     unchanged = [
@@ -128,58 +135,16 @@ def _longest_ascending(numbers: list[int]) -> set[int]:
     return kept
 
 
-class Route(NamedTuple):
-    """Rows whose class changed, by the rules that they fired."""
-
-    old_class: str
-    new_class: str
-    old_rule: int | str
-    new_rule: int | str
-    rows: int
-
-
-class Impact(NamedTuple):
-    rows: int
-    routes: list[Route]
-    accuracies: tuple[float | None, float | None]
-    notes: list[str]
+@dataclass(frozen=True)
+class Difference:
+    changes: list[Change]
+    impact: Impact | None = None
 
     @property
-    def changed(self) -> int:
-        return sum(route.rows for route in self.routes)
+    def same(self) -> bool:
+        """In their rules, and in what they say of any rows that were given."""
+        return not self.changes and not (self.impact and self.impact.changed)
 
-    def transitions(self) -> list[tuple[tuple[str, str], int]]:
-        totals: Counter[tuple[str, str]] = Counter()
-        for route in self.routes:
-            totals[route.old_class, route.new_class] += route.rows
-        return totals.most_common()
-
-
-def diff_predictions(old: RuleList, new: RuleList, source: Source) -> Impact:
-    sides = Application(old, source), Application(new, source)
-    tallies = [Tally(side) if source.names.find(side.model.target) else None for side in sides]
-    code_of = {label: code for code, label in enumerate({*old.classes, *new.classes})}
-    old_class, new_class = (
-        np.array([code_of[r.label] for r in m.with_default]) for m in (old, new)
-    )
-    rows, width = 0, len(new_class)
-    pairs: Counter[int] = Counter()
-    for chunk in source.chunks:
-        before, after = (side.apply(chunk) for side in sides)
-        rows += len(chunk.lines)
-        moved = old_class.take(before.fired) != new_class.take(after.fired)
-        keys = before.fired[moved].astype(np.int64) * width + after.fired[moved]
-        found, counts = np.unique(keys, return_counts=True)
-        pairs.update(dict(zip(found.tolist(), counts.tolist(), strict=True)))
-        for tally, batch in zip(tallies, (before, after), strict=True):
-            if tally:
-                tally.add(batch)
-    if not rows:
-        raise InputError(f"{source.name}: no data rows below the header")
-    routes = []
-    for key, count in sorted(pairs.items(), key=lambda item: (-item[1], item[0])):
-        i, j = divmod(key, width)
-        labels = old.with_default[i].label, new.with_default[j].label
-        routes.append(Route(*labels, old.number(i), new.number(j), count))
-    was, now = (t.confusion.accuracy if t and t.confusion.rows else None for t in tallies)
-    return Impact(rows, routes, (was, now), sides[1].notes())
+    @property
+    def notes(self) -> list[str]:
+        return self.impact.notes if self.impact else []

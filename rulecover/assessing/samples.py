@@ -25,18 +25,18 @@ def survey(application: Application) -> Survey:
     """A sample holds only the target and the columns that its rule tests: a report gets shared."""
     model, source, tally = application.model, application.source, Tally(application)
     samples: list[list[Sample]] = [[] for _ in model.with_default]
-    for batch in tally.application:
+    asked = model.answer_column
+    for batch in application:
         tally.add(batch)
-        wanting = np.array([len(found) < EXAMPLES_PER_RULE for found in samples])
-        rows = first_rows_per_rule(batch.fired, np.flatnonzero(wanting[batch.fired]))
-        records = cells_at(source, batch.chunk, rows, [*model.tested, model.target])
-        for row, record in zip(rows, records, strict=True):
-            position = batch.fired[row]
-            names = [c.attribute for c in model.with_default[position].conditions] or [
-                *model.tested
-            ]
-            shown = {name: record[name] for name in [*names[:MOST_SAMPLE_COLUMNS], model.target]}
+        cases, case_of_row = batch.decisions
+        wanting = np.array([any(len(samples[at]) < EXAMPLES_PER_RULE for at in c) for c in cases])
+        found = first_rows_per_rule(batch.decisions, np.flatnonzero(wanting[case_of_row]))
+        records = cells_at(source, batch.chunk, [row for _, row in found], [*model.tested, asked])
+        for (position, row), record in zip(found, records, strict=True):
+            names = [c.feature.column for c in model.with_default[position].conditions]
+            shown = [*(names or list(model.tested))[:MOST_SAMPLE_COLUMNS], asked]
             if len(samples[position]) < EXAMPLES_PER_RULE:
-                samples[position].append(Sample(int(batch.chunk.lines[row]), shown))
+                cells = {name: record[name] for name in shown}
+                samples[position].append(Sample(int(batch.chunk.lines[row]), cells))
     tally.require_rows()
     return Survey(tally, samples)

@@ -1,8 +1,5 @@
-"""The entry point: find the command, run it, and turn every failure into a line and a status."""
+"""Find the command, run it, and turn every failure into a line and a status."""
 
-import gc
-import os
-import sys
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -15,6 +12,7 @@ COMMANDS = (
     "learn",
     "predict",
     "show",
+    "recount",
     "describe",
     "evaluate",
     "check",
@@ -57,7 +55,10 @@ def rulecover() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     try:
-        return rulecover.main(arguments, "rulecover", standalone_mode=False) or 0
+        return (
+            rulecover.main(arguments, "rulecover", standalone_mode=False, windows_expand_args=False)
+            or 0
+        )
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
     except click.UsageError as error:
@@ -78,15 +79,3 @@ def _complain(message: str) -> None:
     from rulecover.cli.output import tell
 
     tell(f"error: {message}")
-
-
-def run() -> None:
-    # Nothing here multiplies matrices, and starting BLAS's threads is a fifth of a small run.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Arrow's own allocator reserves gigabytes of address space, which `ulimit -v` counts.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    # Almost nothing forms a cycle, so frequent collection only rescans live objects.
-    gc.set_threshold(200_000)
-    status = main()
-    gc.freeze()
-    sys.exit(status)

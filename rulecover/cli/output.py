@@ -1,5 +1,6 @@
 """Results go to standard output, and everything else to standard error. Both are UTF-8."""
 
+import errno
 import os
 import sys
 from collections.abc import Iterable
@@ -8,10 +9,12 @@ from typing import Any, TextIO
 
 from rulecover.errors import InputError
 from rulecover.reports.drawing.document import Document
+from rulecover.reports.drawing.markdown import to_markdown
 from rulecover.reports.drawing.terminal import defused, draw, plain_text
-from rulecover.rules.forms.json import json_text, to_json
-from rulecover.rules.forms.text import to_text
-from rulecover.rules.rulelist import RuleList
+from rulecover.reports.show import rules_csv, rules_report
+from rulecover.rules.forms.json_writer import json_text, to_json
+from rulecover.rules.forms.text_writer import to_text
+from rulecover.rules.model import RuleModel
 
 
 def write(content: str | bytes) -> bool:
@@ -42,7 +45,8 @@ def _send(content: str | bytes, stream: TextIO | None) -> bool:
     except OSError as error:
         # Python flushes again as it exits, and would report the failure a second time.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-        if not isinstance(error, BrokenPipeError):
+        # Windows reports a closed pipe as an invalid argument.
+        if error.errno not in (errno.EPIPE, errno.EINVAL):
             raise InputError(f"cannot write the output: {str(error.strerror).lower()}") from None
         return False
     return True
@@ -50,8 +54,6 @@ def _send(content: str | bytes, stream: TextIO | None) -> bool:
 
 def show_report(report: Document, style: str = "table") -> bool:
     if style == "markdown":
-        from rulecover.reports.drawing.markdown import to_markdown
-
         return write(to_markdown(report))
     if sys.stdout is not None and sys.stdout.isatty():
         draw(report, lambda text: _send(text, sys.stdout))
@@ -63,13 +65,10 @@ def show_json(document: dict[str, Any]) -> None:
     write(json_text(document))
 
 
-def show_model(model: RuleList, style: str, *, raw: bool) -> None:
+def show_model(model: RuleModel, style: str, *, raw: bool) -> None:
     if style in ("rules", "json"):
         write(to_text(model) if style == "rules" else to_json(model))
-        return
-    from rulecover.reports.show import rules_csv, rules_report
-
-    if style == "csv":
+    elif style == "csv":
         write(rules_csv(model, raw=raw))
     else:
         show_report(rules_report(model))

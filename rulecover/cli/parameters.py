@@ -2,14 +2,15 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 from rulecover.errors import InputError
-from rulecover.learning.settings import CHOICES
+from rulecover.options import Option, Options, flag
+from rulecover.reading.options import ReadOptions
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 FILE = click.Path(readable=False, allow_dash=True)  # The readers give better messages than click.
@@ -29,13 +30,21 @@ def format_option(*styles: str) -> Callable[[Command], Command]:
     return click.option("--format", "style", type=choice, default=styles[0], show_default=True)
 
 
-def _choice(name: str, text: str, *short: str) -> Callable[[Any], Any]:
-    choice = click.Choice(CHOICES[name], case_sensitive=False)
-    return click.option(*short, "--" + name.replace("_", "-"), type=choice, help=text)
+def options_of(group: type[Options], without: Collection[str] = ()) -> Callable[[Command], Command]:
+    declared = [item for item in group.declared().items() if item[0] not in without]
+    return _together(*(_as_click_option(*item) for item in declared))
 
 
-def _columns(flag: str, text: str) -> Callable[[Any], Any]:
-    return click.option(flag, multiple=True, metavar="COLUMNS", help=text)
+def _as_click_option(name: str, option: Option) -> Callable[[Any], Any]:
+    details: dict[str, Any] = {"metavar": option.metavar, "multiple": option.kind is tuple}
+    if option.kind is bool:
+        details = {"is_flag": True}
+    elif option.choices:
+        details["type"] = click.Choice(option.choices, case_sensitive=False)
+    elif option.kind in (int, float):
+        details["type"] = option.kind
+    help = f"{', '.join(option.algorithms)}: " * bool(option.algorithms) + option.help
+    return click.option(*filter(None, [option.short]), flag(name), help=help, **details)
 
 
 data_argument = click.argument("data", type=FILE)
@@ -43,47 +52,13 @@ model_argument = click.argument("model", type=FILE)
 raw_option = click.option(
     "--raw", is_flag=True, help="In CSV, put no apostrophe before cells that look like formulas."
 )
-nominal_option = _columns("--nominal", "Read these columns as labels, exactly as written.")
-
-reading_options = _together(
-    click.option("--delimiter", metavar="CHAR", help="The CSV separator, or 'tab'."),
-    click.option("--encoding", metavar="NAME", help="The text encoding, such as cp1250."),
-    click.option("--no-header", is_flag=True, help="Line 1 is data; columns are column1, ..."),
-    click.option("--missing", multiple=True, metavar="TEXT", help="A cell that means a gap."),
-    click.option("--date-format", metavar="PATTERN", help="Such as %d/%m/%Y, or day-first."),
-    click.option("--decimal", metavar="MARK", help="The decimal mark: '.' or ','."),
+keep_option = click.option(
+    "--keep", type=FILE, metavar="MODEL", help="Hold these rules at the top."
 )
-
-column_options = _together(
-    click.option("--target", metavar="COLUMN", help="The class to predict. [default: the last]"),
-    _columns("--ignore", "Leave these out. Repeat it, or separate names with commas."),
-    _columns("--use", "Keep these even if they look like identifiers."),
-    nominal_option,
-    click.option("--weight", metavar="COLUMN", help="How many rows each row stands for."),
+save_option = click.option(
+    "-o", "--output", type=FILE, help="Save the model; as JSON if FILE.json."
 )
-
-learning_options = _together(
-    _choice("algorithm", "[default: auto]", "-a"),
-    column_options,
-    click.option("--balance", is_flag=True, help="Give every class the same total weight."),
-    click.option("--max-rules", type=int, help="The most rules, without the default."),
-    click.option("--max-conditions", type=int, help="The most conditions in one rule."),
-    click.option("--min-coverage", type=int, help="The fewest rows that a rule may cover."),
-    click.option("--only-class", metavar="CLASS", help="Learn rules for this class alone."),
-    _choice("class_order", "Which class is covered first. [default: rarest]"),
-    click.option("--no-negation", is_flag=True, help="Do not use != in conditions."),
-    click.option("--keep", type=FILE, metavar="MODEL", help="Hold these rules at the top."),
-    click.option(
-        "--threshold", type=float, help="threshold: the least performance. [default: 0.8]"
-    ),
-    _choice("measure", "threshold: what ranks rules. [default: accuracy]"),
-    click.option("--m", type=float, help="threshold: the m of the m-estimate. [default: 2]"),
-    click.option("--beam", type=int, help="threshold: candidates kept per step. [default: 1]"),
-    _choice("search", "prism, threshold: how one rule is found. [default: general]"),
-    click.option("--prune", is_flag=True, help="prism, threshold: prune on held-out rows."),
-    click.option("--no-restore", is_flag=True, help="prism: covered rows stay removed."),
-    reading_options,
-)
+reading_options = options_of(ReadOptions, without=ReadOptions.CHOOSE_KINDS)
 
 
 def check_files(*inputs: str | None, output: str | None = None) -> None:

@@ -5,7 +5,7 @@ import sys
 import time
 from typing import TYPE_CHECKING, Self
 
-from rulecover.learning.counting.prefix_cache import Cover
+from rulecover.learning.cover import Cover
 from rulecover.learning.observer import Observer
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class ProgressBar(Observer):
         if self._bar:
             self._bar.stop()
 
-    def update(self, activity: str, done: float, total: float) -> None:
+    def advanced(self, activity: str, done: float, total: float) -> None:
         if self._wanted and time.monotonic() >= self._due:
             self._bar = self._bar or _start()
             self._bar.update(
@@ -49,10 +49,7 @@ class ProgressBar(Observer):
 
     def accepted(self, label: str, rule: Cover, remaining: Cover) -> None:
         self._done, self._left = self._done + rule.p, remaining.p
-        self.update("Covering", self._done, self._rows)
-
-    def reviewed(self, done: int, total: int) -> None:
-        self.update("Optimising", done, total)
+        self.advanced("Covering", self._done, self._rows)
 
 
 def _start() -> "Progress":

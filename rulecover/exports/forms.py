@@ -1,9 +1,9 @@
-"""The forms that a rule list can be exported to. Each is imported only when it is used."""
+"""The forms that a model can be exported to. Each needs a large library, so is imported on use."""
 
 from importlib import import_module
 from typing import NamedTuple
 
-from rulecover.rules.rulelist import RuleList
+from rulecover.rules.model import RuleModel
 
 
 class Export(NamedTuple):
@@ -12,14 +12,14 @@ class Export(NamedTuple):
     takes: tuple[str, ...] = ()
     """The command's options that the function takes as keywords."""
 
-    def write(self, model: RuleList, **options: object) -> str:
-        function = getattr(import_module(f"rulecover.{self.module}"), self.function)
+    def write(self, model: RuleModel, **options: object) -> str:
+        function = getattr(import_module(f"rulecover.exports.{self.module}"), self.function)
         return str(function(model, **options))
 
 
 EXPORTS = {
-    "sql": Export("exports.sql", "to_sql", ("table", "dialect")),
-    "python": Export("exports.python", "to_python"),
-    "html": Export("exports.html", "to_html", ("data",)),
-    "markdown": Export("reports.drawing.markdown", "rules_markdown"),
+    "sql": Export("sql", "to_sql", ("table", "dialect", "details")),
+    "python": Export("python", "to_python"),
+    "html": Export("html", "to_html", ("data",)),
+    "markdown": Export("markdown", "rules_markdown"),
 }

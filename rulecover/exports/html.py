@@ -6,29 +6,26 @@ from rulecover.assessing.samples import Survey
 from rulecover.exports.templating import render
 from rulecover.reports.drawing.document import amount, percent
 from rulecover.reports.evaluate import confusion_grid
-from rulecover.rules.rulelist import RuleList
+from rulecover.rules.model import RuleModel
 
 # Okabe and Ito's palette, which readers with colour blindness can tell apart.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c8c00", "#666666")
 
 
-def to_html(model: RuleList, data: Survey | None = None) -> str:
+def to_html(model: RuleModel, data: Survey | None = None) -> str:
     """The counts are those of the surveyed table if there is one, else those of training."""
     survey = data
-    counts: list[tuple[float, float] | None] = [
-        r.counts and r.counts[:2] for r in model.with_default
-    ]
-    if survey:
-        counts = list(
-            zip(survey.tally.covered.tolist(), survey.tally.correct.tolist(), strict=True)
-        )
-    total, correct = (sum(pair[side] for pair in counts if pair) for side in (0, 1))
+    model = survey.tally.recounted if survey else model
+    counts = [rule.counts and rule.counts[:2] for rule in model.with_default]
+    total = model.rows or 0
     return render(
         "page.html.jinja",
         model=model,
         rules=_rules(model, counts, total, survey),
         rows=amount(total) if total else None,
-        accuracy=percent(correct / total if total else None),
+        accuracy=percent(model.accuracy),
+        baseline=model.reference and model.reference.baseline and percent(model.reference.baseline),
+        caveat=model.caveat(),
         table_name=survey and survey.tally.application.source.name.rpartition("/")[2],
         line_word=survey and survey.tally.application.source.line_word,
         confusion=survey and confusion_grid(survey.tally.confusion),
@@ -37,7 +34,7 @@ def to_html(model: RuleList, data: Survey | None = None) -> str:
 
 
 def _rules(
-    model: RuleList, counts: list[tuple[float, float] | None], total: float, survey: Survey | None
+    model: RuleModel, counts: list[tuple[float, float] | None], total: float, survey: Survey | None
 ) -> list[dict[str, Any]]:
     column_number = {name: number for number, name in enumerate(model.tested)}
     class_number = {label: number for number, label in enumerate(model.classes)}
@@ -52,7 +49,7 @@ def _rules(
                 "premise": rule.premise,
                 "label": rule.label,
                 "class_number": class_number[rule.label],
-                "columns": " ".join(str(column_number[c.attribute]) for c in rule.conditions),
+                "columns": " ".join(str(column_number[c.feature.column]) for c in rule.conditions),
                 "covered": amount(covered if pair else None),
                 "accuracy": percent(correct / covered if covered else None),
                 "right_width": f"{100 * correct / widest:.1f}",

@@ -1,106 +1,125 @@
-"""A rule list as a Python module with no dependencies. Users' text enters only through repr()."""
+"""A model as a Python module with no dependencies. Users' text enters only through repr().
 
+The module reads cells with the package's own formats, whose source it includes.
+"""
+
+import ast
+import builtins
+import inspect
 import keyword
 import re
 from collections.abc import Iterable
-from datetime import datetime
+from dataclasses import fields
 from functools import cache
+from importlib import import_module
+from typing import assert_never
 
 from rulecover.exports.templating import render
-from rulecover.rules.conditions import Condition
-from rulecover.rules.rulelist import RuleList
-from rulecover.table.formats.dates import DAY_FIRST, MONTH_FIRST
-from rulecover.table.formats.labels import Vocabulary
-from rulecover.table.formats.numbers import (
-    COMMA,
-    GAP_WORDS,
-    format_number,
-    missing_numbers,
-    unit_of,
-)
-from rulecover.table.table import Attribute
+from rulecover.rules.conditions import Among, Bound, Condition, Gap, Rank
+from rulecover.rules.model import RuleModel
+from rulecover.rules.words import Value
+from rulecover.table.column import Format
+from rulecover.table.features import WEEKDAYS, Feature
+from rulecover.table.formats.numbers import format_number
 
-_TAKEN = ("row", "math", "datetime", *keyword.kwlist)
-_UNAMBIGUOUS_DAYS = ("%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%d-%b-%Y")
-_DAYS = {
-    DAY_FIRST: ("%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y"),
-    MONTH_FIRST: ("%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y"),
-}
+_FORMATS = "rulecover.table.formats"
+_TAKEN = ("row", "math", "datetime", "timedelta", *keyword.kwlist, *dir(builtins))
 
 
-def to_python(model: RuleList) -> str:
-    attributes = [model.attributes[name] for name in model.tested]
-    variable = _variables(model.tested)
-    test = cache(lambda c: _test(c, variable[c.attribute], model.attributes[c.attribute]))
+def to_python(model: RuleModel) -> str:
+    features = list(dict.fromkeys(condition.feature for condition in model.conditions))
+    variable = _variables(features)
+    test = cache(lambda condition: _test(condition, variable[condition.feature]))
+    outcomes = [model.outcome((position,)) for position in range(len(model.with_default))]
+    imports, source = _source_of(
+        [f"{_FORMATS}.text", *(type(f).__module__ for f in model.tested.values())]
+    )
     return render(
         "module.py.jinja",
         target=repr(model.target),
-        kinds={attribute.kind for attribute in attributes},
-        readings=[f"{variable[a.name]} = {_reading(a)}" for a in attributes],
-        rules=[(" and ".join(map(test, r.conditions)), repr(r.label)) for r in model.rules],
-        default=repr(model.default.label),
-        missing=repr(model.missing_words),
-        missing_numbers=repr(tuple(missing_numbers(model.missing_words))),
-        gap_words=repr(tuple(sorted(GAP_WORDS))),
-        plain_days=repr(_UNAMBIGUOUS_DAYS),
-        vocabularies=[
-            (repr(a.name), _vocabulary(model.tested[a.name]))
-            for a in attributes
-            if a.kind == "nominal"
+        readings=[
+            f"{variable[f]} = _value(row, {', '.join(map(repr, filter(_is_text, f)))})"
+            for f in features
         ],
+        premises=[" and ".join(map(test, rule.conditions)) for rule in model.rules],
+        outcomes=[", ".join(map(_figure, outcome)) for outcome in outcomes],
+        formats=[f"{name!r}: {_constructor(format)}" for name, format in model.tested.items()],
+        has_parts=any(feature.part for feature in features),
+        weekdays=repr(WEEKDAYS),
+        imports=imports,
+        source=source,
     )
 
 
-def _variables(names: Iterable[str]) -> dict[str, str]:
+def _is_text(part: str | None) -> bool:
+    return part is not None
+
+
+def _figure(value: object) -> str:
+    return repr(round(value, 6) if isinstance(value, float) else value)
+
+
+def _variables(features: Iterable[Feature]) -> dict[Feature, str]:
     variables, taken = {}, set(_TAKEN)
-    for number, name in enumerate(names, 1):
-        variable = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:40]
+    for number, feature in enumerate(features, 1):
+        variable = re.sub(r"[^a-z0-9]+", "_", feature.name.lower()).strip("_")[:40]
         variable = variable if variable[:1].isalpha() else f"column_{variable or number}"
         while variable in taken:
             variable += f"_{number}"
         taken.add(variable)
-        variables[name] = variable
+        variables[feature] = variable
     return variables
 
 
-def _reading(attribute: Attribute) -> str:
-    spelling = attribute.spelling
-    extras: tuple[str, ...] = ()
-    if attribute.kind == "date" and spelling:
-        extras = _DAYS.get(spelling, (spelling,))
-    elif spelling == COMMA:
-        extras = (",",)
-    elif unit := unit_of(spelling):
-        extras = (".", unit)
-    function = {"nominal": "_label", "numeric": "_number", "date": "_date"}[attribute.kind]
-    return f"{function}(row, {', '.join(map(repr, (attribute.name, *extras)))})"
+def _test(condition: Condition, variable: str) -> str:
+    match condition:
+        case Gap():
+            return f"{variable} is {'' if condition.missing else 'not '}None"
+        case Among(negated=True):
+            return f"{variable} not in {_tuple([None, *condition.values])}"
+        case Among(values=(value,)):
+            return f"{variable} == {_literal(value)}"
+        case Among(values=values) | Rank(passing=values):
+            return f"{variable} in {_tuple(values)}"
+        case Bound():
+            limit = _literal(condition.value)
+            return f"{variable} is not None and {variable} {condition.operator} {limit}"
+        case _:
+            assert_never(condition)
 
 
-def _test(condition: Condition, variable: str, attribute: Attribute) -> str:
-    _, operator, value = condition
-    missing, known = f"{variable} is None", f"{variable} is not None"
-    if attribute.kind == "numeric":
-        missing, known = f"math.isnan({variable})", f"not math.isnan({variable})"
-    if value is None:
-        return missing if operator == "is missing" else known
-    if isinstance(value, str):
-        return (
-            f"{variable} == {value!r}"
-            if operator == "="
-            else f"{variable} not in (None, {value!r})"
-        )
-    literal = (
-        repr(value).removeprefix("datetime.")
-        if isinstance(value, datetime)
-        else format_number(value)
-    )
-    comparison = f"{variable} {'==' if operator == '=' else operator} {literal}"
+def _tuple(values: Iterable[Value | None]) -> str:
+    literals = list(map(_literal, values))
+    return f"({', '.join(literals)}{',' * (len(literals) == 1)})"
+
+
+def _literal(value: Value | None) -> str:
     return (
-        f"{known} and {comparison}" if attribute.kind == "date" or operator == "!=" else comparison
+        format_number(value) if isinstance(value, float) else repr(value).removeprefix("datetime.")
     )
 
 
-def _vocabulary(labels: tuple[str, ...]) -> str:
-    vocabulary = Vocabulary(labels)
-    as_set = "{" + ", ".join(map(repr, labels)) + "}" if labels else "set()"
-    return f"({as_set}, {vocabulary.loose!r}, {vocabulary.numbered})"
+def _constructor(format: Format) -> str:
+    values = ((field, getattr(format, field.name)) for field in fields(format))
+    arguments = [f"{field.name}={value!r}" for field, value in values if value != field.default]
+    return f"{type(format).__name__}({', '.join(arguments)})"
+
+
+def _source_of(modules: Iterable[str]) -> tuple[list[str], str]:
+    """The outside imports of these modules and of those that they use, and all their code."""
+    imports = {"import math", "from datetime import datetime, timedelta"}
+    bodies: dict[str, str] = {}
+
+    def include(name: str) -> None:
+        source = inspect.getsource(import_module(name))
+        heading = [n for n in ast.parse(source).body if isinstance(n, ast.Import | ast.ImportFrom)]
+        for node in heading:
+            if not (isinstance(node, ast.ImportFrom) and str(node.module).startswith(_FORMATS)):
+                imports.add(ast.unparse(node))
+            elif node.module not in bodies:
+                include(str(node.module))
+        bodies[name] = "\n".join(source.splitlines()[heading[-1].end_lineno :]).strip()
+
+    for name in modules:
+        include(name)
+    return sorted(imports, key=lambda line: (line[0] == "f", line)), "\n\n\n".join(bodies.values())

@@ -1,28 +1,26 @@
-"""From examples and options to a finished, counted rule list."""
+"""From examples and options to a finished, counted model."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
+from rulecover.learning.compact.stages import compact
 from rulecover.learning.examples import Examples
+from rulecover.learning.objective import Accuracy
 from rulecover.learning.observer import Observer
 from rulecover.learning.settings import Settings
 from rulecover.learning.textbook.plans import prism, threshold
-from rulecover.rules.conditions import Condition
-from rulecover.rules.matching import counted_rules, first_match
-from rulecover.rules.rulelist import Counts, Rule, RuleList
-from rulecover.table.table import Attribute
+from rulecover.learning.textbook.pruning import hold_out_a_third, prune
+from rulecover.rules.census import Census
+from rulecover.rules.matching import first_match
+from rulecover.rules.model import RuleModel
+from rulecover.rules.premise import tidied
+from rulecover.rules.rule import Rule
+from rulecover.rules.rulelist import RuleList
+from rulecover.table.table import Table
 
 LONGEST_EXACT_LIST = 20
-
-
-def compact(examples: Examples, settings: Settings, observer: Observer) -> list[Rule]:
-    from rulecover.learning.compact.stages import compact  # A textbook run need not load it.
-
-    return compact(examples, settings, observer)
-
-
 LEARNERS: dict[str, Callable[[Examples, Settings, Observer], list[Rule]]] = {
     "prism": prism,
     "threshold": threshold,
@@ -30,92 +28,89 @@ LEARNERS: dict[str, Callable[[Examples, Settings, Observer], list[Rule]]] = {
 }
 
 
-def learn_list(examples: Examples, settings: Settings, observer: Observer) -> RuleList:
-    """`settings.keep` must already fit the examples."""
-    kept, rest = list(settings.keep), examples
-    if settings.balance:
-        # Short factors multiply exactly, so a weight of 2 still ties with two rows.
-        examples, rest = examples.balanced(), examples.balanced(np.float32)
+def learn_model(examples: Examples, settings: Settings, observer: Observer) -> RuleModel:
+    examples = replace(examples, table=_as_a_model_knows_it(examples, settings.kept))
+    weighed = rest = examples.weighed(balance=settings.balance)
+    kept, only = list(settings.kept), settings.only_class
+    objective = Accuracy(None if only is None else examples.class_code(only))
     if kept:
         rest = rest.take(np.flatnonzero(first_match(kept, rest.table) == len(kept)))
-    algorithm, rules = settings.resolved_algorithm(), []
+    algorithm, rules = settings.resolved_algorithm(), kept
     room = settings.max_rules and settings.max_rules - len(kept)
     if rest.table.size and room != 0:
-        rest, settings = rest.summable(), replace(settings, keep=(), max_rules=room)
+        settings = replace(settings, kept=(), max_rules=room)
         if algorithm == "auto":
-            algorithm = _choose(rest, settings, observer)
-        rules = _learn(algorithm, rest, settings, observer)
+            algorithm = _choose(rest, settings, objective, observer)
+        rules = kept + _learn(algorithm, rest, settings, objective, observer)
+
+    formats = {column.name: column.format for column in (*examples.table.columns, examples.target)}
     algorithm = "compact" if algorithm == "auto" else algorithm
-    *rules, default = _counted([*kept, *rules], examples)
-    attributes = _attributes(examples, kept)
-    return RuleList(examples.target.name, tuple(rules), default, attributes, algorithm)
+    model = RuleList(
+        examples.target.name, tuple(rules), Rule((), examples.classes[0]), formats, algorithm
+    )
+    census = Census(model)
+    first = census.count(examples.table, examples.truth).case_of_row
+    if weighed.table.size < examples.table.size:
+        first = first_match(rules, weighed.table)
+    default = objective.default(weighed, np.flatnonzero(first == len(rules)))
+    return census.counted(replace(model, default=Rule((), examples.classes[default])))
 
 
-def _choose(examples: Examples, settings: Settings, observer: Observer) -> str:
+def _as_a_model_knows_it(examples: Examples, kept: tuple[Rule, ...]) -> Table:
+    """The columns that may be tested, each with the labels that it holds or a kept rule names."""
+    named: dict[str, list[str]] = {name: [] for name in examples.features}
+    for condition in dict.fromkeys(c for rule in kept for c in rule.conditions):
+        labels = named.setdefault(condition.feature.column, [])
+        labels += () if condition.feature.part else condition.labels
+    columns = []
+    for name, labels in named.items():
+        column = examples.table[name].without_unused_labels()
+        if new := [label for label in dict.fromkeys(labels) if label not in column.code_of]:
+            column = column.with_labels((*column.labels, *new))
+        columns.append(column)
+    return replace(examples.table, columns=tuple(columns))
+
+
+def _choose(examples: Examples, settings: Settings, objective: Accuracy, observer: Observer) -> str:
     """PRISM suits a table that a few exact rules describe."""
     columns = [examples.table[name] for name in examples.features]
     if any(column.kind != "nominal" or column.gaps().any() for column in columns):
         return "compact"
     most = min(LONGEST_EXACT_LIST, settings.max_rules or LONGEST_EXACT_LIST)
     rules = prism(examples, replace(settings, max_rules=most + 1), Observer())
-    if len(rules) <= most and _is_exact(_counted(rules, examples), settings):
+    if len(rules) <= most and _is_exact(rules, examples, objective):
         return "prism"
     observer.remark(f"PRISM has no exact list of at most {most} rules, so compact runs instead.")
     return "compact"
 
 
-def _is_exact(counted: list[Rule], settings: Settings) -> bool:
-    judged = counted if settings.only_class is None else counted[:-1]
-    return bool(judged) and not any(rule.counts and rule.counts.wrong for rule in judged)
+def _is_exact(rules: list[Rule], examples: Examples, objective: Accuracy) -> bool:
+    first = first_match(rules, examples.table)
+    default = objective.default(examples, np.flatnonzero(first == len(rules)))
+    predicted = np.array([*(examples.target.code_of[rule.label] for rule in rules), default])
+    wrong = predicted[first] != examples.truth
+    if objective.only_class is None:
+        return not wrong.any()
+    return bool(rules) and not wrong[first < len(rules)].any()
 
 
 def _learn(
-    algorithm: str, examples: Examples, settings: Settings, observer: Observer
+    algorithm: str, examples: Examples, settings: Settings, objective: Accuracy, observer: Observer
 ) -> list[Rule]:
     growing = examples
     if settings.prune:
-        from rulecover.learning.textbook.pruning import hold_out_a_third, prune
-
         growing, held_out = hold_out_a_third(examples)
         observer.remark(f"Hold out {held_out.class_weights().sum():g} rows for pruning.")
     observer.began(algorithm, float(growing.class_weights().sum()))
+    if examples.weights is not examples.table.counts:
+        observer.remark("The rows are weighted, so these figures are weights, not counts.")
     rules = LEARNERS[algorithm](growing, settings, observer)
     if settings.prune:
-        default = growing.class_code(_counted(rules, growing)[-1].label)
-        rules = prune(rules, default, held_out, observer)
+        rules = prune(rules, objective, growing, held_out, observer)
     if settings.min_coverage:
         # Rules above may have taken rows that a rule covered when it was learned.
-        counted = _counted(rules, examples)[:-1]
-        rules = [r for r in counted if r.counts and r.counts.covered >= settings.min_coverage]
-    return [Rule(_tightest(rule.conditions), rule.label) for rule in rules]
-
-
-def _tightest(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
-    """A later threshold on the same side of a column is tighter, and takes the earlier's place."""
-    by_side = {c[:2] if c.operator in ("<=", ">") else c: c for c in conditions}
-    return tuple(by_side.values())
-
-
-def _counted(rules: list[Rule], examples: Examples) -> list[Rule]:
-    """The rules with their first-match counts, and then the default."""
-    fallback = Rule((), examples.classes[examples.majority()])
-    *counted, rest = counted_rules(
-        [*rules, fallback], examples.table, examples.classes, examples.truth
-    )
-    if not (rest.counts and rest.counts.wrong):
-        return [*counted, rest]
-    found = {rest.label: rest.counts.correct, **dict(rest.counts.wrong)}
-    uncovered = {label: found[label] for label in examples.classes if found.get(label)}
-    label = max(uncovered, key=uncovered.__getitem__)
-    counts = Counts(rest.counts.covered, uncovered.pop(label), tuple(uncovered.items()))
-    return [*counted, Rule((), label, counts)]
-
-
-def _attributes(examples: Examples, kept: list[Rule]) -> dict[str, Attribute]:
-    attributes = {name: examples.table[name].attribute() for name in examples.features}
-    for name, _, value in dict.fromkeys(c for rule in kept for c in rule.conditions):
-        attribute = attributes.setdefault(name, examples.table[name].attribute())
-        if isinstance(value, str) and value not in (labels := attribute.labels or ()):
-            attributes[name] = replace(attribute, labels=(*labels, value))
-    target = examples.target
-    return {**attributes, target.name: Attribute(target.name, "nominal", target.labels)}
+        covered = np.bincount(first_match(rules, examples.table), examples.table.counts, len(rules))
+        rules = [
+            r for r, rows in zip(rules, covered, strict=False) if rows >= settings.min_coverage
+        ]
+    return [Rule(tidied(rule.conditions), rule.label) for rule in rules]

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rulecover.learning.counting.candidates import Tests
-from rulecover.learning.counting.prefix_cache import Cover
+from rulecover.learning.counting.candidates import Candidates
+from rulecover.learning.cover import Cover, Remaining
 from rulecover.learning.examples import Examples
 from rulecover.learning.goal import Goal
 from rulecover.learning.observer import Observer
-from rulecover.learning.search import Search, general_to_specific
-from rulecover.rules.rulelist import Counts, Rule
+from rulecover.learning.search import Search, learn_one_rule
+from rulecover.learning.settings import Settings
+from rulecover.rules.rule import Counts, Rule
+
+FindRule = Callable[[Cover, Goal, Search, Observer], Cover]
 
 
 @dataclass(frozen=True)
@@ -21,33 +24,44 @@ class Plan:
     classes: Sequence[int]
     goal_for: Callable[[int], Goal]
     search: Search
-    learn_one_rule: Callable[[Cover, Goal, Search, Observer], Cover] = general_to_specific
+    find_rule: FindRule = learn_one_rule
     restores_rows: bool = True
     """Each class starts again from all the rows."""
     removes_wrong_rows: bool = True
 
 
-def cover_classes(
-    examples: Examples, tests: Tests, plan: Plan, observer: Observer
-) -> Iterator[Rule]:
+def cover_classes(candidates: Candidates, plan: Plan, observer: Observer) -> Iterator[Rule]:
+    examples = candidates.examples
     rows = np.arange(examples.table.size)
     for code in plan.classes:
         label, goal = examples.classes[code], plan.goal_for(code)
         is_positive = examples.truth[rows] == code
-        remaining = Cover.root(tests, rows[is_positive], rows[~is_positive], cached=True)
-        observer.class_began(label, remaining)
+        remaining = Remaining(candidates, rows[is_positive], rows[~is_positive])
+        left = remaining.cover
+        observer.class_began(label, left)
 
-        while remaining.p > 0:
-            rule = plan.learn_one_rule(remaining, goal, plan.search, observer)
-            if objection := goal.objection(rule, remaining) or (not rule.conditions and _NO_TEST):
+        while left.p > 0:
+            rule = plan.find_rule(left, goal, plan.search, observer)
+            if objection := goal.objection(rule, left) or (not rule.conditions and _NO_TEST):
                 observer.rejected(label, rule, objection)
                 break
             remaining.remove(rule, negatives_too=plan.removes_wrong_rows)
-            observer.accepted(label, rule, remaining)
+            observer.accepted(label, rule, left)
             yield Rule(rule.conditions, label, Counts(rule.p + rule.n, rule.p))
 
         if not plan.restores_rows:
-            rows = np.sort(np.concatenate([remaining.positives.rows(), remaining.negatives.rows()]))
+            rows = np.sort(np.concatenate([left.positives.rows(), left.negatives.rows()]))
 
 
 _NO_TEST = "it has no condition, so the rest is left to the default"
+
+
+def classes_to_cover(examples: Examples, settings: Settings) -> list[int]:
+    if settings.only_class is not None:
+        return [examples.class_code(settings.only_class)]
+    present = np.flatnonzero(examples.class_weights()).tolist()
+    if settings.class_order == "declared":
+        return list(present)
+    # With --balance all weigh the same, and the one with the fewest real rows goes first.
+    weights = examples.by_class(examples.support if settings.balance else examples.weights)
+    return sorted(present, key=lambda code: float(f"{weights[code]:.7g}"))

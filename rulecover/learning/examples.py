@@ -1,4 +1,4 @@
-"""Give a table's columns their roles: target, weight, features, left out."""
+"""The rows that a learner sees, and how much each of them weighs."""
 
 import math
 from dataclasses import dataclass, replace
@@ -6,21 +6,25 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rulecover.arrays import Floats, Ints
-from rulecover.errors import InputError, counted, listed, quoted, suggestion
-from rulecover.learning.roles import holds_classes, is_identifier
-from rulecover.learning.settings import Settings
-from rulecover.table import limits
-from rulecover.table.formats.labels import Names, Vocabulary
-from rulecover.table.table import Column, Table, code_type
+from rulecover.errors import InputError, quoted, suggestion
+from rulecover.table.column import Column
+from rulecover.table.formats.labels import LabelFormat
+from rulecover.table.table import Table
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """Rows that all have a class and a weight above zero."""
+    """Rows that all have a class. Wherever an amount per row is None, it is 1 for each."""
 
     table: Table
     features: tuple[str, ...]
     target: Column
+    importance: Floats | None = None
+    """What --weight gave."""
+    weights: Floats | None = None
+    """What a learner gains by getting the row right."""
+    support: Floats | None = None
+    """For how many real rows it is evidence."""
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -30,53 +34,68 @@ class Examples:
     def truth(self) -> Ints:
         return self.target.cells
 
-    @property
-    def row_unit(self) -> float:
-        """The weight that counts as one row: 1, unless the weights are shares of something."""
-        weights = self.table.weights
-        mean = 1.0 if weights is None else float(weights.mean())
-        return 1.0 if mean > 0.5 else mean
+    def class_weights(self, rows: Ints | None = None) -> Floats:
+        return self.by_class(self.weights, rows)
 
-    def class_weights(self) -> Floats:
-        return self.target.label_counts(self.table.weights)
-
-    def majority(self) -> int:
-        """The commonest class; of equals, the earliest."""
-        weights = self.class_weights()
-        return int(np.argmax(weights >= weights.max() * (1 - 1e-9)))
+    def by_class(self, amounts: Floats | None, rows: Ints | None = None) -> Floats:
+        if rows is not None and amounts is not None:
+            amounts = amounts.take(rows)
+        return np.bincount(self.target.at(rows), amounts, len(self.classes))
 
     def take(self, rows: Ints) -> "Examples":
-        return Examples(self.table.take(rows), self.features, self.target.take(rows))
+        table = self.table.take(rows)
+        # Amounts that are the same array stay so, which spares the learner a second count.
+        taken = {id(self.table.counts): table.counts}
+        importance, weights, support = (
+            None if amounts is None else taken.setdefault(id(amounts), amounts[rows])
+            for amounts in (self.importance, self.weights, self.support)
+        )
+        return Examples(table, self.features, self.target.take(rows), importance, weights, support)
 
-    def weighted(self, weights: Floats | None) -> "Examples":
-        reweighted = replace(self, table=replace(self.table, weights=weights))
-        if weights is None or weights.all():
-            return reweighted
-        return reweighted.take(np.flatnonzero(weights))
+    def weighed(self, *, balance: bool) -> "Examples":
+        """The rows that matter at all, with their weights and support.
 
-    def balanced(self, precision: type[np.floating] = np.float64) -> "Examples":
-        """Every class gets the same share of an unchanged total."""
-        totals = self.class_weights()
-        factors = totals.sum() / np.count_nonzero(totals) / np.where(totals, totals, 1)
-        own = 1 if self.table.weights is None else self.table.weights
-        return self.weighted(own * factors.astype(precision).astype(float)[self.truth])
+        A heavy row is still one row. So weights are scaled to add up to Kish's effective number of
+        rows, and a row is never evidence for more rows than it stands for.
+        """
+        if self.importance is not None and not self.importance.all():
+            return self.take(np.flatnonzero(self.importance)).weighed(balance=balance)
+        counts = self.table.counts
+        if counts is not None:
+            # Counts whose mean is this low are shares, as boosting passes them.
+            counts = _summable(counts / (1 if counts.mean() > 0.5 else counts.mean()))
+        weighed = replace(self, table=replace(self.table, counts=counts))
+        if self.importance is None and not balance:
+            return replace(weighed, weights=counts, support=counts)
+        each = np.ones(self.table.size) if counts is None else counts
+        factors, support = np.ones(self.table.size), counts
+        if self.importance is not None:
+            factors = _effective(self.importance, each)
+            support = _summable(each * np.minimum(factors, 1))
+        if balance:
+            factors = _effective(factors / self.by_class(each * factors)[self.truth], each)
+        return replace(weighed, weights=_summable(each * factors), support=support)
+
+    def portion(self, shares: Floats) -> "Examples":
+        """This share of each row."""
+        rows = np.flatnonzero(shares)
+        part = self.take(rows)
+        if (shares[rows] == 1).all():
+            return part
+        counts, weights, support = (
+            _summable(shares[rows] * (1 if amounts is None else amounts))
+            for amounts in (part.table.counts, part.weights, part.support)
+        )
+        table = replace(part.table, counts=counts)
+        return replace(part, table=table, weights=weights, support=support)
 
     def one_against_the_rest(self, code: int) -> "Examples":
-        label = self.classes[code]
-        others = (self.truth != code).astype(np.int8)
-        return replace(
-            self, target=Column(self.target.name, "nominal", others, (label, f"not {label}"))
-        )
-
-    def summable(self) -> "Examples":
-        """Weights on a binary grid, where sums are exact in any order and can be undone."""
-        if (weights := self.table.weights) is None:
-            return self
-        step = 2.0 ** (math.frexp(weights.sum())[1] - 44)
-        return self.weighted(np.maximum(np.rint(weights / step), 1) * step)
+        label, others = self.classes[code], (self.truth != code).astype(np.int8)
+        target = Column(self.target.name, LabelFormat((label, f"not {label}")), others)
+        return replace(self, target=target)
 
     def class_code(self, label: str) -> int:
-        found = Vocabulary(self.classes).match(label)
+        found = LabelFormat(self.classes).read(label)
         if found is None or found not in self.classes:
             raise InputError(
                 f"{self.table.name}: no class {quoted(label)}; {suggestion(label, self.classes)}"
@@ -84,88 +103,14 @@ class Examples:
         return self.target.code_of[found]
 
 
-def choose_target(table: Table, settings: Settings) -> str:
-    names = Names(table.by_name, table.name)
-    if settings.target is not None:
-        return names.require(settings.target)
-    taken = set(names.require_all(settings.ignore))
-    if settings.weight is not None:
-        taken.add(names.require(settings.weight))
-    if not (free := [name for name in table.by_name if name not in taken]):
-        raise InputError(f"{table.name}: no column is left to be the target")
-    return table.declared_target if table.declared_target in free else free[-1]
+def _effective(factors: Floats, counts: Floats) -> Floats:
+    factors = factors / factors.max()
+    scaled = factors * ((counts * factors).sum() / (counts * factors**2).sum())
+    # Short factors multiply exactly, so a count of 2 still ties with two rows.
+    return np.asarray(scaled.astype(np.float32), float)
 
 
-def prepare(table: Table, settings: Settings, notes: list[str]) -> Examples:
-    names = Names(table.by_name, table.name)
-    target = choose_target(table, settings)
-    ignored, used = set(names.require_all(settings.ignore)), set(names.require_all(settings.use))
-    if clash := sorted(ignored & {target, *used}):
-        raise InputError(f"--ignore names {quoted(clash[0])}, which is the target or in --use")
-    weights = table.weights
-    if settings.weight is not None:
-        column = table[names.require(settings.weight)]
-        if column.name == target:
-            raise InputError(f"{quoted(target)} cannot be both the target and the weight")
-        ignored.add(column.name)
-        weights = row_weights(column, table.name) * (1 if weights is None else weights)
-
-    offered = [c for c in table.columns if c.name != target and c.name not in ignored]
-    identifiers = [c.name for c in offered if c.name not in used and is_identifier(c, table.size)]
-    if identifiers:
-        notes.append(f"left out {listed(identifiers)} as identifiers or free text; --use keeps one")
-    left_out = set(identifiers)
-    features = tuple(column.name for column in offered if column.name not in left_out)
-
-    examples = Examples(table, features, _classes_of(table[target], table)).weighted(weights)
-    if unlabelled := int(examples.target.gaps().sum()):
-        notes.append(f"skipped {counted(unlabelled, 'row')} with no {quoted(target)}")
-        examples = examples.take(np.flatnonzero(~examples.target.gaps()))
-    if not examples.table.size:
-        raise InputError(
-            f"{table.name}: {quoted(target)} is empty in every row that has any weight"
-        )
-    examples = replace(examples, target=_without_unused_labels(examples.target))
-    if len(examples.classes) > limits.CLASSES:
-        raise InputError(
-            f"{table.name}: the target {quoted(target)} has {len(examples.classes):,} classes, and "
-            f"the limit is {limits.CLASSES:,}; group them, or choose another --target"
-        )
-    return examples
-
-
-def row_weights(column: Column, file: str) -> Floats:
-    usable = (column.cells >= 0) & (column.cells < 1e100)
-    if column.kind != "numeric" or not usable.all():
-        where = f" (see row {np.argmin(usable) + 1})" if column.kind == "numeric" else ""
-        raise InputError(
-            f"{file}: the weight column {quoted(column.name)} needs a number, 0 or more, "
-            f"in every row{where}"
-        )
-    return column.cells.astype(float)
-
-
-def _classes_of(target: Column, table: Table) -> Column:
-    # In a small table, many classes may each have a single row.
-    names_rows = target.kind == "nominal" and table.size > 50 and is_identifier(target, table.size)
-    if holds_classes(target) and not names_rows:
-        return target if target.kind == "nominal" else target.as_nominal()
-    able = [
-        column.name
-        for column in table.columns[:500]
-        if holds_classes(column) and not is_identifier(column, table.size)
-    ]
-    advice = f"choose --target from {listed(able, 12)}" if able else "no other column holds classes"
-    problem = "is a continuous quantity"
-    if target.kind == "nominal":
-        problem = "has a different value in most rows"
-    else:
-        advice += "; or give it to --nominal if its values are classes"
-    raise InputError(f"{table.name}: the target {quoted(target.name)} {problem}; {advice}")
-
-
-def _without_unused_labels(column: Column) -> Column:
-    used = column.label_counts() > 0
-    labels = tuple(label for label, seen in zip(column.labels, used, strict=True) if seen)
-    codes = (np.cumsum(used) - 1).astype(code_type(len(labels)))
-    return replace(column, cells=codes[column.cells], labels=labels)
+def _summable(amounts: Floats) -> Floats:
+    """On a binary grid, where sums are exact in any order and can be undone."""
+    step = 2.0 ** (math.frexp(amounts.sum())[1] - 44)
+    return np.asarray(np.maximum(np.rint(amounts / step), 1) * step)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rulecover.arrays import Floats
-from rulecover.learning.counting.prefix_cache import Cover
+from rulecover.learning.cover import Cover
 from rulecover.learning.goal import Goal
 from rulecover.rules.conditions import Condition
 
@@ -38,8 +38,8 @@ class Observer:
 
     def rejected(self, label: str, rule: Cover, reason: str) -> None: ...
 
-    def reviewed(self, done: int, total: int) -> None:
-        """A pass over the finished list has come this far."""
+    def advanced(self, activity: str, done: float, total: float) -> None:
+        """Long work, such as a pass over the finished list, has come this far."""
 
     def remark(self, text: str) -> None:
         """A decision outside the search for one rule, such as pruning."""

@@ -1,115 +1,112 @@
-"""The learning options: their ranges, and which algorithms honour each."""
+"""The learning options, and which algorithm they call for."""
 
 import math
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
-from rulecover.errors import InputError, quoted, suggestion
+from rulecover.errors import InputError
 from rulecover.learning.measures import MEASURES
-from rulecover.rules.rulelist import Rule
+from rulecover.options import Options, flag, option
+from rulecover.rules.rule import Rule
 
 ALGORITHMS = ("auto", "prism", "threshold", "compact")
-CHOICES = {
-    "algorithm": ALGORITHMS,
-    "measure": tuple(MEASURES),
-    "class_order": ("rarest", "declared"),
-    "search": ("general", "seeded", "specific"),
-}
-RANGES: dict[str, tuple[type, float, float]] = {
-    "threshold": (float, 0, 1),
-    "m": (float, 0, 1e9),
-    "beam": (int, 1, 10_000),
-    "min_coverage": (float, 1, math.inf),
-    "max_conditions": (int, 1, math.inf),
-    "max_rules": (int, 1, math.inf),
-}
-# With `auto`, an option selects the first algorithm that honours it. All honour the others.
-HONOURED_BY = {
-    "threshold": ("threshold",),
-    "measure": ("threshold",),
-    "m": ("threshold",),
-    "beam": ("threshold",),
-    "no_restore": ("prism",),
-    "search": ("threshold", "prism"),
-    "prune": ("prism", "threshold"),
-}
+_ONE_OR_MORE = (1, math.inf)
 
 
 @dataclass(frozen=True)
-class Settings:
-    """None or False means that the option was not given."""
+class Roles(Options):
+    """What each column is for."""
 
-    algorithm: str = "auto"
-    target: str | None = None
-    ignore: tuple[str, ...] = ()
-    use: tuple[str, ...] = ()
-    weight: str | None = None
-    balance: bool = False
-    threshold: float | None = None
-    measure: str | None = None
-    m: float | None = None
-    beam: int | None = None
-    search: str | None = None
-    min_coverage: float | None = None
-    max_conditions: int | None = None
-    max_rules: int | None = None
-    class_order: str | None = None
-    only_class: str | None = None
-    prune: bool = False
-    no_restore: bool = False
-    no_negation: bool = False
-    keep: tuple[Rule, ...] = ()
+    target: str | None = option(
+        str,
+        "The class to predict, or a condition such as 'score > 70'. [default: the last column]",
+        "COLUMN",
+        remembered=False,
+    )
+    ignore: tuple[str, ...] = option(
+        tuple, "Leave these out. Repeat it, or separate names with commas.", "COLUMNS"
+    )
+    use: tuple[str, ...] = option(
+        tuple, "Keep these even if they look like identifiers.", "COLUMNS"
+    )
+    weight: str | None = option(str, "How much each row matters, on any scale.", "COLUMN")
+    count: str | None = option(str, "How many rows each row stands for.", "COLUMN")
+
+
+@dataclass(frozen=True)
+class Settings(Options):
+    """How rules are learned."""
+
+    algorithm: str = option(
+        str, "[default: auto]", default="auto", choices=ALGORITHMS, short="-a", remembered=False
+    )
+    balance: bool = option(bool, "Let every class matter as much in all.")
+    max_rules: int | None = option(int, "The most rules, without the default.", span=_ONE_OR_MORE)
+    max_conditions: int | None = option(int, "The most conditions in one rule.", span=_ONE_OR_MORE)
+    min_coverage: float | None = option(
+        float, "The fewest rows that a rule may cover.", "ROWS", span=_ONE_OR_MORE
+    )
+    only_class: str | None = option(str, "Learn rules for this class alone.", "CLASS")
+    class_order: str | None = option(
+        str, "Which class is covered first. [default: rarest]", choices=("rarest", "declared")
+    )
+    no_negation: bool = option(bool, "Use neither != nor 'not in'.")
+    threshold: float | None = option(
+        float, "The least performance. [default: 0.8]", span=(0, 1), algorithms=("threshold",)
+    )
+    measure: str | None = option(
+        str,
+        "What ranks rules. [default: accuracy]",
+        choices=tuple(MEASURES),
+        algorithms=("threshold",),
+    )
+    m: float | None = option(
+        float, "The m of the m-estimate. [default: 2]", span=(0, 1e9), algorithms=("threshold",)
+    )
+    beam: int | None = option(
+        int, "Candidates kept per step. [default: 1]", span=(1, 10_000), algorithms=("threshold",)
+    )
+    no_restore: bool = option(bool, "Covered rows stay removed.", algorithms=("prism",))
+    search: str | None = option(
+        str,
+        "How one rule is found. [default: general]",
+        choices=("general", "seeded", "specific"),
+        algorithms=("threshold", "prism"),
+    )
+    prune: bool = option(bool, "Prune on held-out rows.", algorithms=("prism", "threshold"))
+
+    kept: tuple[Rule, ...] = ()
+    """Rules to hold at the top, already fitted to the table."""
 
     def __post_init__(self) -> None:
-        for name, value in self.given().items():
-            _check_value(name, value)
+        super().__post_init__()
         if self.m is not None and self.measure not in (None, "m-estimate"):
             raise InputError("--m belongs to --measure m-estimate; drop one of them")
         if self.search == "specific" and (self.beam or 1) > 1:
             raise InputError("--search specific follows one path, so it cannot honour --beam")
-        if self.max_rules is not None and self.max_rules < len(self.keep):
-            raise InputError(f"--max-rules is below the {len(self.keep)} rules given to --keep")
+        if self.max_rules is not None and self.max_rules < len(self.kept):
+            raise InputError(f"--max-rules is below the {len(self.kept)} rules given to --keep")
         self.resolved_algorithm()
-
-    def given(self) -> dict[str, Any]:
-        values = {field.name: (getattr(self, field.name), field.default) for field in fields(self)}
-        return {name: value for name, (value, default) in values.items() if value != default}
 
     def resolved_algorithm(self) -> str:
         """The algorithm that the options call for; "auto" if the data is to decide."""
-        special = [name for name in HONOURED_BY if name in self.given()]
+        declared = self.declared()
+        special = {n: able for n in self.given() if (able := declared[n].algorithms)}
         if self.algorithm == "auto" and not special:
             return "auto"
-        offered = HONOURED_BY[special[0]] if self.algorithm == "auto" else (self.algorithm,)
-        for name in special:
-            if not (able := [a for a in offered if a in HONOURED_BY[name]]):
-                chosen = f"-a {offered[0]}" if self.algorithm != "auto" else flag(special[0])
-                raise InputError(
-                    f"{flag(name)} does not go with {chosen}; "
-                    f"it needs -a {' or -a '.join(HONOURED_BY[name])}"
-                )
-            offered = tuple(able)
+        offered: tuple[str, ...]
+        offered, chosen = (self.algorithm,), f"-a {self.algorithm}"
+        if self.algorithm == "auto":
+            first = next(iter(special))
+            offered, chosen = special[first], flag(first)
+        for name, able in special.items():
+            if not (offered := tuple(algorithm for algorithm in offered if algorithm in able)):
+                needs = " or -a ".join(able)
+                raise InputError(f"{flag(name)} does not go with {chosen}; it needs -a {needs}")
         return offered[0]
 
     def for_algorithm(self, algorithm: str) -> "Settings":
         """The same options, less those that this algorithm cannot honour."""
-        blank = Settings()
-        dropped = {n: getattr(blank, n) for n, able in HONOURED_BY.items() if algorithm not in able}
-        return replace(self, algorithm=algorithm, **dropped)
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
-def _check_value(name: str, value: object) -> None:
-    if name in CHOICES and value not in CHOICES[name]:
-        advice = suggestion(str(value), CHOICES[name])
-        raise InputError(f"{flag(name)} cannot be {quoted(str(value))}; {advice}")
-    if name in RANGES:
-        kind, low, high = RANGES[name]
-        fits = isinstance(value, int | float) and low <= value <= min(high, 1e18)
-        if not fits or (kind is int and not isinstance(value, int)):
-            span = f"{low:g} or more" if high == math.inf else f"from {low:g} to {high:,.0f}"
-            noun = "a whole number" if kind is int else "a number"
-            raise InputError(f"{flag(name)} must be {noun}, {span}, not {value}")
+        unable = [
+            n for n, o in self.declared().items() if algorithm not in (o.algorithms or [algorithm])
+        ]
+        return replace(self, algorithm=algorithm, **{n: getattr(Settings, n) for n in unable})

@@ -1,5 +1,6 @@
 """Read a whole table into memory."""
 
+import csv
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -8,47 +9,86 @@ from itertools import islice
 import numpy as np
 
 from rulecover.arrays import Floats, Ints
-from rulecover.errors import InputError
-from rulecover.reading.ambiguity import Parsed, RawColumn, takes_shortcut
+from rulecover.errors import InputError, quoted
 from rulecover.reading.cells.text import Cells, TextCells
-from rulecover.reading.inferring import nominal_column, ordered_column, parse_column
+from rulecover.reading.columns.ambiguity import Parsed
+from rulecover.reading.columns.inferring import parse_column, quantity_column, with_flag
+from rulecover.reading.columns.labelling import in_order, nominal_column
+from rulecover.reading.columns.raw import RawColumn, quick_numbers, with_options, without_gap_values
+from rulecover.reading.files.in_memory import refuse_late_options
 from rulecover.reading.opening import Data, open_source, replayable
-from rulecover.reading.source import Chunk, Field, ReadOptions, Source
+from rulecover.reading.options import ReadOptions
+from rulecover.reading.source import Chunk, Field, Source
 from rulecover.table import limits
-from rulecover.table.formats.numbers import COMMA
-from rulecover.table.table import Column, Table, shrunk
+from rulecover.table.column import Column, shrunk
+from rulecover.table.formats.numbers import COMMA, POINT, NumberFormat, is_plain
+from rulecover.table.formats.quantities import QuantityFormat
+from rulecover.table.table import Table
 
 _TOTALS = re.compile(r"(?:grand )?totals?:?|sum", re.I)
 
 
-def load_table(data: Data, options: ReadOptions, skip: Sequence[str] = ()) -> Table:
-    """Columns named in `skip` are read as plain labels, so nothing in them is an error."""
+def load_table(
+    data: Data, options: ReadOptions, ignored: Sequence[str] = (), needed: Collection[str] = ()
+) -> Table:
+    """Columns that are `ignored` and not `needed` are read as plain labels, so never refused."""
     if isinstance(data, Table):
+        refuse_late_options(data, options)
         return data
     with replayable(data) as again:
         with open_source(again, options, limits.TABLE_BYTES) as source:
-            as_text = set(source.names.require_all([*options.nominal, *skip]))
-            gathered = _Gathered(source, as_text)
+            names, orders = source.names, _orders(source)
+            skipped = set(names.require_all(ignored)) - set(map(names.find, needed))
+            as_text = {*names.require_all(options.nominal), *skipped}
+            numeric = set(names.require_all(options.numeric)) - skipped
+            if clash := sorted(numeric & {*as_text, *orders}):
+                raise InputError(f"{quoted(clash[0])} cannot be both --numeric and labels")
+            gathered = _Gathered(source, as_text | orders.keys())
         # Text was dropped wherever it looked like plain numbers. If other cells say otherwise, as
         # 007 does at the end of a column of zip codes, that text is needed after all.
-        parsed, doubtful = gathered.parse(as_text)
+        parsed, doubtful = gathered.parse(as_text | orders.keys(), numeric)
         if doubtful:
             del gathered, parsed
             with open_source(again, options) as source:
-                gathered = _Gathered(source, as_text | doubtful)
-            parsed, _ = gathered.parse(as_text)
+                gathered = _Gathered(source, as_text | orders.keys() | doubtful)
+            parsed, _ = gathered.parse(as_text | orders.keys(), numeric)
 
     spellings = {s for column in parsed.values() for s in column.evident_spellings()}
+    spellings |= {POINT} if gathered.proved_point else set()
     columns = []
-    for field in source.fields:
-        pieces = gathered.pieces.pop(field.name)
-        if field.name in parsed:
-            from_text = ordered_column(parsed.pop(field.name), spellings)
-            columns.append(pieces.with_numbers(from_text, gathered.size))
+    for name in source.position:
+        pieces = gathered.pieces.pop(name)
+        if name in parsed:
+            from_text = quantity_column(parsed.pop(name), spellings)
+            column = with_flag(pieces.with_numbers(from_text, gathered.size))
         else:
-            columns.append(nominal_column(pieces.raw, merge=field.name not in as_text))
-    notes, target = tuple(source.notes), source.declared_target
-    return Table(source.name, tuple(columns), gathered.size, gathered.weights, notes, target)
+            column = nominal_column(pieces.raw, merge=name not in as_text)
+        columns.append(in_order(column, orders[name]) if name in orders else column)
+    notes = (*source.notes, *_misnamed_gaps(source))
+    size, counts, target = gathered.size, gathered.counts, source.declared_target
+    return Table(source.name, tuple(columns), size, counts, notes, target, options.given())
+
+
+def _orders(source: Source) -> dict[str, list[str]]:
+    orders = {}
+    for text in source.options.ordered:
+        name, _, labels = text.partition("=")
+        if "," not in labels:
+            raise InputError(
+                f"--ordered takes a form such as wear=none,mild,bad, not {quoted(text)}"
+            )
+        cells = next(csv.reader([labels], skipinitialspace=True))
+        orders[source.names.require(name.strip())] = [cell.strip() for cell in cells]
+    return orders
+
+
+def _misnamed_gaps(source: Source) -> list[str]:
+    parts = [(text, text.partition("=")) for text in source.options.missing]
+    return [
+        f"--missing {quoted(text)} is taken as a whole cell, as there is no column {quoted(name)}"
+        for text, (name, sign, _) in parts
+        if name and sign and not source.names.find(name)
+    ]
 
 
 class _Pieces:
@@ -56,28 +96,33 @@ class _Pieces:
 
     raw: RawColumn
 
-    def __init__(self, field: Field, shortcut: bool) -> None:
-        self.field = field
+    def __init__(self, source: Source, field: Field, shortcut: bool) -> None:
+        self.source, self.field = source, field
+        self.may_be_thousands = self.proved_point = False
         self.texts: dict[int, TextCells] = {}
         """By the row on which each starts."""
         self._shortcut = shortcut
         self._numbers = bytearray()  # It grows in place; joining arrays would double the memory.
 
     def add(self, cells: Cells, start: int) -> None:
-        numbers = cells.numbers() if self._shortcut else None
+        numbers = quick_numbers(cells, self.source, self.field) if self._shortcut else None
         if numbers is None:
             self.texts[start] = cells.distinct()
         else:
             self._pad_to(start)
             self._numbers += numbers.data
+            if self.source.delimiter == ";" and not self.proved_point:
+                doubtful, proofs = cells.points()
+                self.may_be_thousands |= doubtful > 0
+                self.proved_point = proofs > 0
 
     @property
     def dropped_text(self) -> bool:
         return bool(self._numbers)
 
-    def join_text(self, source: Source, lines: dict[int, Ints | range]) -> None:
+    def join_text(self, lines: dict[int, Ints | range]) -> None:
         cells = TextCells.joined(list(self.texts.values()))
-        self.raw = RawColumn(source, self.field, cells, [lines[start] for start in self.texts])
+        self.raw = RawColumn(self.source, self.field, cells, [lines[at] for at in self.texts])
 
     def with_numbers(self, from_text: Column, size: int) -> Column:
         if not self.dropped_text:
@@ -88,6 +133,8 @@ class _Pieces:
             length = len(piece.codes)
             cells[start : start + length] = from_text.cells[taken : taken + length]
             taken += length
+        assert isinstance(from_text.format, QuantityFormat)
+        cells = without_gap_values(cells, from_text.format)
         cells = shrunk(cells) if from_text.kind == "numeric" else cells
         return replace(from_text, cells=cells, written={})
 
@@ -114,12 +161,11 @@ class _Gathered:
 
     def __init__(self, source: Source, as_text: Collection[str]) -> None:
         self.pieces = {
-            field.name: _Pieces(field, field.name not in as_text and takes_shortcut(source, field))
-            for field in source.fields
+            field.name: _Pieces(source, field, field.name not in as_text) for field in source.fields
         }
         self.size = 0
         lines: dict[int, Ints | range] = {}
-        weights: dict[int, Floats] = {}
+        counts: dict[int, Floats] = {}
         for chunk in _read_ahead(source.chunks):
             start, self.size = self.size, self.size + len(chunk.lines)
             rows = max(self.size, start + source.rows_ahead)
@@ -129,20 +175,19 @@ class _Gathered:
                     "the limit for a table in memory; learn from a sample"
                 )
             lines[start] = chunk.lines
-            if chunk.weights is not None:
-                weights[start] = chunk.weights
+            if chunk.counts is not None:
+                counts[start] = chunk.counts
             for pieces, cells in zip(self.pieces.values(), chunk.cells, strict=True):
                 pieces.add(cells, start)
         if not self.size or not source.fields:
             raise InputError(f"{source.name}: no data rows below the header")
         for pieces in self.pieces.values():
-            pieces.join_text(source, lines)
-        self.weights = None
-        if weights:
-            self.weights = np.concatenate(
-                [weights.get(at, np.ones(len(lines[at]))) for at in lines]
-            )
-        if source.delimiter:
+            pieces.join_text(lines)
+        self.proved_point = any(pieces.proved_point for pieces in self.pieces.values())
+        self.counts = None
+        if counts:
+            self.counts = np.concatenate([counts.get(at, np.ones(len(lines[at]))) for at in lines])
+        if source.typed_by_hand:
             self._refuse_totals(source, int(chunk.lines[-1]))
 
     def _refuse_totals(self, source: Source, last_line: int) -> None:
@@ -152,18 +197,25 @@ class _Gathered:
             if _TOTALS.fullmatch(label) and (first.codes == first.codes[-1]).sum() == 1:
                 raise source.error(last_line, f"{label!r} starts a totals row, not data; delete it")
 
-    def parse(self, as_text: Collection[str]) -> tuple[dict[str, Parsed], set[str]]:
-        """The numeric and date columns, and the names of those whose dropped text is needed."""
+    def parse(
+        self, as_text: Collection[str], numeric: Collection[str]
+    ) -> tuple[dict[str, Parsed], set[str]]:
+        """The columns of quantities, and the names of those whose dropped text is needed."""
         parsed, doubtful = {}, set()
         for name, pieces in self.pieces.items():
             if name in as_text:
                 continue
             if not pieces.dropped_text or pieces.field.kind:
-                if column := parse_column(pieces.raw):
+                if column := parse_column(pieces.raw, numeric=name in numeric):
                     parsed[name] = column
-            elif (column := Parsed(pieces.raw, "numeric")).plain():
+                continue
+            column = Parsed(pieces.raw, with_options(NumberFormat(), pieces.source, pieces.field))
+            if all(map(is_plain, filter(None, column.words))):
                 parsed[name] = column
             else:
+                doubtful.add(name)
+        for name, pieces in self.pieces.items():
+            if pieces.may_be_thousands and not self.proved_point:
                 doubtful.add(name)
         if any(COMMA in column.evident_spellings() for column in parsed.values()):
             doubtful |= {name for name, pieces in self.pieces.items() if pieces.dropped_text}

@@ -10,7 +10,8 @@ from typing import BinaryIO, NamedTuple, Protocol, TypeAlias
 
 from rulecover.errors import InputError
 from rulecover.reading.files.blocks import BLOCK_BYTES, Blocks, Bytes, refuse_binary
-from rulecover.reading.source import ReadOptions, Source
+from rulecover.reading.options import ReadOptions
+from rulecover.reading.source import Source
 from rulecover.table import limits
 from rulecover.table.table import Table
 
@@ -69,6 +70,10 @@ def open_binary(location: Location | Replay) -> Iterator[tuple[BinaryIO, str]]:
 def replayable(data: Data) -> Iterator[Data]:
     """The same data in a form that can be opened again, even if it is a pipe."""
     if not isinstance(data, str | os.PathLike):
+        if hasattr(data, "__arrow_c_stream__"):
+            from rulecover.reading.files.arrow import held_in_memory
+
+            data = held_in_memory(data)
         yield data
         return
     with ExitStack() as stack:

@@ -6,36 +6,9 @@ from dataclasses import dataclass, field
 from rulecover.arrays import Floats, Ints
 from rulecover.errors import InputError, quoted
 from rulecover.reading.cells.text import Cells
+from rulecover.reading.options import ReadOptions
 from rulecover.table import limits
-from rulecover.table.formats.labels import Names
-from rulecover.table.table import Kind
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """Overrides for what a reader would otherwise work out."""
-
-    delimiter: str | None = None
-    encoding: str | None = None
-    no_header: bool = False
-    missing: tuple[str, ...] = ()
-    nominal: tuple[str, ...] = ()
-    date_format: str | None = None
-    decimal: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.delimiter in ("tab", "\\t"):
-            object.__setattr__(self, "delimiter", "\t")
-        if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
-            raise InputError("--delimiter takes one character other than a quote, or 'tab'")
-        if self.decimal not in (None, ".", ","):
-            raise InputError("--decimal takes '.' or ','")
-        try:
-            "".encode(self.encoding or "utf-8")
-        except (LookupError, ValueError):
-            raise InputError(
-                f"unknown encoding {quoted(str(self.encoding))}; try utf-8, utf-16 or cp1252"
-            ) from None
+from rulecover.table.names import Names
 
 
 @dataclass(frozen=True)
@@ -43,10 +16,13 @@ class Field:
     """A column as the file declares it. CSV declares only a name."""
 
     name: str
-    kind: Kind | None = None
+    kind: str | None = None
     labels: tuple[str, ...] | None = None
     date_format: str | None = None
     unnamed: bool = False
+    float32: bool = False
+    order: list[str] | None = None
+    """An ordered category's labels. A reader may fill it in as its chunks come."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +30,7 @@ class Chunk:
     cells: Sequence[Cells]
     lines: Ints | range
     """The line of the file on which each row starts."""
-    weights: Floats | None = None
+    counts: Floats | None = None
 
 
 @dataclass(eq=False)
@@ -71,8 +47,8 @@ class Source:
     declared_target: str | None = None
     rows_ahead: int = 0
     """Rows known to be coming, so that a table too large to hold can be refused early."""
-    keep_empty_rows: bool = False
-    """Read a row of bare separators as a row of gaps. Set it before the first chunk."""
+    typed_by_hand: bool = False
+    """A spreadsheet or its export, which may end in a totals row."""
 
     def __post_init__(self) -> None:
         if len(self.fields) > limits.COLUMNS:

@@ -1,14 +1,15 @@
 """The reports of `check`."""
 
-from collections.abc import Sequence
 from typing import Any
 
-from rulecover.assessing.check import Check
+from rulecover.assessing.gate.verdict import Check, Verdict
+from rulecover.errors import counted
 from rulecover.reports.drawing.document import Document, Grid, Line, percent
 from rulecover.reports.drawing.terminal import defused
 
 
-def check_report(checks: Sequence[Check], subject: str) -> Document:
+def check_report(verdict: Verdict, model: str) -> Document:
+    checks, subject = verdict.checks, f"{model} on {verdict.data}, {counted(verdict.rows, 'row')}"
     failed = sum(not check.passed for check in checks)
     headline = f"FAILED {failed} of {len(checks)} checks" if failed else "PASSED"
     rows = [[check.name, _result(check), *_figures(check)] for check in checks]
@@ -18,10 +19,12 @@ def check_report(checks: Sequence[Check], subject: str) -> Document:
         Line(""),
         Grid(["Check", "Result", "Value", "Limit"], "==>>", rows, styles, 1),
     ]
-    for check in checks:
-        if check.causes:
-            report += [Line(""), Line(check.name, "bold")]
-            report += [Line(cause, bullet=True) for cause in check.causes]
+    sections = {check.name: check.causes for check in checks} | {
+        "worth a look": tuple(verdict.remarks)
+    }
+    for title, lines in sections.items():
+        if lines:
+            report += [Line(""), Line(title, "bold"), *(Line(text, bullet=True) for text in lines)]
     return report
 
 
@@ -30,21 +33,29 @@ def _result(check: Check) -> str:
 
 
 def _figures(check: Check) -> tuple[str, str]:
+    if check.value is None:
+        return "-", "-"
     if isinstance(check.value, int):
         return f"{check.value:,}", f"{check.limit:g}"
-    return percent(check.value), f"{'>=' if check.is_minimum else '<='} {check.limit * 100:g}%"
+    return percent(
+        check.value
+    ), f"{'>=' if check.is_minimum else '<='} {round(check.limit * 100, 2):g}%"
 
 
-def check_document(checks: Sequence[Check]) -> dict[str, Any]:
+def check_document(verdict: Verdict) -> dict[str, Any]:
     keys = ("name", "passed", "value", "limit", "causes")
     return {
-        "passed": all(check.passed for check in checks),
-        "checks": [{key: getattr(check, key) for key in keys} for check in checks],
+        "passed": verdict.passed,
+        "checks": [{key: getattr(check, key) for key in keys} for check in verdict.checks],
+        "remarks": verdict.remarks,
     }
 
 
-def junit_xml(checks: Sequence[Check], subject: str) -> str:
+def junit_xml(verdict: Verdict, model: str) -> str:
+    """Services follow a test by its suite's name, so that holds nothing that changes by the run."""
     from xml.etree import ElementTree
+
+    checks = verdict.checks
 
     def legal(text: str) -> str:
         return defused(text).encode(errors="replace").decode().translate({0xFFFE: "?", 0xFFFF: "?"})
@@ -55,7 +66,7 @@ def junit_xml(checks: Sequence[Check], subject: str) -> str:
         "errors": "0",
     }
     root = ElementTree.Element("testsuites", totals)
-    suite = ElementTree.SubElement(root, "testsuite", totals, name=legal(subject))
+    suite = ElementTree.SubElement(root, "testsuite", totals, name=legal(model))
     suite.set("skipped", str(sum(check.value is None for check in checks)))
     for check in checks:
         case = ElementTree.SubElement(suite, "testcase", classname="rulecover", name=check.name)

@@ -6,9 +6,10 @@ from typing import Any
 from rulecover.assessing.describe import ColumnSummary, Description
 from rulecover.errors import counted
 from rulecover.reports.drawing.document import Document, Grid, Line, amount, bar, percent
-from rulecover.rules.conditions import word
-from rulecover.rules.rulelist import plain
-from rulecover.table.formats.dates import format_date, to_moment
+from rulecover.rules.rule import plain
+from rulecover.rules.words import word
+from rulecover.table.column import format_quantity
+from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.numbers import format_number
 
 MOST_VALUES = 4
@@ -18,8 +19,8 @@ MOST_CLASSES = 30
 def description_report(description: Description) -> Document:
     table = description.table
     size = f"{counted(table.size, 'row')}, {counted(len(table.columns), 'column')}"
-    if table.weights is not None:
-        size += f", total weight {amount(table.weights.sum())}"
+    if table.counts is not None:
+        size += f", standing for {amount(table.counts.sum())}"
     rows = [
         [word(s.column.name), _kind(s, description.target), amount(s.missing), _values(s)]
         for s in description.columns
@@ -43,12 +44,18 @@ def description_report(description: Description) -> Document:
 
 def _kind(summary: ColumnSummary, target: str) -> str:
     role = ", target" if summary.column.name == target else ", identifier" * summary.identifier
-    return summary.column.kind + role
+    return ("ordered" if _is_ordered(summary) else summary.column.kind) + role
+
+
+def _is_ordered(summary: ColumnSummary) -> bool:
+    return isinstance(summary.column.format, LabelFormat) and summary.column.format.ordered
 
 
 def _values(summary: ColumnSummary) -> str:
     if summary.column.kind != "nominal":
         return " to ".join(x if isinstance(x, str) else format_number(x) for x in _span(summary))
+    if _is_ordered(summary):
+        return " < ".join(map(word, summary.column.labels))
     seen = [item for item in summary.values.items() if item[1]]
     common = nlargest(MOST_VALUES, seen, key=lambda item: item[1])
     shown = [f"{word(label[:30] + '...' * (len(label) > 30))} ({amount(n)})" for label, n in common]
@@ -56,9 +63,10 @@ def _values(summary: ColumnSummary) -> str:
 
 
 def _span(summary: ColumnSummary) -> list[str | float]:
-    if summary.column.kind == "date":
-        return [format_date(to_moment(end)) for end in summary.span or ()]
-    return list(summary.span or ())
+    format = summary.column.format
+    if format.kind == "numeric" or isinstance(format, LabelFormat):
+        return list(summary.span or ())
+    return [format_quantity(format.value(end)) for end in summary.span or ()]
 
 
 def description_document(description: Description) -> dict[str, Any]:
@@ -67,14 +75,16 @@ def description_document(description: Description) -> dict[str, Any]:
         record: dict[str, Any] = {"name": summary.column.name, "kind": summary.column.kind}
         record |= {"missing": summary.missing, "identifier": summary.identifier}
         if summary.column.kind == "nominal":
-            record["values"] = summary.values
+            record |= {"values": summary.values} | (
+                {"ordered": True} if _is_ordered(summary) else {}
+            )
         else:
             record["min"], record["max"] = _span(summary) or (None, None)
         columns.append(record)
-    weights = description.table.weights
+    counts = description.table.counts
     return {
         "rows": description.table.size,
-        "weight": description.table.size if weights is None else plain(weights.sum()),
+        "weight": description.table.size if counts is None else plain(counts.sum()),
         "columns": columns,
         "target": description.target,
         "classes": description.classes,

@@ -3,16 +3,18 @@
 from collections import Counter
 from typing import Any
 
-from rulecover.assessing.diff import Change, Impact
+from rulecover.assessing.diff import Difference
+from rulecover.assessing.impact import Impact
 from rulecover.errors import counted
 from rulecover.reports.drawing.document import Document, Grid, Line, amount, percent
-from rulecover.rules.conditions import word
+from rulecover.rules.words import word
 
 MOST_ROUTES = 20
 _STYLES = {"added": "green", "removed": "red", "altered": "yellow", "moved": "cyan"}
 
 
-def diff_report(changes: list[Change], impact: Impact | None) -> Document:
+def diff_report(difference: Difference) -> Document:
+    changes, impact = difference.changes, difference.impact
     report: list[Line | Grid] = [Line("No difference in the rules.", "bold")]
     if changes:
         kinds = Counter(change.kind for change in changes)
@@ -32,7 +34,8 @@ def _impact_report(impact: Impact) -> list[Line | Grid]:
     summary = f"{impact.changed:,} of {counted(impact.rows, 'row')} change class ({share})"
     report: list[Line | Grid] = [Line(""), Line(summary, "bold")]
     if impact.accuracies != (None, None):
-        report.append(Line("Accuracy: old {}, new {}".format(*map(percent, impact.accuracies))))
+        figures = map(percent, (*impact.accuracies, impact.baseline))
+        report.append(Line("Accuracy: old {}, new {}; majority baseline {}".format(*figures)))
     if impact.routes:
         totals = [[word(a), word(b), amount(n)] for (a, b), n in impact.transitions()[:MOST_ROUTES]]
         routes = [
@@ -46,7 +49,8 @@ def _impact_report(impact: Impact) -> list[Line | Grid]:
     return report
 
 
-def diff_document(changes: list[Change], impact: Impact | None) -> dict[str, Any]:
+def diff_document(difference: Difference) -> dict[str, Any]:
+    changes, impact = difference.changes, difference.impact
     document: dict[str, Any] = {"same": not changes, "changes": [c._asdict() for c in changes]}
     if impact:
         document |= {
@@ -54,6 +58,7 @@ def diff_document(changes: list[Change], impact: Impact | None) -> dict[str, Any
             "changed": impact.changed,
             "old_accuracy": impact.accuracies[0],
             "new_accuracy": impact.accuracies[1],
+            "baseline": impact.baseline,
             "transitions": [{"from": a, "to": b, "rows": n} for (a, b), n in impact.transitions()],
             "routes": [route._asdict() for route in impact.routes],
         }

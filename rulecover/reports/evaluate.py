@@ -5,28 +5,40 @@ from typing import Any
 
 import numpy as np
 
-from rulecover.assessing.tally import Confusion
-from rulecover.assessing.validation import Evaluation
+from rulecover.assessing.confusion import Confusion
+from rulecover.assessing.evaluation import Evaluation
+from rulecover.errors import counted
 from rulecover.reports.drawing.document import Document, Grid, Line, amount, bar, percent
-from rulecover.rules.conditions import word
-from rulecover.rules.rulelist import plain
+from rulecover.rules.rule import plain
+from rulecover.rules.words import word
 
 WIDEST_MATRIX = 30
 
 
 def evaluation_report(result: Evaluation) -> Document:
+    if result.compare:
+        return _comparison(result.compare)
+    if result.tradeoff:
+        return _tradeoff(result.tradeoff)
     confusion = result.confusion
     kappa = "-" if confusion.kappa is None else f"{confusion.kappa:.3f}"
     per_class = [
         [word(s.label), amount(s.rows), *map(percent, (s.precision, s.recall, s.f1))]
         for s in confusion.per_class
     ]
-    size = f"{amount(result.mean_rules)} rules, {amount(result.mean_conditions)} conditions"
+    sizes = {"rule": result.mean_rules, "condition": result.mean_conditions}
+    sizes |= {"term": result.mean_terms} if result.mean_terms > result.mean_conditions else {}
+    size = ", ".join(counted(round(number, 1), noun) for noun, number in sizes.items())
+    weighted = [
+        Line(f"Weighted accuracy  {percent(c.accuracy)} (majority baseline {percent(c.baseline)})")
+        for c in filter(None, [result.weighted])
+    ]
     return [
-        Line(f"{result.algorithm}, {result.method}, {amount(confusion.rows)} rows", "bold"),
+        Line(f"{result.algorithm}, {result.method}, {counted(confusion.rows, 'row')}", "bold"),
         Line(""),
         Line(f"Accuracy           {percent(result.accuracy)} (95% interval {_interval(result)})"),
         Line(f"Majority baseline  {percent(confusion.baseline)}"),
+        *weighted,
         Line(f"Balanced accuracy  {percent(confusion.balanced_accuracy)}"),
         Line(f"Kappa              {kappa}"),
         Line(f"List size          {size}"),
@@ -50,33 +62,43 @@ def confusion_grid(confusion: Confusion) -> Grid:
     return Grid(["Actual", "Most often mistaken for", "Rows"], "<<>", rows)
 
 
-def comparison_report(results: Sequence[Evaluation]) -> Document:
+def _comparison(results: Sequence[Evaluation]) -> Document:
     rows = [
-        [r.algorithm, *_figures(r), _interval(r), percent(r.confusion.balanced_accuracy)]
+        [
+            r.algorithm,
+            *_sizes(r),
+            percent(r.accuracy),
+            _interval(r),
+            percent(r.confusion.balanced_accuracy),
+        ]
         for r in results
     ]
     titles = ["Algorithm", "Rules", "Conditions", "Accuracy", "95% interval", "Balanced"]
-    return [*_heading("Algorithms compared", results[0]), Grid(titles, "=>>>>>", rows)]
+    baseline = percent(results[0].confusion.baseline)
+    heading = f"Algorithms compared: {results[0].method}, majority baseline {baseline}"
+    return [Line(heading, "bold"), Line(""), Grid(titles, "=>>>>>", rows)]
 
 
-def tradeoff_report(results: Sequence[Evaluation]) -> Document:
-    floor = min(results[0].confusion.baseline, *(result.accuracy for result in results))
-    room = max(result.accuracy for result in results) - floor or 1
+def _tradeoff(results: Sequence[Evaluation]) -> Document:
+    name, _, baseline = results[0].headline
+    values = [result.headline.value for result in results]
+    floor = min(baseline, *values)
     rows = [
-        [str(r.max_rules or "no limit"), *_figures(r), bar((r.accuracy - floor) / room)]
-        for r in results
+        [
+            str(r.max_rules or "no limit"),
+            *_sizes(r),
+            percent(value),
+            bar((value - floor) / (max(values) - floor or 1)),
+        ]
+        for r, value in zip(results, values, strict=True)
     ]
-    titles = ["--max-rules", "Rules", "Conditions", "Accuracy", f"Gain over {percent(floor)}"]
-    return [*_heading("Accuracy against size", results[0]), Grid(titles, ">>>>=", rows)]
+    titles = ["--max-rules", "Rules", "Conditions", name, f"Gain over {percent(floor)}"]
+    heading = f"{name} against size: {results[0].method}, baseline {percent(baseline)}"
+    return [Line(heading, "bold"), Line(""), Grid(titles, ">>>>=", rows)]
 
 
-def _heading(title: str, result: Evaluation) -> list[Line]:
-    baseline = percent(result.confusion.baseline)
-    return [Line(f"{title}: {result.method}, majority baseline {baseline}", "bold"), Line("")]
-
-
-def _figures(result: Evaluation) -> list[str]:
-    return [amount(result.mean_rules), amount(result.mean_conditions), percent(result.accuracy)]
+def _sizes(result: Evaluation) -> list[str]:
+    return [amount(result.mean_rules), amount(result.mean_conditions)]
 
 
 def _interval(result: Evaluation) -> str:
@@ -85,6 +107,7 @@ def _interval(result: Evaluation) -> str:
 
 def evaluation_document(result: Evaluation) -> dict[str, Any]:
     confusion = result.confusion
+    series = {"compare": result.compare, "tradeoff": result.tradeoff}
     return {
         "algorithm": result.algorithm,
         "method": result.method,
@@ -94,9 +117,11 @@ def evaluation_document(result: Evaluation) -> dict[str, Any]:
         "baseline": confusion.baseline,
         "balanced_accuracy": confusion.balanced_accuracy,
         "kappa": confusion.kappa,
+        "weighted_accuracy": result.weighted and result.weighted.accuracy,
         "max_rules": result.max_rules,
         "mean_rules": result.mean_rules,
         "mean_conditions": result.mean_conditions,
+        "mean_terms": result.mean_terms,
         "classes": confusion.classes,
         "confusion": [list(map(plain, row)) for row in confusion.matrix.tolist()],
         "per_class": [
@@ -109,4 +134,5 @@ def evaluation_document(result: Evaluation) -> dict[str, Any]:
             }
             for s in confusion.per_class
         ],
+        **{key: list(map(evaluation_document, runs)) for key, runs in series.items() if runs},
     }

@@ -1,108 +1,96 @@
-"""Each input row with its prediction, rule and confidence: as CSV, JSON lines or a grid."""
+"""Each input row with what the model says of it: as CSV, JSON lines or a grid."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
-from rulecover.applying.application import Application
+from rulecover.applying.application import Application, Batch
 from rulecover.reading.cells.joining import csv_cell, escaped, is_harmless, join_rows
 from rulecover.reading.cells.text import Cells, TextCells
-from rulecover.reading.source import Source
 from rulecover.reports.drawing.document import Grid
-from rulecover.rules.rulelist import RuleList
+from rulecover.rules.model import Fired
 
 _json = json.JSONEncoder(ensure_ascii=False).encode
+Figure = str | float | None
 
 
-def csv_chunks(application: Application, *, raw: bool) -> Iterator[bytes]:
-    source = application.source
-    gap = _gap(source)
+class PredictionWriter:
+    def __init__(self, application: Application) -> None:
+        self._application, source = application, application.source
+        self._gap = "?" if source.verbatim else ""
+        self._own = ["" if field.unnamed else field.name for field in source.fields]
+        self._added = stems = ["prediction", "rule", "confidence"]
+        self.notes = []
+        copy = 1
+        # The input may have these columns already, as the output of another model does.
+        while any(name in source.position for name in self._added):
+            copy += 1
+            self._added = [f"{stem}_{copy}" for stem in stems]
+        if copy > 1:
+            self.notes.append(
+                f"the input has such columns already, so added {', '.join(self._added)}"
+            )
 
-    def escape(text: str | None) -> str:
-        return gap if text is None else csv_cell(text, raw=raw)
+    def csv(self, *, raw: bool) -> Iterator[bytes]:
+        def escape(text: str | None) -> str:
+            return self._gap if text is None else csv_cell(text, raw=raw)
 
-    header = ",".join(map(escape, _header(source))).encode() + b"\n"
-    endings: list[str | None] = [
-        f"{escape(label)},{number},{'' if confidence is None else confidence}\n"
-        for label, number, confidence in _outcomes(application.model)
-    ]
-    for batch in application:
-        columns = [
-            cells if is_harmless(cells) else escaped(cells, escape) for cells in batch.chunk.cells
-        ]
-        # The header waits for the first rows, so that an early error leaves no output.
-        yield header + join_rows([*columns, TextCells(endings, batch.fired)], len(batch.fired), ",")
-        header = b""
-    yield header
+        def ending(figures: list[Figure]) -> str:
+            return ",".join("" if x is None else escape(str(x)) for x in figures) + "\n"
 
+        header = ",".join(map(escape, self._own + self._added)).encode() + b"\n"
+        for batch, endings in self._batches(ending):
+            columns = [c if is_harmless(c) else escaped(c, escape) for c in batch.chunk.cells]
+            # The header waits for the first rows, so that an early error leaves no output.
+            yield header + join_rows([*columns, endings], batch.table.size, ",")
+            header = b""
+        yield header
 
-def json_chunks(application: Application) -> Iterator[bytes]:
-    source = application.source
-    *own, label_key, rule_key, confidence_key = map(
-        _json, [*source.position, *_added_names(source)]
-    )
-    endings: list[str | None] = [
-        f"{label_key}: {_json(label)}, {rule_key}: {_json(number)}, "
-        f"{confidence_key}: {_json(confidence)}}}\n"
-        for label, number, confidence in _outcomes(application.model)
-    ]
-    for batch in application:
-        parts: list[Cells | str] = ["{"]
-        for key, cells in zip(own, batch.chunk.cells, strict=True):
-            if is_harmless(cells):
-                parts += [f'{key}: "', cells, '", ']
-            else:
-                parts += [f"{key}: ", escaped(cells, _json), ", "]
-        yield join_rows([*parts, TextCells(endings, batch.fired)], len(batch.fired))
+    def json_lines(self) -> Iterator[bytes]:
+        def ending(figures: list[Figure]) -> str:
+            return _json(dict(zip(self._added, figures, strict=True)))[1:] + "\n"
 
+        keys = list(map(_json, self._application.source.position))
+        for batch, endings in self._batches(ending):
+            parts: list[Cells | str] = ["{"]
+            for key, cells in zip(keys, batch.chunk.cells, strict=True):
+                if is_harmless(cells):
+                    parts += [f'{key}: "', cells, '", ']
+                else:
+                    parts += [f"{key}: ", escaped(cells, _json), ", "]
+            yield join_rows([*parts, endings], batch.table.size)
 
-def grids(application: Application) -> Iterator[Grid]:
-    """A grid for each chunk of the input, so that this format streams too."""
-    source = application.source
-    gap = _gap(source)
-    outcomes = [
-        (_one_line(label), str(number), "" if confidence is None else f"{confidence:.3f}")
-        for label, number, confidence in _outcomes(application.model)
-    ]
-    titles = [_one_line(name) for name in _header(source)]
-    for batch in application:
-        columns = [
-            cells.distinct().mapped(lambda text: gap if text is None else _one_line(text)).to_list()
-            for cells in batch.chunk.cells
-        ]
-        added = zip(*map(outcomes.__getitem__, batch.fired.tolist()), strict=True)
-        rows = list(zip(*columns, *added, strict=True))
-        yield Grid(titles, "=" * (len(titles) - 2) + ">>", rows)
+    def grids(self) -> Iterator[Grid]:
+        """A grid for each chunk of the input, so that this format streams too."""
+
+        def shown(figure: Figure) -> str:
+            return f"{figure:.3f}" if isinstance(figure, float) else _one_line(str(figure))
+
+        titles = list(map(_one_line, self._own + self._added))
+        alignment = "=" * (len(self._own) + 1) + ">" * (len(self._added) - 1)
+        for batch in self._application:
+            cases, case_of_row = batch.decisions
+            columns = [
+                escaped(cells, lambda text: self._gap if text is None else _one_line(text))
+                for cells in batch.chunk.cells
+            ]
+            for figures in zip(*map(self._figures, cases), strict=True):
+                columns.append(
+                    TextCells(["" if x is None else shown(x) for x in figures], case_of_row)
+                )
+            rows = zip(*(column.distinct().to_list() for column in columns), strict=True)
+            yield Grid(titles, alignment, list(rows))
+
+    def _batches(self, ending: Callable[[list[Figure]], str]) -> Iterator[tuple[Batch, TextCells]]:
+        ending_of = cache(lambda fired: ending(self._figures(fired)))
+        for batch in self._application:
+            cases, case_of_row = batch.decisions
+            yield batch, TextCells(list(map(ending_of, cases)), case_of_row)
+
+    def _figures(self, fired: Fired) -> list[Figure]:
+        outcome = self._application.model.outcome(fired)[: len(self._added)]
+        return [round(figure, 6) if isinstance(figure, float) else figure for figure in outcome]
 
 
 def _one_line(text: str) -> str:
     return text if text.isprintable() else repr(text)[1:-1]
-
-
-def _gap(source: Source) -> str:
-    return "?" if source.verbatim else ""
-
-
-def _header(source: Source) -> list[str]:
-    return ["" if field.unnamed else field.name for field in source.fields] + _added_names(source)
-
-
-def _added_names(source: Source) -> list[str]:
-    """The input may have these columns already, as the output of another model does."""
-    names = stems = ["prediction", "rule", "confidence"]
-    copy = 1
-    while any(name in source.position for name in names):
-        copy += 1
-        names = [f"{stem}_{copy}" for stem in stems]
-    if copy > 1:
-        source.notes.append(f"the input has such columns already, so added {', '.join(names)}")
-    return names
-
-
-def _outcomes(model: RuleList) -> list[tuple[str, int | str, float | None]]:
-    confidences = map(model.confidence, model.with_default)
-    return [
-        (rule.label, model.number(position), confidence and round(confidence, 6))
-        for position, (rule, confidence) in enumerate(
-            zip(model.with_default, confidences, strict=True)
-        )
-    ]

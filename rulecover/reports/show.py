@@ -6,22 +6,26 @@ from itertools import cycle
 from rulecover.errors import counted
 from rulecover.reading.cells.joining import csv_cell
 from rulecover.reports.drawing.document import Document, Grid, Line, amount, percent
-from rulecover.rules.conditions import word
-from rulecover.rules.rulelist import Counts, RuleList, plain
+from rulecover.rules.model import RuleModel
+from rulecover.rules.rule import Counts
+from rulecover.rules.words import word
 from rulecover.table.formats.numbers import format_number
 
 CLASS_STYLES = ("cyan", "magenta", "green", "yellow", "blue", "red")
 
 
-def headline(model: RuleList) -> str:
+def headline(model: RuleModel) -> str:
     size = f"{counted(len(model.rules), 'rule')}, {counted(model.condition_count, 'condition')}"
-    return f"Rules for {word(model.target)}: {size} ({model.algorithm or 'hand-written'})"
+    size += f", {model.terms:,} terms" * (model.terms > model.condition_count)
+    origin = model.algorithm or "hand-written"
+    origin += ", edited" * bool(model.reference and not model.is_counted)
+    return f"Rules for {model.question or word(model.target)}: {size} ({origin})"
 
 
-def rules_report(model: RuleList) -> Document:
+def rules_report(model: RuleModel) -> Document:
     style_of = dict(zip(model.classes, cycle(CLASS_STYLES)))
     spelled = {label: word(label) for label in model.classes}
-    has_counts = model.rows is not None
+    has_counts = any(rule.counts for rule in model.with_default)
     rows = [
         [
             str(number) if rule.conditions else "",
@@ -36,13 +40,24 @@ def rules_report(model: RuleList) -> Document:
     styles = [style_of[rule.label] for rule in model.with_default]
     report: list[Line | Grid] = [Line(headline(model), "bold"), Line("")]
     report.append(Grid(titles, "><<>>>>"[:width], rows, styles, 2))
-    if model.rows is None:
+    if not (model.rows and model.reference):
         return report
-    correct = plain(sum(rule.counts.correct for rule in model.with_default if rule.counts))
-    noun = "rows, balanced by class" if model.settings.get("balance") else "rows"
-    summary = f"{percent(model.accuracy)} ({amount(correct)} of {amount(model.rows)} {noun})"
-    report += [Line(""), _class_grid(model, style_of), Line("")]
-    return [*report, Line(f"Training accuracy: {summary}", "bold")]
+    # Before counts had seals, --balance scaled them.
+    noun = (
+        "rows, balanced by class" if model.settings.get("balance") and not model.sealed else "rows"
+    )
+    right = amount(model.reference.right)
+    summary = f"{percent(model.accuracy)} ({right} of {amount(model.rows)} {noun})"
+    if model.reference.baseline:
+        summary += f"; majority baseline {percent(model.reference.baseline)}"
+    title = "Recorded accuracy, unless edited since" if model.caveat() else "Training accuracy"
+    return [
+        *report,
+        Line(""),
+        _class_grid(model, style_of),
+        Line(""),
+        Line(f"{title}: {summary}", "bold"),
+    ]
 
 
 def _count_cells(counts: Counts | None) -> list[str]:
@@ -52,7 +67,7 @@ def _count_cells(counts: Counts | None) -> list[str]:
     return [amount(counts.covered), amount(counts.correct), percent(counts.accuracy), alone]
 
 
-def _class_grid(model: RuleList, style_of: dict[str, str]) -> Grid:
+def _class_grid(model: RuleModel, style_of: dict[str, str]) -> Grid:
     """Coverage is the share of a class's rows that its own rules take; the default is apart."""
     rules = Counter(rule.label for rule in model.rules)
     total, by_rules = dict.fromkeys(model.classes, 0.0), dict.fromkeys(model.classes, 0.0)
@@ -77,7 +92,7 @@ def _class_grid(model: RuleList, style_of: dict[str, str]) -> Grid:
     return Grid(titles, "<>>>>>", rows, list(style_of.values()))
 
 
-def rules_csv(model: RuleList, *, raw: bool) -> str:
+def rules_csv(model: RuleModel, *, raw: bool) -> str:
     lines = ["rule,conditions,class,covered,correct,accuracy,covered_alone,correct_alone"]
     for position, rule in enumerate(model.with_default):
         numbers: list[float | None] = [None] * 5

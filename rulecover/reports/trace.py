@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from rulecover.arrays import Floats
-from rulecover.learning.counting.prefix_cache import Cover
+from rulecover.learning.cover import Cover
 from rulecover.learning.goal import Goal
 from rulecover.learning.observer import Observer
-from rulecover.rules.conditions import Condition, word
-from rulecover.rules.rulelist import Rule, plain
+from rulecover.rules.conditions import Condition
+from rulecover.rules.rule import Rule, plain
+from rulecover.rules.words import word
 
 
 class _Option(NamedTuple):
@@ -42,13 +43,13 @@ class Trace(Observer):
         self._say("", f"  Seed, the first uncovered row: {_premise(description)}")
 
     def scored(self, parent: Cover, scores: Floats, goal: Goal) -> None:
-        p, n = parent.positives.counts(), parent.negatives.counts()
+        p, n = parent.specialisations()
         shown, self._measure = goal.shown(p, n, parent), goal.name
         # A value that no covered row has is listed, as 0/0, unless its column is used up.
-        used = np.isin(parent.tests.column, parent.tests.column[parent.path])
+        used = np.isin(parent.candidates.column, parent.candidates.column[list(parent.path)])
         listed = (scores > -np.inf) & ((p + n > 0) | ~used)
         self._options += [
-            _Option(parent, parent.tests.condition(t), p[t], n[t], scores[t], shown[t])
+            _Option(parent, parent.candidates.condition(t), p[t], n[t], scores[t], shown[t])
             for t in np.flatnonzero(listed).tolist()
         ]
 
@@ -127,7 +128,7 @@ def _tie(options: list[_Option], beam: Sequence[Cover]) -> list[str]:
         reason = "the larger coverage"
     elif rival.parent is not winner.parent:
         reason = "the earlier rule in the beam"
-    elif rival.condition.attribute != winner.condition.attribute:
+    elif rival.condition.feature != winner.condition.feature:
         reason = "the earlier attribute"
     else:
         reason = "the earlier value"

@@ -1,62 +1,183 @@
-"""What a condition means. Everything that restates it is tested against this."""
+"""The kinds of condition, and what each means. Everything that restates them is tested on these.
 
-import json
-import re
-from datetime import datetime
-from typing import Literal, NamedTuple, TypeAlias
+A gap fails every condition but `is missing`. A label that the model has never seen passes only
+`!=`, `not in` and `is known`.
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from rulecover.arrays import Ints, Mask
-from rulecover.table.formats.dates import format_date, to_seconds
-from rulecover.table.formats.numbers import format_number
-from rulecover.table.table import MISSING, Column
+from rulecover.rules.words import Value, feature_word, set_words, value_word
+from rulecover.table.column import MISSING, Column, as_cell
+from rulecover.table.features import Feature
+from rulecover.table.formats.quantities import Quantity
+from rulecover.table.table import Table
 
-Operator: TypeAlias = Literal["=", "!=", "<=", ">", "is missing", "is known"]
-OPERATORS: tuple[Operator, ...] = ("=", "!=", "<=", ">", "is missing", "is known")
-Value: TypeAlias = str | float | datetime | None
-
-_KEYWORDS = frozenset({"if", "and", "or", "not", "then", "else", "is", "missing", "known"})
-_BARE = re.compile(r"""[^\s"'#,;=<>!\\]+""")
-_COMPARE = {"=": np.equal, "!=": np.not_equal, "<=": np.less_equal, ">": np.greater}
+Side: TypeAlias = Literal["<", "<=", ">", ">="]
+SIDES: tuple[Side, ...] = ("<", "<=", ">", ">=")
+_COMPARE = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 _NO_SUCH_LABEL = MISSING - 1
 
 
-class Condition(NamedTuple):
-    attribute: str
-    operator: Operator
-    value: Value = None
+@dataclass(frozen=True)
+class _Test:
+    feature: Feature
 
-    def holds(self, column: Column, rows: Ints | None = None) -> Mask:
-        """A gap fails every test but `is missing`; an unknown label passes only `!=`."""
-        value = self.value
-        if value is None:
-            gaps = column.gaps(rows)
-            return gaps if self.operator == "is missing" else ~gaps
-        if isinstance(value, str):
-            value = column.code_of.get(value, _NO_SUCH_LABEL)
-        elif isinstance(value, datetime):
-            value = to_seconds(value)
-        cells = column.cells if rows is None else column.cells.take(rows)
-        passes: Mask = _COMPARE[self.operator](cells, value)
-        return passes & ~column.gaps(rows) if self.operator == "!=" else passes
+    @property
+    def attribute(self) -> str:
+        return self.feature.name
+
+    @property
+    def terms(self) -> int:
+        """How much there is to read."""
+        return 1
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Those that it names."""
+        return ()
+
+
+@dataclass(frozen=True)
+class Gap(_Test):
+    """x is missing; x is known"""
+
+    missing: bool = True
+    value = None
+
+    @property
+    def operator(self) -> str:
+        return "is missing" if self.missing else "is known"
+
+    def holds(self, table: Table, rows: Ints | None = None) -> Mask:
+        gaps = table.feature(self.feature).gaps(rows)
+        return gaps if self.missing else ~gaps
+
+    def implies(self, other: "Condition") -> bool:
+        return other == self
 
     def __str__(self) -> str:
-        test = f"{word(self.attribute)} {self.operator}"
-        return test if self.value is None else f"{test} {format_value(self.value)}"
+        return f"{feature_word(self.feature)} {self.operator}"
 
 
-def format_value(value: str | float | datetime) -> str:
-    if isinstance(value, str):
-        return word(value)
-    return format_date(value) if isinstance(value, datetime) else format_number(value)
+@dataclass(frozen=True)
+class Among(_Test):
+    """x = a; x != a; x in [a, b]; x not in [a, b]"""
+
+    values: tuple[Value, ...] = field(compare=False)
+    negated: bool = False
+    members: frozenset[Value] = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "members", frozenset(self.values))
+
+    @property
+    def operator(self) -> str:
+        return (("=", "!=") if len(self.values) == 1 else ("in", "not in"))[self.negated]
+
+    @property
+    def value(self) -> Value | list[Value]:
+        return self.values[0] if len(self.values) == 1 else list(self.values)
+
+    @property
+    def terms(self) -> int:
+        return len(self.values)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(value for value in self.values if isinstance(value, str))
+
+    def holds(self, table: Table, rows: Ints | None = None) -> Mask:
+        column = table.feature(self.feature)
+        found = _among(column, self.values, rows)
+        return ~(found | column.gaps(rows)) if self.negated else found
+
+    def implies(self, other: "Condition") -> bool:
+        if isinstance(other, Among) and other.feature == self.feature:
+            if self.negated:
+                return other.negated and other.members <= self.members
+            shared = self.members & other.members
+            return not shared if other.negated else shared == self.members
+        return other == Gap(self.feature, missing=False)
+
+    def __str__(self) -> str:
+        values = value_word(self.values[0]) if len(self.values) == 1 else set_words(self.values)
+        return f"{feature_word(self.feature)} {self.operator} {values}"
 
 
-def word(text: str) -> str:
-    """A name or label as a rule spells it: bare if that is unambiguous, else as a JSON string."""
-    if _BARE.fullmatch(text) and text.isprintable() and text.lower() not in _KEYWORDS:
-        return text
-    literal = json.dumps(text, ensure_ascii=False)
-    if literal.isprintable():
-        return literal
-    return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in literal)
+@dataclass(frozen=True)
+class _Threshold(_Test):
+    operator: Side
+
+    @property
+    def is_upper(self) -> bool:
+        return self.operator[0] == "<"
+
+
+@dataclass(frozen=True)
+class Bound(_Threshold):
+    """x <= 25, for a number, a date or a time."""
+
+    value: Quantity
+
+    def holds(self, table: Table, rows: Ints | None = None) -> Mask:
+        cells = table.feature(self.feature).at(rows)
+        passes: Mask = _COMPARE[self.operator](cells, as_cell(self.value))
+        return passes
+
+    def implies(self, other: "Condition") -> bool:
+        if not (isinstance(other, Bound) and other.feature == self.feature):
+            return other == Gap(self.feature, missing=False)
+        within = _COMPARE[other.operator](as_cell(self.value), as_cell(other.value))
+        return self == other or (self.is_upper == other.is_upper and bool(within))
+
+    def __str__(self) -> str:
+        return f"{feature_word(self.feature)} {self.operator} {value_word(self.value)}"
+
+
+@dataclass(frozen=True)
+class Rank(_Threshold):
+    """wear > mild, for labels that have an order."""
+
+    value: str
+    passing: tuple[str, ...]
+
+    @classmethod
+    def within(cls, order: tuple[str, ...], feature: Feature, side: Side, label: str) -> "Rank":
+        at = order.index(label) + (side in ("<=", ">"))
+        return cls(feature, side, label, order[:at] if side[0] == "<" else order[at:])
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return (self.value,)
+
+    def holds(self, table: Table, rows: Ints | None = None) -> Mask:
+        return _among(table.feature(self.feature), self.passing, rows)
+
+    def implies(self, other: "Condition") -> bool:
+        if isinstance(other, Rank):
+            other = Among(other.feature, other.passing)
+        return Among(self.feature, self.passing).implies(other)
+
+    def __str__(self) -> str:
+        return f"{feature_word(self.feature)} {self.operator} {value_word(self.value)}"
+
+
+Condition: TypeAlias = Gap | Among | Bound | Rank
+Conditions: TypeAlias = tuple[Condition, ...]
+
+
+def _among(column: Column, values: tuple[Value, ...], rows: Ints | None) -> Mask:
+    code_of, cells = column.code_of, column.at(rows)
+    wanted = [code_of.get(v, _NO_SUCH_LABEL) if isinstance(v, str) else as_cell(v) for v in values]
+    if len(wanted) == 1:
+        passes: Mask = cells == wanted[0]
+        return passes
+    if column.kind != "nominal":
+        return np.isin(cells, wanted)
+    is_wanted = np.zeros(len(code_of) + 2, bool)  # The last two stand for no such label and a gap.
+    is_wanted[np.array(wanted, np.intp)] = True
+    return is_wanted.take(cells)

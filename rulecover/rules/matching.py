@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rulecover.arrays import Array, Floats, Ints, Mask
-from rulecover.rules.conditions import Condition
-from rulecover.rules.rulelist import Counts, Rule, plain
+from rulecover.rules.conditions import Condition, Conditions
+from rulecover.rules.rule import Rule
 from rulecover.table.table import Table
 
 ROWS_AT_ONCE = 1 << 16
@@ -36,39 +36,23 @@ def first_match(rules: Sequence[Rule], table: Table) -> Ints:
     return first
 
 
-def counted_rules(
-    rules: Sequence[Rule], table: Table, classes: Sequence[str], truth: Ints
-) -> list[Rule]:
-    """The rules with their counts on this table. The last one is the default."""
-    code_of = {label: code for code, label in enumerate(classes)}
-    predicted = np.array([code_of[rule.label] for rule in rules])
-    first = np.full(table.size, len(rules) - 1, np.int32)
-    alone = np.zeros((len(rules), 2))
-    for block in _blocks(rules[:-1], table):
-        _record_first(first, block)
-        weights = None if table.weights is None else table.weights[block.rows]
-        labels, which = np.unique(predicted[block.positions], return_inverse=True)
-        actual = truth[block.rows]
-        right = np.array([_bitset(actual == label) for label in labels])[which]
-        alone[block.positions, 0] += _total(block.matches, weights)
-        alone[block.positions, 1] += _total(block.matches & right, weights)
+def first_and_alone(
+    rules: Sequence[Rule], table: Table, own: Ints, truth: Ints
+) -> tuple[Ints, Floats]:
+    """`first_match`; and each rule's covered and correct rows if no rule stood above it.
 
-    pairs, which = np.unique(first.astype(np.int64) * len(classes) + truth, return_inverse=True)
-    seen: list[dict[str, float]] = [{} for _ in rules]
-    for pair, weight in zip(
-        pairs.tolist(), np.bincount(which, table.weights).tolist(), strict=True
-    ):
-        seen[pair // len(classes)][classes[pair % len(classes)]] = plain(weight)
-    counted = []
-    for rule, by_class, (covered, correct) in zip(rules, seen, alone.tolist(), strict=True):
-        counts = Counts(
-            plain(sum(by_class.values())),
-            by_class.pop(rule.label, 0),
-            tuple(by_class.items()),
-            (plain(covered), plain(correct)) if rule.conditions else None,
-        )
-        counted.append(Rule(rule.conditions, rule.label, counts))
-    return counted
+    `own` is each rule's class, and `truth` each row's.
+    """
+    first, alone = np.full(table.size, len(rules), np.int32), np.zeros((len(rules), 2))
+    for block in _blocks(rules, table):
+        _record_first(first, block)
+        counts = None if table.counts is None else table.counts[block.rows]
+        labels, which = np.unique(own[block.positions], return_inverse=True)
+        actual = truth[block.rows]
+        right = np.array([bitset(actual == label) for label in labels])[which]
+        alone[block.positions, 0] += _total(block.matches, counts)
+        alone[block.positions, 1] += _total(block.matches & right, counts)
+    return first, alone
 
 
 def _record_first(first: Ints, block: _Block) -> None:
@@ -94,27 +78,23 @@ def _blocks(rules: Sequence[Rule], table: Table) -> Iterator[_Block]:
     return _split(premises, np.arange(table.size), table)
 
 
-def _split(
-    premises: dict[int, tuple[Condition, ...]], rows: Ints, table: Table
-) -> Iterator[_Block]:
+def _split(premises: dict[int, Conditions], rows: Ints, table: Table) -> Iterator[_Block]:
     if len(premises) * len(rows) > WORTH_SPLITTING:
         by_lead = defaultdict(list)
         for position, conditions in premises.items():
             by_lead[conditions[:1]].append(position)
         for lead, group in by_lead.items():
             if lead and len(group) >= RULES_AT_ONCE:
-                passing = rows[lead[0].holds(table[lead[0].attribute], rows)]
+                passing = rows[lead[0].holds(table, rows)]
                 yield from _split({p: premises.pop(p)[1:] for p in group}, passing, table)
     for start in range(0, len(rows) if premises else 0, ROWS_AT_ONCE):
         yield from _match(premises, rows[start : start + ROWS_AT_ONCE], table)
 
 
-def _match(
-    premises: dict[int, tuple[Condition, ...]], rows: Ints, table: Table
-) -> Iterator[_Block]:
-    names = {condition.attribute for conditions in premises.values() for condition in conditions}
-    columns = {name: table[name].take(rows) for name in names}
-    everything = _bitset(np.ones(len(rows), bool))
+def _match(premises: dict[int, Conditions], rows: Ints, table: Table) -> Iterator[_Block]:
+    names = {c.feature.column for conditions in premises.values() for c in conditions}
+    part = table.only(names).take(rows)
+    everything = bitset(np.ones(len(rows), bool))
     bitsets: dict[Condition, Array] = {}
     positions = list(premises)
     for start in range(0, len(positions), RULES_AT_ONCE):
@@ -125,13 +105,14 @@ def _match(
         for position, match in zip(batch, matches, strict=True):
             for condition in premises[position]:
                 if (bits := bitsets.get(condition)) is None:
-                    bits = _bitset(condition.holds(columns[condition.attribute]))
+                    bits = bitset(condition.holds(part))
                     bitsets[condition] = bits
                 match &= bits
         yield _Block(np.array(batch), rows, matches)
 
 
-def _bitset(mask: Mask) -> Array:
+def bitset(mask: Mask) -> Array:
+    """Row r is bit r % 64 of word r // 64."""
     packed = np.zeros(-(-len(mask) // 64) * 8, np.uint8)
     packed[: -(-len(mask) // 8)] = np.packbits(mask, bitorder="little")
     return packed.view("<u8")

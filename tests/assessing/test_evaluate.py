@@ -3,7 +3,7 @@ import pytest
 from sklearn import metrics
 
 import rulecover
-from rulecover.assessing.tally import Confusion
+from rulecover.assessing.confusion import Confusion
 from rulecover.assessing.validation import assign_folds
 from tests.support import LENSES, as_csv, cells, cli, noisy_csv, read
 
@@ -11,7 +11,9 @@ from tests.support import LENSES, as_csv, cells, cli, noisy_csv, read
 def test_statistics_agree_with_scikit_learn():
     truth, predicted = np.random.default_rng(0).integers(3, size=(2, 200))
     weights = np.arange(200) % 4 + 0.5
-    confusion = Confusion.of(("a", "b", "c"), truth, predicted, weights)
+    confusion = Confusion(
+        ("a", "b", "c"), metrics.confusion_matrix(truth, predicted, sample_weight=weights)
+    )
     arguments = {"y_true": truth, "y_pred": predicted, "sample_weight": weights}
     assert confusion.balanced_accuracy == pytest.approx(
         metrics.balanced_accuracy_score(**arguments)

@@ -7,9 +7,12 @@ import pyarrow as pa
 import pytest
 
 import rulecover
-from rulecover.rules.conditions import Condition
-from rulecover.rules.rulelist import Rule
-from rulecover.table.table import Attribute
+from rulecover.rules.rule import Rule
+from rulecover.rules.rulelist import RuleList
+from rulecover.table.formats.dates import DateFormat
+from rulecover.table.formats.labels import LabelFormat
+from rulecover.table.formats.numbers import NumberFormat
+from tests.strategies import condition
 from tests.support import HOSTILE
 
 LABEL, NUMBER, DAY, CODE = 'the "label"; --', "it's `a\\b`", "select", "code"
@@ -31,8 +34,8 @@ def case(tmp_path_factory):
     days = [datetime(2024, 1, 31), datetime(2024, 1, 31, 12, 30), datetime(1969, 5, 1)]
 
     def conditions(name, operators, values):
-        tests = [Condition(name, operator, value) for operator in operators for value in values]
-        return [*tests, Condition(name, "is missing"), Condition(name, "is known")]
+        tests = [condition(name, operator, value) for operator in operators for value in values]
+        return [*tests, condition(name, "is missing"), condition(name, "is known")]
 
     pools = [
         conditions(LABEL, ("=",), labels) + conditions(LABEL, ("!=",), labels[-9:]),
@@ -47,17 +50,19 @@ def case(tmp_path_factory):
         )
         for _ in range(150)
     ] + [Rule((test,), draw.choice(HOSTILE)) for test in pools[0][: len(labels) : 2]]
-    attributes = [
-        Attribute(LABEL, "nominal", labels),
-        Attribute(NUMBER, "numeric"),
-        Attribute(DAY, "date"),
-        Attribute(CODE, "nominal", codes),
-        Attribute("<b>class</b>", "nominal", tuple(HOSTILE)),
-    ]
+    gaps = ("-999", "n.a.")
+    formats = {
+        LABEL: LabelFormat(labels, gaps),
+        NUMBER: NumberFormat(gaps=gaps),
+        DAY: DateFormat(gaps=gaps),
+        CODE: LabelFormat(codes, gaps),
+        "<b>class</b>": LabelFormat(tuple(HOSTILE), gaps),
+    }
     model = rulecover.Model(
-        "<b>class</b>", tuple(rules), Rule((), "it's"), {a.name: a for a in attributes}, "compact",
-        {"missing": ("-999", "n.a.")},
-    )  # fmt: skip
+        RuleList(
+            "<b>class</b>", tuple(rules), Rule((), "it's"), formats, "compact", {"missing": gaps}
+        )
+    )
     cells = {
         LABEL: [
             *labels,

@@ -5,7 +5,7 @@ import pytest
 from markdown_it import MarkdownIt
 from pyarrow import parquet
 
-from rulecover.rules.conditions import word
+from rulecover.rules.words import word
 from tests.support import cli
 
 
@@ -99,3 +99,10 @@ def test_five_thousand_rules_filter_by_column(tmp_path, browser):
     browser.get((tmp_path / "long.html").as_uri())
     Select(browser.find_element("id", "column")).select_by_visible_text("c1")
     assert visible(browser, ".premise") == [f"c1 > {n}" for n in range(1, 5000, 50)]
+
+
+def test_markdown_fits_in_a_comment():
+    rules = "".join(f"IF column{n} > {n} AND other{n} = value THEN a\n" for n in range(3000))
+    text = cli("export", "-", "--to", "markdown", stdin=f"target t\n{rules}ELSE b\n").out
+    assert 50_000 < len(text) < 65_536
+    assert f"And {3001 - text.count('| a |'):,} more rows" in text

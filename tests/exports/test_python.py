@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from tests.support import as_csv, cli
+import rulecover
+from tests.support import FAULTS, LOANS, as_csv, cli, python_export
 
 
 def exported(*arguments, **stdin):
@@ -49,3 +50,15 @@ def test_it_needs_no_package(case, tmp_path):
     assert (
         subprocess.run([sys.executable, "-S", "-W", "error", module], check=False).returncode == 0
     )
+
+
+@pytest.mark.parametrize(("path", "skip"), [(LOANS, 2), (FAULTS / "de3.csv", 0)])
+def test_the_training_files_own_cells(path, skip):
+    model = rulecover.learn(path)
+    records = csv.DictReader(path.read_text("utf-8-sig").splitlines()[skip:], delimiter=";")
+    found = [
+        [str(x) for x in row.values()] for row in map(python_export(model)["details"], records)
+    ]
+    assert found == [
+        [*row.values()][-3:] for row in cli("predict", "-", path, stdin=str(model)).rows
+    ]

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import rulecover
 from tests import naive
-from tests.strategies import as_table, tables
+from tests.strategies import as_table, as_test, tables
 from tests.support import in_memory, noisy_csv, texts
 
 
@@ -19,12 +19,14 @@ def learned(rows, **options):
             value = max(row[name] for row in rows if row[name] is not None and row[name] <= value)
         return name, operator, value
 
-    return [([translated(*c) for c in rule.conditions], rule.label) for rule in model.rules]
+    return [
+        ({translated(*as_test(c)) for c in rule.conditions}, rule.label) for rule in model.rules
+    ]
 
 
 def tightest(rules):
     return [
-        (list({t[:2] if t[1] in ("<=", ">") else t: t for t in rule}.values()), label)
+        (set({t[:2] if t[1] in ("<=", ">") else t: t for t in rule}.values()), label)
         for rule, label in rules
     ]
 
@@ -61,12 +63,12 @@ def test_threshold(rows, limit, measure, beam, search):
         {"algorithm": "compact", "balance": True},
     ]),
 )  # fmt: skip
-def test_a_weight_is_the_row_written_that_often(rows, data, options):
-    weights = [data.draw(st.integers(1, 4)) for _ in rows]
-    repeated = [row for row, weight in zip(rows, weights, strict=True) for _ in range(weight)]
+def test_a_count_is_the_row_written_that_often(rows, data, options):
+    counts = [data.draw(st.integers(1, 4)) for _ in rows]
+    repeated = [row for row, weight in zip(rows, counts, strict=True) for _ in range(weight)]
     options = {"use": list(rows[0])[:-1], **options}
-    weighted = rulecover.learn(as_table(rows, weights), **options)
-    assert weighted.with_default == rulecover.learn(as_table(repeated), **options).with_default
+    counted = rulecover.learn(as_table(rows, counts), **options)
+    assert counted.with_default == rulecover.learn(as_table(repeated), **options).with_default
 
 
 @pytest.mark.parametrize("algorithm", ["prism", "threshold", "compact"])

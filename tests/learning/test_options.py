@@ -5,7 +5,7 @@ import pytest
 
 import rulecover
 from rulecover.rules.matching import first_match
-from rulecover.rules.rulelist import Rule
+from rulecover.rules.rule import Rule
 from tests.support import LENSES, TENNIS, as_csv, cells, cli, noisy_csv, read, texts
 
 ALGORITHMS = ["prism", "threshold", "compact", "auto"]

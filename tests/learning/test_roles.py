@@ -20,9 +20,9 @@ TEXT = as_csv(["n", "CustomerID", "name", "comment", "score", "price", "class"],
 
 def test_identifiers_and_prose_are_left_out_and_named():
     model = rulecover.learn(read(TEXT))
-    assert list(model.attributes) == ["score", "price", "class"]
+    assert list(model.formats) == ["score", "price", "class"]
     assert "'n', 'CustomerID', 'name', 'comment'" in model.notes[0]
-    assert "name" in rulecover.learn(read(TEXT), use="name").attributes
+    assert "name" in rulecover.learn(read(TEXT), use="name").formats
 
 
 def test_a_table_of_a_few_rows_is_exempt():
@@ -46,6 +46,6 @@ def test_rows_with_no_target_are_skipped_and_counted():
     assert "skipped 2 rows" in model.notes[0]
 
 
-def test_a_weight_column_is_neither_feature_nor_target():
-    model = rulecover.learn(read("x,class,n\na,yes,3\nb,no,2\nb,yes,0\n"), weight="n")
+def test_a_count_column_is_neither_feature_nor_target():
+    model = rulecover.learn(read("x,class,n\na,yes,3\nb,no,2\nb,yes,0\n"), count="n")
     assert (model.target, model.rows, model.accuracy) == ("class", 5, 1)

@@ -7,10 +7,13 @@ from hypothesis import strategies as st
 
 import rulecover
 from rulecover.learning.counting.cuts import threshold_between
+from rulecover.table.column import Column
 from rulecover.table.formats.dates import to_seconds
-from rulecover.table.table import Column, Table
+from rulecover.table.formats.labels import LabelFormat
+from rulecover.table.formats.numbers import NumberFormat
+from rulecover.table.table import Table
 
-NUMERIC, DATE = (Column("x", kind, np.zeros(0)) for kind in ("numeric", "date"))
+NUMERIC, DATE = "numeric", "date"
 
 
 @pytest.mark.parametrize(
@@ -47,8 +50,8 @@ def test_the_roundest_moment(low, high, expected):
 
 
 def table_of(classes, **columns):
-    target = Column("class", "nominal", classes.astype(np.int8), ("no", "yes"))
-    features = [Column(name, "numeric", cells) for name, cells in columns.items()]
+    target = Column("class", LabelFormat(("no", "yes")), classes.astype(np.int8))
+    features = [Column(name, NumberFormat(), cells) for name, cells in columns.items()]
     return Table("table", (*features, target), len(classes))
 
 

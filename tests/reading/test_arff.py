@@ -34,7 +34,7 @@ def test_case(name, large, request):
         if column.kind == "date":
             values = [value and datetime.fromisoformat(value).timestamp() for value in values]
         assert cells(column) == list(values)
-    weights = [1] * table.size if table.weights is None else table.weights.tolist()
+    weights = [1] * table.size if table.counts is None else table.counts.tolist()
     assert weights == expected["weights"]
 
 
@@ -64,7 +64,7 @@ def test_the_fast_path_agrees_with_the_general_one(small_blocks, odd, end):
     fast = read(HEADER + end.join(lines))
     general = read(HEADER + "".join(f"{line} % slow{end}" for line in lines))
     assert contents(fast) == contents(general)
-    assert str(fast.weights) == str(general.weights)
+    assert str(fast.counts) == str(general.counts)
 
 
 @pytest.mark.parametrize("bad", ["1,zebra", "one,a", "1,a,a", ",a", "1,'a"])
@@ -78,6 +78,11 @@ def test_a_late_error_has_its_own_line_number(small_blocks, bad):
     ("pattern", "text", "moment"),
     [
         ("yyMMdd", "930614", "1993-06-14T00:00Z"),
+        ("ss.S", "07.5", "1970-01-01T00:00:07.005Z"),
+        ("HH:mm:ss", "08:30:01", "1970-01-01T08:30:01Z"),
+        ("'yyyy-MM-dd kk:mm zzz'", "'2021-03-04 24:10 PST'", "2021-03-04T08:10Z"),
+        ("'yyyy-LL-dd KK a X'", "'2021-03-04 00 PM +01'", "2021-03-04T11:00Z"),
+        ("\"G yyyy-DDD h 'o''clock'\"", '"AD 2021-032 5 o\'clock"', "2021-02-01T05:00Z"),
         ('"EEE, d MMM yyyy h:mm a"', "'Thu, 4 Mar 2021 8:30 PM'", "2021-03-04T20:30Z"),
         (
             "\"yyyy-MM-dd'T'HH:mm:ss.SSSZ\"",
@@ -89,6 +94,12 @@ def test_a_late_error_has_its_own_line_number(small_blocks, bad):
 def test_java_date_patterns(pattern, text, moment):
     table = read(f"@relation r\n@attribute d date {pattern}\n@data\n{text}\n")
     assert cells(table["d"]) == [datetime.fromisoformat(moment).timestamp()]
+
+
+@pytest.mark.parametrize(("pattern", "letter"), [("yyyy-ww", "w"), ("YYYY-'W'ww-u", "Y")])
+def test_a_pattern_letter_that_depends_on_the_locale_is_named(pattern, letter):
+    with pytest.raises(rulecover.InputError, match=f"line 2: .*the letter '{letter}'"):
+        read(f'@relation r\n@attribute d date "{pattern}"\n@data\n2021-09\n')
 
 
 def test_keel_outputs_name_the_target():

@@ -110,7 +110,7 @@ def test_labels_that_differ_in_case_merge_with_a_note():
 def test_an_index_column_is_left_out():
     rows = [[7 * n % 31, "ab"[n % 2], "yn"[n % 2]] for n in range(30)]
     for header in (["", "x", "class"], ["x", "class"]):  # As pandas writes it, and as R does.
-        assert list(rulecover.learn(read(as_csv(header, rows))).attributes) == ["x", "class"]
+        assert list(rulecover.learn(read(as_csv(header, rows))).formats) == ["x", "class"]
 
 
 def test_no_header():
@@ -153,7 +153,12 @@ def test_bad_input_names_the_place_and_the_cause(content, phrases):
 
 @pytest.mark.parametrize(
     ("late", "kind", "first"),
-    [("007", "nominal", "1000"), ("NA", "numeric", 1000), ("1,5", "numeric", 1000)],
+    [
+        ("1234567890123456789", "nominal", "1000"),
+        ("007", "numeric", 1000),
+        ("NA", "numeric", 1000),
+        ("1,5", "numeric", 1000),
+    ],
 )
 def test_a_late_cell_counts_as_much_as_an_early_one(small_blocks, late, kind, first):
     texts = [*map(str, range(1000, 1400)), late]

@@ -47,8 +47,8 @@ def test_format_1_opens_whole(suffix):
         "balance": True,
         "only-class": "1",
     }
-    assert model.attributes["joined"].spelling == "day-first"
-    assert model.attributes["home town"].labels == ("New York", "Köln", "007")
+    assert model.formats["joined"].spelling == "day-first"
+    assert model.formats["home town"].labels == ("New York", "Köln", "007")
     assert (model.algorithm, model.target, model.rows) == ("compact", "answer", 40.5)
 
 
@@ -82,7 +82,7 @@ def test_a_mistake_gets_its_line_and_a_suggestion(old, new, phrase):
 
 
 def test_a_later_format_asks_for_an_upgrade():
-    assert cli("show", "-", stdin=SHORT.replace("rulecover 1", "rulecover 2")).refused("upgrade")
+    assert cli("show", "-", stdin=SHORT.replace("rulecover 1", "rulecover 3")).refused("upgrade")
 
 
 @pytest.mark.parametrize("suffix", ["rules", "json"])

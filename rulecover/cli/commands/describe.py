@@ -2,20 +2,19 @@ from typing import Any
 
 import click
 
-from rulecover.assessing import describe as describing
+from rulecover.api.describe import describe as describe_data
 from rulecover.cli import parameters
 from rulecover.cli.output import show_json, show_report, tell_notes
-from rulecover.learning.settings import Settings
-from rulecover.options import learning_options, read_options
-from rulecover.reading.loading import load_table
+from rulecover.learning.settings import Roles
+from rulecover.reading.options import ReadOptions
 from rulecover.reports.describe import description_document, description_report
 
 
 @click.command()
 @parameters.data_argument
 @parameters.format_option("table", "json")
-@parameters.column_options
-@parameters.reading_options
+@parameters.options_of(Roles)
+@parameters.options_of(ReadOptions)
 def describe(data: str, style: str, **options: Any) -> None:
     """Show how a table is read: kinds, gaps, values and classes.
 
@@ -24,9 +23,7 @@ def describe(data: str, style: str, **options: Any) -> None:
       rulecover describe loans.csv --target approved
       rulecover describe export.csv --missing=-999 --date-format %d/%m/%Y
     """
-    settings = Settings(**learning_options(options))
-    table = load_table(data, read_options(options), settings.ignore)
-    description = describing.describe(table, settings)
+    description = describe_data(data, **options)
     tell_notes(description.notes)
     if style == "json":
         show_json(description_document(description))

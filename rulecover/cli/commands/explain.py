@@ -2,8 +2,7 @@ from typing import Any
 
 import click
 
-from rulecover import api
-from rulecover.applying.explain import explain_row
+from rulecover.api.explain import explain as explain_row
 from rulecover.cli import parameters
 from rulecover.cli.output import show_json, show_report, tell_notes
 from rulecover.reports.explain import explanation_document, explanation_report
@@ -15,7 +14,7 @@ from rulecover.reports.explain import explanation_document, explanation_report
 @click.option("--row", type=int, required=True, help="Which data row, counting from 1.")
 @parameters.format_option("table", "json")
 @parameters.reading_options
-def explain(model: str, data: str, row: int, style: str, **options: Any) -> None:
+def explain(model: str, data: str, row: int, style: str, **reading: Any) -> None:
     """Say why one row got its class.
 
     \b
@@ -23,9 +22,8 @@ def explain(model: str, data: str, row: int, style: str, **options: Any) -> None
       rulecover explain loans.rules new.csv --row 17
     """
     parameters.check_files(model, data)
-    with api.load(model).applied_to(data, **options) as application:
-        explanation = explain_row(application, row)
-    tell_notes(application.source.notes)
+    explanation = explain_row(model, data, row, **reading)
+    tell_notes(explanation.notes)
     if style == "json":
         show_json(explanation_document(explanation))
     else:

@@ -2,11 +2,10 @@ from typing import Any
 
 import click
 
-from rulecover import api
+from rulecover.api.export import export as export_model
 from rulecover.cli import parameters
 from rulecover.cli.output import tell_notes, write
 from rulecover.exports.forms import EXPORTS
-from rulecover.options import given
 from rulecover.rules.forms.files import write_atomically
 
 
@@ -20,17 +19,10 @@ from rulecover.rules.forms.files import write_atomically
     metavar="NAME",
     help="sql: sqlite (the default), duckdb, postgres, mysql, spark, bigquery or snowflake.",
 )
+@click.option("--details", is_flag=True, help="sql: also give the rule and its confidence.")
 @click.option("--data", type=parameters.FILE, help="html: add a confusion matrix and sample rows.")
 @parameters.reading_options
-def export(
-    model: str,
-    to: str,
-    output: str | None,
-    table: str | None,
-    dialect: str | None,
-    data: str | None,
-    **reading: Any,
-) -> None:
+def export(model: str, to: str, output: str | None, **options: Any) -> None:
     """Write a rule list as SQL, Python, HTML or Markdown.
 
     \b
@@ -39,20 +31,9 @@ def export(
       rulecover export loans.rules --to python -o loan_rules.py
       rulecover export loans.rules --to html --data loans.csv -o loans.html
     """
-    parameters.check_files(model, data, output=output)
-    named = {"table": table, "dialect": dialect, "data": data}
-    extras: dict[str, Any] = {name: value for name, value in named.items() if value is not None}
-    api.refuse_unused({k: v for k, v in extras.items() if k not in EXPORTS[to].takes}, f"--to {to}")
-    rules = api.load(model)
-    if data is None:
-        api.refuse_unused(given(reading), "an export that has no --data")
-    else:
-        from rulecover.assessing.samples import survey
-
-        with rules.applied_to(data, **reading) as application:
-            extras["data"] = survey(application)
-        tell_notes(extras["data"].tally.notes())
-    text = EXPORTS[to].write(rules, **extras)
+    parameters.check_files(model, options["data"], output=output)
+    text = export_model(model, to, **options)
+    tell_notes(text.notes)
     if output in (None, "-"):
         write(text)
     else:

@@ -2,19 +2,25 @@ from typing import Any
 
 import click
 
-from rulecover import api
+from rulecover.api.learn import learn as learn_model
 from rulecover.cli import parameters
 from rulecover.cli.output import show_model, tell, tell_notes, write
 from rulecover.cli.progress import ProgressBar
+from rulecover.learning.settings import Roles, Settings
+from rulecover.reading.options import ReadOptions
+from rulecover.reports.trace import Trace
 
 
 @click.command()
 @parameters.data_argument
-@click.option("-o", "--output", type=parameters.FILE, help="Save the model; as JSON if FILE.json.")
+@parameters.save_option
 @parameters.format_option("table", "rules", "json", "csv")
 @parameters.raw_option
 @click.option("--trace", is_flag=True, help="Show every step of the search.")
-@parameters.learning_options
+@parameters.options_of(Roles)
+@parameters.options_of(Settings)
+@parameters.keep_option
+@parameters.options_of(ReadOptions)
 def learn(
     data: str, output: str | None, style: str, raw: bool, trace: bool, **options: Any
 ) -> None:
@@ -32,7 +38,6 @@ def learn(
     if output == "-":
         output, style = None, "rules" if style == "table" else style
     if trace:
-        from rulecover.reports.trace import Trace
 
         def say(text: str) -> None:
             if style != "table":
@@ -40,12 +45,12 @@ def learn(
             elif not write(text) and not output:
                 raise click.exceptions.Exit
 
-        model = api.learn(data, observer=Trace(say), **options)
+        model = learn_model(data, observer=Trace(say), **options)
         say("\n")
     else:
         with ProgressBar() as progress:
-            model = api.learn(data, observer=progress, **options)
+            model = learn_model(data, observer=progress, **options)
     if output:
         model.save(output)
     tell_notes(model.notes)
-    show_model(model, style, raw=raw)
+    show_model(model.content, style, raw=raw)

@@ -2,11 +2,12 @@ from typing import Any
 
 import click
 
-from rulecover import api
+from rulecover.applying.application import Application, open_rows
 from rulecover.cli import parameters
 from rulecover.cli.output import show_report, tell_notes, write
 from rulecover.errors import InputError, counted
-from rulecover.reports.predict import csv_chunks, grids, json_chunks
+from rulecover.reports.predict import PredictionWriter
+from rulecover.rules.forms.files import load_rules
 
 
 @click.command()
@@ -25,16 +26,18 @@ def predict(model: str, data: str, style: str, raw: bool, **options: Any) -> Non
       rulecover learn old.arff --format rules | rulecover predict - new.csv
     """
     parameters.check_files(model, data)
-    with api.load(model).applied_to(data, **options) as application:
+    rules = load_rules(model)
+    with open_rows(data, options, each_counts=True) as source:
+        writer = PredictionWriter(application := Application(rules, source))
         if style == "table":
-            delivered = (show_report([grid]) for grid in grids(application))
+            delivered = (show_report([grid]) for grid in writer.grids())
         elif style == "jsonl":
-            delivered = (write(chunk) for chunk in json_chunks(application))
+            delivered = (write(chunk) for chunk in writer.json_lines())
         else:
-            delivered = (write(chunk) for chunk in csv_chunks(application, raw=raw))
+            delivered = (write(chunk) for chunk in writer.csv(raw=raw))
         try:
             if all(delivered):
-                tell_notes(application.notes())
+                tell_notes(application.notes() + writer.notes)
         except InputError as error:
             if not application.rows:
                 raise

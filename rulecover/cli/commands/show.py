@@ -1,8 +1,8 @@
 import click
 
+from rulecover.api.model import load
 from rulecover.cli import parameters
-from rulecover.cli.output import show_model
-from rulecover.rules.forms.files import load_rules
+from rulecover.cli.output import show_model, tell_notes
 
 
 @click.command()
@@ -17,4 +17,6 @@ def show(model: str, style: str, raw: bool) -> None:
       rulecover show loans.rules
       rulecover show loans.rules --format json > loans.json
     """
-    show_model(load_rules(model), style, raw=raw)
+    loaded = load(model)
+    tell_notes(loaded.notes)
+    show_model(loaded.content, style, raw=raw)

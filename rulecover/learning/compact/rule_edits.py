@@ -2,24 +2,25 @@
 
 import numpy as np
 
-from rulecover.learning.compact.prices import Prices, evidence
-from rulecover.learning.counting.leave_one_out import Failures
-from rulecover.learning.counting.prefix_cache import Cover
-from rulecover.rules.conditions import Condition
+from rulecover.learning.compact.objective import PricedAccuracy
+from rulecover.learning.counting.leave_one_out import LeaveOneOut
+from rulecover.learning.cover import Cover
+from rulecover.learning.pricing import evidence
+from rulecover.rules.conditions import Among, Bound, Conditions
 
-Conditions = tuple[Condition, ...]
 
-
-def shortened(conditions: Conditions, root: Cover, prices: Prices) -> Conditions:
+def shortened(conditions: Conditions, root: Cover, objective: PricedAccuracy) -> Conditions:
     """Drop conditions, the least useful first, while any lacks its price or its evidence."""
     if len(conditions) < 2:
         return conditions
-    kept = list(conditions)
-    sides = [Failures(root.tests.table, s.rows(), kept) for s in (root.positives, root.negatives)]
+    kept, examples, prices = list(conditions), root.candidates.examples, objective.prices
+    sides = [LeaveOneOut(examples.table, s.rows(), kept) for s in (root.positives, root.negatives)]
     while len(kept) > 1:
-        (own_p, p), (own_n, n) = (side.covered() for side in sides)
-        saving = p - n - (own_p - own_n) + [prices.per_condition[c.attribute] for c in kept]
+        (own_p, p), (own_n, n) = (side.covered(examples.weights) for side in sides)
+        saving = objective.gain(p, n) - objective.gain(own_p, own_n) + list(map(prices.of, kept))
         if saving[worst := int(saving.argmax())] < 0:
+            if examples.support is not examples.weights:
+                (own_p, p), (own_n, n) = (side.covered(examples.support) for side in sides)
             doubt = [prices.evidence_needed([c]) for c in kept] - evidence(own_p, own_n, p, n)
             if doubt[worst := int(np.argmax(doubt))] <= 0:
                 break
@@ -32,26 +33,27 @@ def shortened(conditions: Conditions, root: Cover, prices: Prices) -> Conditions
 def affirmed(rule: Cover) -> Conditions:
     """Say `= a`, not `!= b`, where every row that the rule fixes has the value a."""
     conditions = list(rule.conditions)
-    for at, (attribute, operator, _) in enumerate(conditions):
-        if operator == "!=" and rule.p:
-            column = rule.tests.table[attribute]
-            codes = column.cells.take(rule.positives.rows())
+    for at, condition in enumerate(conditions):
+        if isinstance(condition, Among) and condition.negated and rule.p:
+            column = rule.candidates.table.feature(condition.feature)
+            codes = column.at(rule.positives.rows())
             if (codes == codes[0]).all():
-                conditions[at] = Condition(attribute, "=", column.labels[codes[0]])
+                conditions[at] = Among(condition.feature, (column.labels[codes[0]],))
     return tuple(dict.fromkeys(conditions))
 
 
-def retuned(rule: Cover, root: Cover, softness: float = 0) -> Conditions:
+def retuned(rule: Cover, root: Cover, objective: PricedAccuracy, softness: float = 0) -> Conditions:
     """Settle each threshold on raw values: at the best cut, or the central one if it is soft."""
-    conditions, gain = list(rule.conditions), rule.p - rule.n
+    conditions, gain = list(rule.conditions), objective.gain(rule.p, rule.n)
     before = root
-    for at, (attribute, operator, _) in enumerate(rule.conditions):
-        if operator in ("<=", ">"):
-            cuts = before.with_conditions(tuple(conditions[at + 1 :])).cuts(attribute, operator)
-            best = cuts.best(cuts.p - cuts.n)
+    for at, condition in enumerate(rule.conditions):
+        if isinstance(condition, Bound):
+            cuts = before.with_conditions(*conditions[at + 1 :]).cuts(condition)
+            gains = objective.gain(cuts.p, cuts.n)
+            best = cuts.best(gains)
             # A threshold may also serve to shut out gaps, which no cut among values can match.
             if best and best.score >= gain:
-                cut = (cuts.central(softness) if softness else None) or best
+                cut = (cuts.central(gains, softness) if softness else None) or best
                 conditions[at], gain = cut.condition, cut.score
-        before = before.with_conditions((conditions[at],))
+        before = before.with_conditions(conditions[at])
     return tuple(conditions)

@@ -1,20 +1,22 @@
 """The compact learner: covering for noisy data, then optimisation of the list as a whole."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
+from rulecover.learning.compact.goals import Reliability
+from rulecover.learning.compact.objective import PricedAccuracy
 from rulecover.learning.compact.optimiser import Optimiser
-from rulecover.learning.compact.prices import Prices, evidence
-from rulecover.learning.compact.working_list import Draft
-from rulecover.learning.counting.candidates import Language, Tests
-from rulecover.learning.covering import Plan, cover_classes
+from rulecover.learning.compact.working_list import WorkingList
+from rulecover.learning.counting.candidates import Candidates, Language
+from rulecover.learning.covering import Plan, classes_to_cover, cover_classes
 from rulecover.learning.examples import Examples
-from rulecover.learning.goal import Reliability
 from rulecover.learning.observer import Observer
+from rulecover.learning.pricing import Prices, evidence
 from rulecover.learning.settings import Settings
-from rulecover.learning.textbook.plans import classes_to_cover, search_limits
-from rulecover.rules.rulelist import Rule
+from rulecover.learning.varied_search import VariedTests
+from rulecover.rules.rule import Rule
 
 BINS = 64
 BEAM = 3
@@ -28,36 +30,34 @@ TOO_FEW_TO_TEST = 50
 
 
 def compact(examples: Examples, settings: Settings, observer: Observer) -> list[Rule]:
-    order = may_have_rules = classes_to_cover(examples, settings)
-    if settings.only_class is not None:
-        examples, order, may_have_rules = examples.one_against_the_rest(order[0]), [0, 1], [0]
+    order = classes = classes_to_cover(examples, settings)
+    only_class = None if settings.only_class is None else 0
+    if only_class is not None:
+        examples, order, classes = examples.one_against_the_rest(order[0]), [0, 1], [0]
     if np.count_nonzero(examples.class_weights()) < 2:
         return []
-    tests = Tests(examples.table, examples.features, Language(BINS, not settings.no_negation, True))
-    prices = Prices.for_table(tests, examples.class_weights(), examples.row_unit)
-    search = replace(search_limits(settings), beam=BEAM, varied=True)
-    optimiser = Optimiser(tests, prices, search, may_have_rules, observer)
+    candidates = Candidates(examples, Language(BINS, not settings.no_negation, True))
+    objective = PricedAccuracy(only_class, prices=Prices.for_table(candidates))
+    search = VariedTests(BEAM, settings.max_conditions or math.inf, settings.min_coverage or 0)
+    optimiser = Optimiser(candidates, objective, search, classes, observer)
 
-    drafts = [_start(examples, order, optimiser)]
-    error = _expected_error(drafts[0])
-    prices = Prices.for_table(tests, examples.class_weights(), examples.row_unit, error)
-    optimiser = replace(optimiser, prices=prices)
-    is_free = settings.class_order is None and settings.only_class is None
-    if is_free and (effort := _effort(drafts[0], optimiser)) < MODEST_EFFORT:
-        beam = 2 * BEAM if effort < MODEST_EFFORT / 2 else BEAM
-        wide = replace(optimiser, search=replace(search, beam=beam))
-        drafts += [_start(examples, o, wide) for o in _other_orders(order, drafts[0], prices)]
-    for draft in _contenders(drafts, optimiser):
+    drafts = [_start(order, optimiser)]
+    optimiser = _repriced(optimiser, Prices.for_table(candidates, _expected_error(drafts[0])))
+    if settings.class_order is None and only_class is None:
+        drafts += _further_starts(order, drafts[0], optimiser)
+    for draft in _contenders(drafts, optimiser.objective):
         observer.remark(f"\nOptimise further: {optimiser.summary(draft)}")
         optimiser.improve(draft, PASSES, places=(1, 0.5, 0))
-    draft = max(drafts, key=optimiser.score)
+    draft = max(drafts, key=optimiser.objective.score)
 
-    if (margin := _margin_over_noise(draft, prices)) < 0:
+    if (margin := _margin_over_noise(draft, optimiser.objective.prices)) < 0:
         observer.remark("No rule stands out from what noise would give, so none is kept.")
         return []
     if margin < SURE_BITS:
         observer.remark("No rule stands far out from noise, so prices rise.")
-        optimiser = replace(optimiser, prices=prices.times(3 - 2 * margin / SURE_BITS))
+        optimiser = _repriced(
+            optimiser, optimiser.objective.prices.times(3 - 2 * margin / SURE_BITS)
+        )
     optimiser.settle(draft)
     optimiser.tidy(draft)
     if settings.max_rules and len(draft.entries) > settings.max_rules:
@@ -66,51 +66,61 @@ def compact(examples: Examples, settings: Settings, observer: Observer) -> list[
     return draft.rules()
 
 
-def _start(examples: Examples, order: list[int], optimiser: Optimiser) -> Draft:
+def _repriced(optimiser: Optimiser, prices: Prices) -> Optimiser:
+    return replace(optimiser, objective=replace(optimiser.objective, prices=prices))
+
+
+def _start(order: list[int], optimiser: Optimiser) -> WorkingList:
     """Cover the classes in this order, with the last as the default, and optimise once."""
-    weights, observer = examples.class_weights(), optimiser.observer
-    priors = (weights / weights.sum()).tolist()
+    examples, observer = optimiser.candidates.examples, optimiser.observer
+    priors = (examples.class_weights() / examples.class_weights().sum()).tolist()
     plan = Plan(
         order[:-1],
-        lambda code: Reliability(optimiser.prices, priors[code], M * optimiser.prices.unit),
+        lambda code: Reliability(optimiser.objective, priors[code], M),
         optimiser.search,
         restores_rows=False,
     )
     observer.remark(f"\nCover the classes, leaving {Rule((), examples.classes[order[-1]])}")
-    draft = Draft(examples, cover_classes(examples, optimiser.tests, plan, observer), order[-1])
+    draft = WorkingList(examples, cover_classes(optimiser.candidates, plan, observer), order[-1])
     observer.remark(f"\nOptimise: {optimiser.summary(draft)}")
     optimiser.improve(draft, passes=1, places=(1, 0))
     return draft
 
 
-def _expected_error(draft: Draft) -> float:
+def _expected_error(draft: WorkingList) -> float:
     """Laplace's estimate from the training rows, as if each condition had fitted one by luck."""
-    unit, total = draft.examples.row_unit, float(draft.examples.class_weights().sum())
-    mistakes = total - draft.correct() + unit * draft.condition_count
-    return min(1.0, (mistakes + unit) / (total + 2 * unit))
+    total = float(draft.examples.class_weights().sum())
+    return min(1.0, (total - draft.correct() + draft.condition_count + 1) / (total + 2))
 
 
-def _effort(draft: Draft, optimiser: Optimiser) -> float:
-    """The work of one start. A count, not a time, so that every machine learns the same list."""
-    cells = optimiser.prices.rows * len(optimiser.tests.columns)
-    return (
-        max(10, draft.condition_count) * (1 + optimiser.tests.size / 1000 + cells / 200_000)
-        + cells / 2000
-    )
+def _further_starts(
+    order: list[int], first: WorkingList, optimiser: Optimiser
+) -> list[WorkingList]:
+    # The work of one start, as a count and not a time, so that every machine learns the same list.
+    cells = optimiser.objective.prices.real_rows * len(optimiser.candidates.features)
+    per_condition = 1 + optimiser.candidates.size / 1000 + cells / 200_000
+    effort = max(10, first.condition_count) * per_condition + cells / 2000
+    if effort >= MODEST_EFFORT:
+        return []
+    beam = 2 * BEAM if effort < MODEST_EFFORT / 2 else BEAM
+    wide = replace(optimiser, search=replace(optimiser.search, beam=beam))
+    return [_start(other, wide) for other in _other_orders(order, first, optimiser.objective)]
 
 
-def _contenders(drafts: list[Draft], optimiser: Optimiser) -> list[Draft]:
+def _contenders(drafts: list[WorkingList], objective: PricedAccuracy) -> list[WorkingList]:
     """The best start, and any whose mistakes and prices come to not much more."""
     total = float(drafts[0].examples.class_weights().sum())
-    losses = [total - optimiser.score(draft) for draft in drafts]
+    losses = [total - objective.score(draft) for draft in drafts]
     return [d for d, loss in zip(drafts, losses, strict=True) if loss <= CLOSE * min(losses)]
 
 
-def _other_orders(order: list[int], draft: Draft, prices: Prices) -> list[list[int]]:
+def _other_orders(
+    order: list[int], draft: WorkingList, objective: PricedAccuracy
+) -> list[list[int]]:
     """A class that takes many conditions to describe makes a good default, even if it is rare."""
     cost = dict.fromkeys(order, 0.0)
     for entry in draft.entries:
-        cost[entry.code] += prices.of(entry.conditions)
+        cost[entry.code] += objective.price(entry.conditions)
     cost[order[-1]] = -1
     *easy, harder, hardest = sorted(order, key=cost.__getitem__)
     return [
@@ -118,19 +128,19 @@ def _other_orders(order: list[int], draft: Draft, prices: Prices) -> list[list[i
     ]
 
 
-def _margin_over_noise(draft: Draft, prices: Prices) -> float:
+def _margin_over_noise(draft: WorkingList, prices: Prices) -> float:
     """By how many bits the most telling rule, or start of one, outdoes its own description."""
     examples, best = draft.examples, -np.inf
-    if prices.rows < TOO_FEW_TO_TEST:
+    if prices.real_rows < TOO_FEW_TO_TEST:
         return SURE_BITS
-    totals = examples.class_weights()
+    totals = examples.by_class(examples.support)
     for entry in draft.entries:
         for length in range(1, len(entry.conditions) + 1):
             start = entry.conditions[:length]
-            covered = draft.class_weights(draft.entry(start, entry.code).rows)
+            covered = examples.by_class(examples.support, draft.entry(start, entry.code).rows)
             p, all_p = covered[entry.code], totals[entry.code]
-            bits = evidence(p, covered.sum() - p, all_p, totals.sum() - all_p) / prices.unit
-            best = max(best, float(bits) - sum(prices.bits[c.attribute] for c in start))
+            bits = evidence(p, covered.sum() - p, all_p, totals.sum() - all_p)
+            best = max(best, float(bits) - prices.bits_of(start))
             if best >= SURE_BITS:
                 return best
     return best

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from rulecover.arrays import Array, Ints, Mask
-from rulecover.learning.compact.prices import evidence
 from rulecover.learning.examples import Examples
-from rulecover.rules.conditions import Condition
-from rulecover.rules.rulelist import Rule
+from rulecover.learning.pricing import evidence
+from rulecover.rules.conditions import Conditions
+from rulecover.rules.matching import bitset
+from rulecover.rules.rule import Rule
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    conditions: tuple[Condition, ...]
+    conditions: Conditions
     code: int
     rows: Ints
     """The rows that the rule covers alone."""
@@ -22,12 +23,12 @@ class Entry:
     """The same rows, packed, for looking them up."""
 
 
-class Draft:
+class WorkingList:
     def __init__(self, examples: Examples, rules: Iterable[Rule], default: int) -> None:
         self.examples = examples
         self.default = default
         self.entries: list[Entry] = []
-        self._truth, self._weights = examples.truth, examples.table.weights
+        self._truth, self._weights = examples.truth, examples.weights
         self._first = np.zeros(examples.table.size, np.int32)
         self._right: Mask = self._truth == default
         self._of_class = [np.flatnonzero(self._truth == c) for c in range(len(examples.classes))]
@@ -45,12 +46,13 @@ class Draft:
     def rule(self, entry: Entry) -> Rule:
         return Rule(entry.conditions, self.examples.classes[entry.code])
 
-    def entry(self, conditions: tuple[Condition, ...], code: int) -> Entry:
+    def entry(self, conditions: Conditions, code: int) -> Entry:
         table = self.examples.table
         covers = np.ones(table.size, bool)
         for condition in conditions:
-            covers &= condition.holds(table[condition.attribute])
-        return Entry(conditions, code, np.flatnonzero(covers).astype(np.int32), np.packbits(covers))
+            covers &= condition.holds(table)
+        rows = np.flatnonzero(covers).astype(np.int32)
+        return Entry(conditions, code, rows, bitset(covers).view(np.uint8))
 
     def insert(self, position: int, entry: Entry) -> None:
         self.entries.insert(position, entry)
@@ -70,7 +72,7 @@ class Draft:
 
     def _next_match(self, rows: Ints, position: int) -> Ints:
         found = np.full(len(rows), len(self.entries), np.int32)
-        byte, bit = (rows >> 3).astype(np.intp), (128 >> (rows & 7)).astype(np.uint8)
+        byte, bit = (rows >> 3).astype(np.intp), (1 << (rows & 7)).astype(np.uint8)
         for start in reversed(range(position, len(self.entries), 32)):
             batch = self.entries[start : start + 32]
             matches = (np.array([entry.bits.take(byte) for entry in batch]) & bit) != 0
@@ -90,41 +92,38 @@ class Draft:
         """For each place in the list, how much more would be right with the rule there."""
         rows = entry.rows
         change = (self._truth.take(rows) == entry.code).astype(float) - self._right.take(rows)
-        return self._from_each_place(rows, change)
+        return self._from_each_place(rows, change, self._weights)
 
     def coverages(self, entry: Entry) -> Array:
-        """For each place in the list, how much the rule would cover there."""
-        return self._from_each_place(entry.rows, np.ones(len(entry.rows)))
+        """For each place in the list, how many real rows the rule would cover there."""
+        return self._from_each_place(
+            entry.rows, np.ones(len(entry.rows)), self.examples.table.counts
+        )
 
     def evidence(self, entry: Entry, position: int) -> float:
         """How well the rule would pick out its class among the rows of each rule that it robs."""
         rows = entry.rows[self._first.take(entry.rows) >= position]
         taken, p = self._by_rule(rows), self._by_rule(rows[self._truth.take(rows) == entry.code])
-        total = np.bincount(self._first, self._weights, len(self.entries) + 1)
+        total = np.bincount(self._first, self.examples.support, len(self.entries) + 1)
         all_p = self._by_rule(self._of_class[entry.code])
         return float(evidence(p, taken - p, all_p, total - all_p).sum())
 
     def _by_rule(self, rows: Ints) -> Array:
-        weights = None if self._weights is None else self._weights.take(rows)
-        return np.bincount(self._first.take(rows), weights, len(self.entries) + 1)
+        support = None if self.examples.support is None else self.examples.support.take(rows)
+        return np.bincount(self._first.take(rows), support, len(self.entries) + 1)
 
-    def _from_each_place(self, rows: Ints, amounts: Array) -> Array:
-        if self._weights is not None:
-            amounts = amounts * self._weights.take(rows)
+    def _from_each_place(self, rows: Ints, amounts: Array, weights: Array | None) -> Array:
+        if weights is not None:
+            amounts = amounts * weights.take(rows)
         by_rule = np.bincount(self._first.take(rows), amounts, len(self.entries) + 1)
         return by_rule[::-1].cumsum(dtype=float)[::-1]
 
-    def uncovered(self) -> Array:
-        """The weight of each class among the rows that no rule covers."""
-        return self.class_weights(np.flatnonzero(self._first == len(self.entries)))
-
-    def class_weights(self, rows: Ints) -> Array:
-        weights = None if self._weights is None else self._weights[rows]
-        return np.bincount(self._truth[rows], weights, len(self._of_class))
+    def uncovered(self) -> Ints:
+        return np.flatnonzero(self._first == len(self.entries))
 
     def set_default(self, code: int) -> None:
         self.default = code
-        rows = np.flatnonzero(self._first == len(self.entries))
+        rows = self.uncovered()
         self._right[rows] = self._truth[rows] == code
 
     def correct(self) -> float:

@@ -5,16 +5,17 @@ A histogram of the slots of some rows then gives the count for every test, becau
 a run of slots, less at most one.
 """
 
-from collections.abc import Sequence
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
 
-from rulecover.arrays import Array, Floats, Ints, Mask
+from rulecover.arrays import Array, Floats, Ints, Mask, total
 from rulecover.learning.counting.cuts import threshold_between
 from rulecover.learning.counting.histogram import Histogram
-from rulecover.rules.conditions import Condition, Operator
-from rulecover.table.table import Column, Table
+from rulecover.learning.examples import Examples
+from rulecover.rules.conditions import Among, Bound, Condition, Gap
+from rulecover.table.features import Feature
 
 
 class Language(NamedTuple):
@@ -29,20 +30,21 @@ class _Family(NamedTuple):
     """The tests of one column with one operator."""
 
     column: int
-    operator: Operator
+    operator: str
     values: Ints
     start: Ints | int
     stop: Ints | int
     without: Ints | int = 0
 
 
-class Tests:
+class Candidates:
     """Tests are numbered by column, then operator, then value, which is how ties are broken."""
 
-    def __init__(self, table: Table, features: Sequence[str], language: Language) -> None:
-        self.table = table
-        self.weights = table.weights
-        self.columns = [table[name] for name in features]
+    def __init__(self, examples: Examples, language: Language) -> None:
+        self.examples, self.weights = examples, examples.weights
+        self.table = table = examples.table
+        self.features = [Feature(name) for name in examples.features]
+        self.columns = [table.feature(feature) for feature in self.features]
         self.binned: set[int] = set()
         """Columns with more values than bins, where a test only approximates the best cut."""
         self._edges: dict[int, tuple[Array, Array]] = {}
@@ -53,7 +55,7 @@ class Tests:
         slots = np.empty((len(self.columns), table.size), np.min_scalar_type(most_slots))
         for index in range(len(self.columns)):
             slots[index] = self._encode(index, language, families)
-        self._histogram = Histogram(slots, self._slot_bounds, self.weights)
+        self._histogram = Histogram(slots, self._slot_bounds)
 
         self._families = [family for family in families if len(family.values)]
         sizes = [len(family.values) for family in self._families]
@@ -116,9 +118,15 @@ class Tests:
         codes[order] = np.repeat(np.arange(len(ends) + 1), np.diff([-1, *ends, len(order) - 1]))
         return codes, len(ends) + 1
 
+    def reweighted(self, weights: Floats | None) -> "Candidates":
+        """The same tests, counted with other weights."""
+        other = copy(self)
+        other.weights = weights
+        return other
+
     def count(self, rows: Ints) -> Floats:
         """For each test, the weight of those rows that pass it."""
-        histogram = self._histogram.of(rows)
+        histogram = self._histogram.of(rows, self.weights)
         if self._single_slots:
             return histogram.take(self._stop).astype(float, copy=False)
         running = histogram.cumsum()
@@ -128,17 +136,13 @@ class Tests:
         return counts.astype(float, copy=False)
 
     def weigh(self, rows: Ints) -> float:
-        return len(rows) if self.weights is None else float(self.weights.take(rows).sum())
+        return total(self.weights, rows)
 
     def passing(self, condition: Condition, rows: Ints) -> Ints:
-        return rows.compress(condition.holds(self.table.by_name[condition.attribute], rows))
+        return rows.compress(condition.holds(self.table, rows))
 
     def is_approximate(self, test: int) -> bool:
-        return bool(
-            self.binned
-            and self.column[test] in self.binned
-            and self.condition(test).value is not None
-        )
+        return bool(self.binned) and self.column[test] in self.binned
 
     def describe(self, row: Ints) -> list[Condition]:
         """The most specific conditions that one row satisfies."""
@@ -154,16 +158,16 @@ class Tests:
         if test not in self._conditions:
             number = self.family[test]
             family = self._families[number]
-            column = self.columns[family.column]
             at = family.values[test - self.family_bounds[number]]
-            self._conditions[test] = self._spell(column, family, at)
+            self._conditions[test] = self._spell(family, at)
         return self._conditions[test]
 
-    def _spell(self, column: Column, family: _Family, at: int) -> Condition:
-        if family.operator.startswith("is "):
-            return Condition(column.name, family.operator)
-        if column.kind == "nominal":
-            return Condition(column.name, family.operator, column.labels[at])
+    def _spell(self, family: _Family, at: int) -> Condition:
+        feature, column = self.features[family.column], self.columns[family.column]
+        if family.operator in ("is missing", "is known"):
+            return Gap(feature, family.operator == "is missing")
+        if family.operator in ("=", "!="):
+            return Among(feature, (column.labels[at],), family.operator == "!=")
         below, above = self._edges[family.column]
-        threshold = threshold_between(column, float(below[at]), float(above[at]))
-        return Condition(column.name, family.operator, threshold)
+        threshold = threshold_between(column.kind, float(below[at]), float(above[at]))
+        return Bound(feature, "<=" if family.operator == "<=" else ">", threshold)

@@ -2,23 +2,27 @@
 
 import math
 import sys
-from datetime import datetime
+from dataclasses import replace
+from datetime import timedelta
 from typing import NamedTuple
 
 import numpy as np
 
 from rulecover.arrays import Array, Floats, Ints
-from rulecover.rules.conditions import Condition, Operator
-from rulecover.table.formats.dates import to_moment, to_seconds
-from rulecover.table.table import Column
+from rulecover.rules.conditions import Bound
+from rulecover.table.formats.dates import to_moment
+from rulecover.table.formats.quantities import Quantity
+from rulecover.table.table import Table
 
-_CLOCK_STEPS = (86400, 3600, 60, 1, 1e-3, 1e-6)
+_CLOCK_STEPS = (86400, 3600, 1800, 900, 300, 60, 1, 1e-3, 1e-6)
 
 
-def threshold_between(column: Column, low: float, high: float) -> float | datetime:
+def threshold_between(kind: str, low: float, high: float) -> Quantity:
     """The shortest value t with low <= t < high; of equally short ones, the most central."""
-    if column.kind == "date":
-        return _roundest_moment(low, high)
+    if kind == "date":
+        return to_moment(_roundest_on_the_clock(low, high, _CLOCK_STEPS[:2] + _CLOCK_STEPS[5:]))
+    if kind == "time":
+        return timedelta(seconds=_roundest_on_the_clock(low, high, _CLOCK_STEPS))
     if math.isinf(low):
         low = 0 if high > 0 else max(2 * high - 1, -sys.float_info.max)
     if math.isinf(high):
@@ -34,29 +38,29 @@ def threshold_between(column: Column, low: float, high: float) -> float | dateti
     return float(low)
 
 
-def _roundest_moment(low: float, high: float) -> datetime:
-    for step in _CLOCK_STEPS:
+def _roundest_on_the_clock(low: float, high: float, steps: tuple[float, ...]) -> float:
+    for step in steps:
         for near in ((low + high) / 2, low):
-            moment = to_moment(round(near / step) * step)
-            if low <= to_seconds(moment) < high:
-                return moment
-    return to_moment(low)
+            if low <= (seconds := round(round(near / step) * step, 6)) < high:
+                return seconds
+    return low
 
 
 class Cut(NamedTuple):
     score: float
     p: float
-    condition: Condition
+    condition: Bound
 
 
 class Cuts:
     """Every threshold that splits some rows, on their raw values, with what it would cover."""
 
     def __init__(
-        self, column: Column, operator: Operator, sides: tuple[Ints, Ints], weights: Floats | None
+        self, table: Table, like: Bound, sides: tuple[Ints, Ints], weights: Floats | None
     ) -> None:
         """`sides` are the positive rows and the negative ones."""
-        self._column, self._operator = column, operator
+        column = table.feature(like.feature)
+        self._kind, self._like = column.kind, like
         rows = np.concatenate(sides)
         values, ranks = _ranked(column.cells.take(rows))
         ranks[len(sides[0]) :] += len(values)
@@ -65,7 +69,7 @@ class Cuts:
         known = counts.any(axis=0) & ~np.isnan(values)
         self._values = values[known]
         below = counts[:, known].cumsum(axis=1, dtype=float)
-        self.p, self.n = below[:, :-1] if operator == "<=" else below[:, -1:] - below[:, :-1]
+        self.p, self.n = below[:, :-1] if like.is_upper else below[:, -1:] - below[:, :-1]
         self._all_p = below[0, -1:].sum()
 
     def best(self, scores: Floats) -> Cut | None:
@@ -75,12 +79,11 @@ class Cuts:
             return None
         return self._cut(int(np.argmax(self.p * (scores == top))), scores)
 
-    def central(self, softness: float) -> Cut | None:
+    def central(self, gains: Floats, softness: float) -> Cut | None:
         """The median of the cuts, each weighted by how near its gain comes to the best.
 
         Where classes overlap, the very best cut owes its place to a few rows; this one does not.
         """
-        gains = self.p - self.n
         if not len(gains) or gains.max() == self._all_p:
             return self.best(gains)
         weights = np.rint(1e6 * np.exp((gains - gains.max()) / softness)).cumsum()
@@ -88,8 +91,7 @@ class Cuts:
 
     def _cut(self, at: int, scores: Floats) -> Cut:
         low, high = self._values[at : at + 2].astype(float).tolist()
-        threshold = threshold_between(self._column, low, high)
-        condition = Condition(self._column.name, self._operator, threshold)
+        condition = replace(self._like, value=threshold_between(self._kind, low, high))
         return Cut(float(scores[at]), float(self.p[at]), condition)
 
 

@@ -20,11 +20,9 @@ class Histogram:
     values are their combinations, and the combinations' counts are then shared out.
     """
 
-    def __init__(
-        self, slots_by_column: Array, bounds: Sequence[int], weights: Floats | None
-    ) -> None:
+    def __init__(self, slots_by_column: Array, bounds: Sequence[int]) -> None:
         self._slots = np.ascontiguousarray(slots_by_column.T)
-        self._bounds, self._weights = bounds, weights
+        self._bounds = bounds
         self._sizes = [stop - start for start, stop in pairwise(bounds)]
         self._packs: list[list[int]] = []
         for column, size in enumerate(self._sizes):
@@ -38,22 +36,22 @@ class Histogram:
         if len(self._slots) < 4 * self._worth_packing:
             self._worth_packing = np.inf
 
-    def of(self, rows: Ints) -> Array:
+    def of(self, rows: Ints, weights: Floats | None) -> Array:
         if len(rows) < self._worth_packing:
-            return self._count(self._slots, rows, self._bounds[-1])
+            return self._count(self._slots, rows, weights, self._bounds[-1])
         codes, combinations, slots = self._packed
-        counts = self._count(codes, rows, combinations[-1] + 1)
+        counts = self._count(codes, rows, weights, combinations[-1] + 1)
         return np.bincount(slots, counts.take(combinations), self._bounds[-1])
 
-    def _count(self, matrix: Array, rows: Ints, size: int) -> Array:
+    def _count(self, matrix: Array, rows: Ints, weights: Floats | None, size: int) -> Array:
         width = matrix.shape[1]
         if len(rows) > 16 and len(rows) * width > max(CELLS_AT_ONCE, 8 * size):
             half = len(rows) // 2
-            counts: Array = self._count(matrix, rows[:half], size)
-            counts += self._count(matrix, rows[half:], size)
+            counts: Array = self._count(matrix, rows[:half], weights, size)
+            counts += self._count(matrix, rows[half:], weights, size)
             return counts
-        weights = None if self._weights is None else self._weights.take(rows).repeat(width)
-        return np.bincount(matrix.take(rows, axis=0).ravel(), weights, size)
+        per_cell = None if weights is None else weights.take(rows).repeat(width)
+        return np.bincount(matrix.take(rows, axis=0).ravel(), per_cell, size)
 
     def _combinations(self, pack: list[int]) -> int:
         return prod(self._sizes[column] for column in pack)

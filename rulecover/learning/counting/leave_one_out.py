@@ -9,24 +9,24 @@ from rulecover.rules.conditions import Condition
 from rulecover.table.table import Table
 
 
-class Failures:
+class LeaveOneOut:
     """Which conditions each row fails. Dropping one wins the rows that fail only that one."""
 
     def __init__(self, table: Table, rows: Ints, conditions: Sequence[Condition]) -> None:
-        self._rows, self._weights = rows, table.weights
-        self._fails = [~c.holds(table[c.attribute], rows) for c in conditions]
+        self._rows = rows
+        self._fails = [~c.holds(table, rows) for c in conditions]
         self._count = np.zeros(len(rows), np.min_scalar_type(len(conditions)))
         for fails in self._fails:
             self._count += fails
 
-    def covered(self) -> tuple[float, Floats]:
+    def covered(self, weights: Floats | None) -> tuple[float, Floats]:
         """The weight covered now, and without each condition."""
         near = np.flatnonzero(self._count <= 1)
         fails = np.array([fails.take(near) for fails in self._fails])
-        if self._weights is None:
+        if weights is None:
             total, gained = float(len(near)), fails.sum(axis=1, dtype=float)
         else:
-            weights = self._weights[self._rows[near]]
+            weights = weights[self._rows[near]]
             total, gained = weights.sum(), fails @ weights
         own = total - gained.sum()
         return own, own + gained

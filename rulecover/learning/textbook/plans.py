@@ -3,21 +3,26 @@
 import math
 from itertools import islice
 
-from rulecover.learning.counting.candidates import Language, Tests
-from rulecover.learning.covering import Plan, cover_classes
+from rulecover.learning.counting.candidates import Candidates, Language
+from rulecover.learning.covering import FindRule, Plan, classes_to_cover, cover_classes
 from rulecover.learning.examples import Examples
-from rulecover.learning.goal import Performance, Purity
 from rulecover.learning.measures import MEASURES, Context
 from rulecover.learning.observer import Observer
-from rulecover.learning.search import Search, general_to_specific
+from rulecover.learning.search import learn_one_rule
 from rulecover.learning.settings import Settings
+from rulecover.learning.textbook.every_test import EveryTest
+from rulecover.learning.textbook.goals import Performance, Purity
 from rulecover.learning.textbook.seeded_search import seeded, specific_to_general
-from rulecover.rules.rulelist import Rule
+from rulecover.rules.rule import Rule
 
 DEFAULT_THRESHOLD = 0.8
 DEFAULT_M = 2.0
 LANGUAGE = Language(bins=256)
-SEARCHES = {"general": general_to_specific, "seeded": seeded, "specific": specific_to_general}
+SEARCHES: dict[str, FindRule] = {
+    "general": learn_one_rule,
+    "seeded": seeded,
+    "specific": specific_to_general,
+}
 
 
 def prism(examples: Examples, settings: Settings, observer: Observer) -> list[Rule]:
@@ -25,7 +30,7 @@ def prism(examples: Examples, settings: Settings, observer: Observer) -> list[Ru
     plan = Plan(
         classes_to_cover(examples, settings),
         lambda _: Purity(),
-        search_limits(settings),
+        _search(settings),
         SEARCHES[settings.search or "general"],
         restores_rows=not settings.no_restore,
     )
@@ -43,7 +48,7 @@ def threshold(examples: Examples, settings: Settings, observer: Observer) -> lis
         lambda code: Performance(
             name, MEASURES[name], Context(priors[code], len(priors), m), limit
         ),
-        search_limits(settings),
+        _search(settings),
         SEARCHES[settings.search or "general"],
         removes_wrong_rows=False,
     )
@@ -52,22 +57,12 @@ def threshold(examples: Examples, settings: Settings, observer: Observer) -> lis
     return sorted(rules, key=lambda rule: -((rule.counts and rule.counts.accuracy) or 0))
 
 
-def classes_to_cover(examples: Examples, settings: Settings) -> list[int]:
-    if settings.only_class is not None:
-        return [examples.class_code(settings.only_class)]
-    weights = examples.class_weights().tolist()
-    present = [code for code, weight in enumerate(weights) if weight]
-    if settings.class_order == "declared":
-        return present
-    return sorted(present, key=lambda code: float(f"{weights[code]:.7g}"))
-
-
-def search_limits(settings: Settings) -> Search:
-    return Search(
+def _search(settings: Settings) -> EveryTest:
+    return EveryTest(
         settings.beam or 1, settings.max_conditions or math.inf, settings.min_coverage or 0
     )
 
 
 def _cover(examples: Examples, plan: Plan, settings: Settings, observer: Observer) -> list[Rule]:
-    tests = Tests(examples.table, examples.features, LANGUAGE)
-    return list(islice(cover_classes(examples, tests, plan, observer), settings.max_rules))
+    rules = cover_classes(Candidates(examples, LANGUAGE), plan, observer)
+    return list(islice(rules, settings.max_rules))

@@ -3,45 +3,51 @@
 import numpy as np
 
 from rulecover.errors import InputError
-from rulecover.learning.counting.leave_one_out import Failures
+from rulecover.learning.counting.leave_one_out import LeaveOneOut
 from rulecover.learning.examples import Examples
+from rulecover.learning.objective import Accuracy
 from rulecover.learning.observer import Observer
 from rulecover.rules.matching import first_match
-from rulecover.rules.rulelist import Rule
+from rulecover.rules.rule import Rule
 
 
 def hold_out_a_third(examples: Examples) -> tuple[Examples, Examples]:
-    """Every third row of each class. A weighted row is divided as its copies would be."""
-    own = examples.table.weights
-    weights = np.ones(examples.table.size) if own is None else own
-    unit = examples.row_unit
-    held = np.zeros(len(weights))
+    """Every third row of each class. A counted row is divided as its copies would be."""
+    counts = (
+        np.ones(examples.table.size) if examples.table.counts is None else examples.table.counts
+    )
+    held = np.zeros(len(counts))
     for code in range(len(examples.classes)):
         rows = np.flatnonzero(examples.truth == code)
-        thirds, rest = np.divmod(weights[rows].cumsum(), 3 * unit)
-        held[rows] = np.diff(thirds * unit + np.maximum(rest - 2 * unit, 0), prepend=0)
+        thirds, rest = np.divmod(counts[rows].cumsum(), 3)
+        held[rows] = np.diff(thirds + np.maximum(rest - 2, 0), prepend=0)
     if not held.any():
         raise InputError("--prune holds out every third row of a class, and no class has three")
-    if own is None:
-        return examples.take(np.flatnonzero(held == 0)), examples.take(np.flatnonzero(held))
-    held = np.clip(held, 0, weights)
-    return examples.weighted(weights - held).summable(), examples.weighted(held).summable()
+    shares = np.clip(held / counts, 0, 1)
+    return examples.portion(1 - shares), examples.portion(shares)
 
 
-def prune(rules: list[Rule], default: int, held_out: Examples, observer: Observer) -> list[Rule]:
+def prune(
+    rules: list[Rule],
+    objective: Accuracy,
+    growing: Examples,
+    held_out: Examples,
+    observer: Observer,
+) -> list[Rule]:
     """From the last rule up, drop each condition and rule whose loss costs no accuracy."""
-    table, truth = held_out.table, held_out.truth
+    table, truth, weights = held_out.table, held_out.truth, held_out.weights
     first = first_match(rules, table)
-    right_below = truth == default
+    uncovered = np.flatnonzero(first_match(rules, growing.table) == len(rules))
+    right_below = truth == objective.default(growing, uncovered)
     kept = []
     for position in reversed(range(len(rules))):
         rule, conditions = rules[position], list(rules[position].conditions)
         reaches, is_own = first >= position, truth == held_out.target.code_of[rule.label]
-        fixed = Failures(table, np.flatnonzero(reaches & is_own & ~right_below), conditions)
-        broken = Failures(table, np.flatnonzero(reaches & ~is_own & right_below), conditions)
+        fixed = LeaveOneOut(table, np.flatnonzero(reaches & is_own & ~right_below), conditions)
+        broken = LeaveOneOut(table, np.flatnonzero(reaches & ~is_own & right_below), conditions)
         while True:
-            (own_p, p), (own_n, n) = fixed.covered(), broken.covered()
-            gain, gains = own_p - own_n, p - n
+            (own_p, p), (own_n, n) = fixed.covered(weights), broken.covered(weights)
+            gain, gains = objective.gain(own_p, own_n), objective.gain(p, n)
             last_best = len(gains) - 1 - int(gains[::-1].argmax())
             if len(conditions) == 1 or gains[last_best] < gain:
                 break

@@ -6,15 +6,20 @@ pandas whenever it is installed, which takes longer than most runs.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 
 import numpy as np
 import pyarrow as pa
 
 from rulecover.arrays import Array, Floats, Ints, Mask
 from rulecover.reading.cells.text import Cells, TextCells
-from rulecover.table.formats.numbers import GAP_WORDS
-from rulecover.table.table import code_type
+from rulecover.table.column import code_type
+from rulecover.table.formats.text import GAP_WORDS
+from rulecover.table.formats.times import format_time
 
+LONGEST_NUMBER = 1e15
+"""Longer runs of digits are codes, which a float would spoil."""
+_TICKS_PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _STARTS_NUMBER = np.zeros(256, bool)
 _STARTS_NUMBER[list(b"0123456789+-.")] = True
 
@@ -28,7 +33,11 @@ class ArrowCells:
         if not pa.types.is_dictionary(array.type):
             array = array.dictionary_encode()
         words = array.dictionary
-        texts = (words if words.type == pa.string() else words.cast(pa.string())).to_pylist()
+        if pa.types.is_duration(words.type):
+            times = np.asarray(ArrowCells(words).numbers()).tolist()
+            texts: list[str | None] = [format_time(timedelta(seconds=time)) for time in times]
+        else:
+            texts = (words if words.type == pa.string() else words.cast(pa.string())).to_pylist()
         codes = _view(array.indices).astype(code_type(len(texts)))
         if array.null_count:
             codes[~_known(array)] = len(texts)
@@ -42,11 +51,31 @@ class ArrowCells:
         if pa.types.is_timestamp(array.type) or pa.types.is_date(array.type):
             microseconds = array.cast(pa.timestamp("us"), safe=False).view(pa.int64())
             return _floats(microseconds.cast(pa.float64(), safe=False)) / 1e6
-        if pa.types.is_decimal(array.type):
-            array = array.cast(pa.string())  # The direct cast does not round to the nearest.
-        elif not (pa.types.is_integer(array.type) or pa.types.is_floating(array.type)):
+        if pa.types.is_duration(array.type):
+            ticks = _floats(array.view(pa.int64()).cast(pa.float64(), safe=False))
+            return (ticks / _TICKS_PER_SECOND[array.type.unit]).round(6)
+        if pa.types.is_integer(array.type):
+            whole = _floats(array.cast(pa.float64(), safe=False))
+            return None if (np.abs(whole) >= LONGEST_NUMBER).any() else whole
+        if pa.types.is_decimal(array.type) or array.type == pa.float32():
+            # By way of the shortest decimal, so that a float32's 0.1 is a CSV file's 0.1.
+            array = array.cast(pa.string())
+        elif not pa.types.is_floating(array.type):
             return None
         return _floats(array.cast(pa.float64(), safe=False))
+
+    def points(self) -> tuple[int, int]:
+        if self.array.type != pa.string():
+            return 0, 0
+        offsets, content = text_bytes(self.array)
+        lengths = np.diff(offsets)
+        first = content.take(offsets[:-1], mode="clip")
+        signed = (first == ord("-")) | (first == ord("+"))
+        doubtful = content.take(offsets[1:] - 4, mode="clip") == ord(".")
+        doubtful &= (lengths - signed >= len("1.234")) & (lengths - signed <= len("123.456"))
+        doubtful &= content.take(offsets[:-1] + signed, mode="clip") != ord("0")
+        points = np.count_nonzero(content[offsets[0] : offsets[-1]] == ord("."))
+        return int(doubtful.sum()), int(points - doubtful.sum())
 
     def holds_only(self, characters: bytes) -> bool:
         if self.array.type != pa.string():
@@ -120,7 +149,7 @@ def _plain_numbers(array: pa.Array) -> Floats | None:
         known = _view(array.cast(pa.float64()))
     except pa.ArrowInvalid:
         return None
-    if not -1e15 < known.min() <= known.max() < 1e15:
+    if not -LONGEST_NUMBER < known.min() <= known.max() < LONGEST_NUMBER:
         return None
     if len(known) == len(is_number):
         return known

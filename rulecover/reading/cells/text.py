@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from rulecover.arrays import Floats, Ints
-from rulecover.table.table import code_type
+from rulecover.table.column import code_type
 
 
 class Cells(Protocol):
@@ -15,6 +15,9 @@ class Cells(Protocol):
 
     def numbers(self) -> Floats | None:
         """A shortcut for cells that are all plain numbers or gaps; None on any doubt."""
+
+    def points(self) -> tuple[int, int]:
+        """Of such numbers: how many, like 1.234, may be thousands, and how many prove a point."""
 
     def holds_only(self, characters: bytes) -> bool:
         """Whether every cell but a marked gap is text, not empty, and made of these bytes."""
@@ -49,6 +52,9 @@ class TextCells:
 
     def numbers(self) -> None:
         return None
+
+    def points(self) -> tuple[int, int]:
+        return 0, 0
 
     def holds_only(self, characters: bytes) -> bool:
         texts = [text for text in self.texts if text is not None]

@@ -1,5 +1,6 @@
 """Parquet files, and pandas, polars or Arrow tables through the Arrow stream interface."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
@@ -7,7 +8,8 @@ import pyarrow as pa
 
 from rulecover.errors import InputError, quoted
 from rulecover.reading.cells.arrow import ArrowCells
-from rulecover.reading.source import Chunk, Field, ReadOptions, Source
+from rulecover.reading.options import ReadOptions
+from rulecover.reading.source import Chunk, Field, Source
 
 CELLS_PER_CHUNK = 4_000_000
 _DAMAGE = (pa.ArrowException, OSError, UnicodeError)
@@ -17,7 +19,8 @@ def open_parquet(file: BinaryIO, name: str, options: ReadOptions) -> Source:
     from pyarrow import parquet
 
     try:
-        stored = parquet.ParquetFile(file, pre_buffer=False)
+        # In nanoseconds, Arrow's default, the year 9999 would wrap around to 1816.
+        stored = parquet.ParquetFile(file, pre_buffer=False, coerce_int96_timestamp_unit="us")
         schema = stored.schema_arrow
     except _DAMAGE:
         raise InputError(f"{name}: the Parquet file is truncated or damaged") from None
@@ -27,10 +30,34 @@ def open_parquet(file: BinaryIO, name: str, options: ReadOptions) -> Source:
 
 def open_frame(frame: Any, options: ReadOptions) -> Source:
     try:
-        reader = pa.RecordBatchReader.from_stream(frame)
-    except (*_DAMAGE, ValueError) as error:
+        reader = pa.RecordBatchReader.from_stream(_without_pandas_types(frame))
+    except (*_DAMAGE, ValueError, TypeError) as error:
         raise InputError(f"table: cannot be read through Arrow: {error}") from None
     return _source("table", reader.schema, reader, options)
+
+
+def held_in_memory(stream: Any) -> pa.Table:
+    """A stream of batches can be read only once, and a table as often as need be."""
+    try:
+        return pa.RecordBatchReader.from_stream(_without_pandas_types(stream)).read_all()
+    except (*_DAMAGE, ValueError, TypeError) as error:
+        raise InputError(f"table: cannot be read through Arrow: {error}") from None
+
+
+def _without_pandas_types(frame: Any) -> Any:
+    """Arrow has no sparse columns, and no text for the intervals of `cut` or for periods."""
+    pandas = sys.modules.get("pandas")
+    if pandas is None or not isinstance(frame, pandas.DataFrame):
+        return frame
+    frame = frame.copy(deep=False)
+    for at, kind in enumerate(frame.dtypes):
+        if isinstance(kind, pandas.SparseDtype):
+            frame.isetitem(at, frame.iloc[:, at].sparse.to_dense())
+        elif isinstance(kind, pandas.IntervalDtype | pandas.PeriodDtype):
+            frame.isetitem(at, frame.iloc[:, at].astype("string"))
+        elif isinstance(kind, pandas.CategoricalDtype) and kind.categories.dtype.kind == "O":
+            frame.isetitem(at, frame.iloc[:, at].cat.rename_categories(str))
+    return frame
 
 
 def _source(name: str, schema: pa.Schema, batches: Iterable[Any], options: ReadOptions) -> Source:
@@ -50,12 +77,16 @@ def _rows_per_chunk(schema: pa.Schema) -> int:
 
 def _field(column: pa.Field) -> Field:
     types, kind = pa.types, column.type
-    if types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind):
-        return Field(column.name, "numeric")
+    if types.is_floating(kind) or (types.is_decimal(kind) and kind.scale):
+        return Field(column.name, "numeric", float32=types.is_float32(kind))
     if types.is_timestamp(kind) or types.is_date(kind):
         return Field(column.name, "date")
-    # Plain strings may spell dates or numbers, as in the CSV file that they came from.
-    return Field(column.name, "nominal" if types.is_dictionary(kind) else None)
+    if types.is_duration(kind):
+        return Field(column.name, "time")
+    if types.is_dictionary(kind):
+        return Field(column.name, "nominal", order=[] if kind.ordered else None)
+    # Strings may spell dates, and long integers are codes, as in the CSV file that they came from.
+    return Field(column.name)
 
 
 def _chunks(source: Source, batches: Iterable[Any], order: list[int], step: int) -> Iterator[Chunk]:
@@ -75,11 +106,23 @@ def _chunks(source: Source, batches: Iterable[Any], order: list[int], step: int)
 
 
 def _simplified(array: pa.Array, field: Field, source: Source) -> pa.Array:
-    """Numbers, dates and strings are all that the rest of the reader knows."""
-    if field.kind in ("numeric", "date"):
+    """Numbers, dates, durations and strings are all that the rest of the reader knows."""
+    if field.kind not in (None, "nominal") or pa.types.is_integer(array.type):
         return array.cast(pa.float32()) if array.type == pa.float16() else array
     if pa.types.is_dictionary(array.type):
-        array = array.dictionary.cast(pa.string()).take(array.indices)
+        labels = _as_text(array.dictionary, field, source)
+        if field.order is not None:
+            field.order[:] = dict.fromkeys([*field.order, *labels.drop_null().to_pylist()])
+        return labels.take(array.indices)
+    return _as_text(array, field, source)
+
+
+def _as_text(array: pa.Array, field: Field, source: Source) -> pa.Array:
+    if isinstance(array, pa.ExtensionArray):
+        array = array.storage
+    if pa.types.is_struct(array.type) and [part.name for part in array.type] == ["left", "right"]:
+        spans = [span and "{left} to {right}".format(**span) for span in array.to_pylist()]
+        return pa.array(spans, "string")
     try:
         array = array.cast(pa.string())
     except pa.ArrowException:

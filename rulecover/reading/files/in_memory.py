@@ -5,17 +5,28 @@ from dataclasses import dataclass
 import numpy as np
 
 from rulecover.arrays import Floats
+from rulecover.errors import InputError
 from rulecover.reading.cells.text import Cells, TextCells
-from rulecover.reading.source import Chunk, Field, ReadOptions, Source
-from rulecover.table.formats.dates import format_date, to_moment
-from rulecover.table.table import MISSING, Column, Table
+from rulecover.reading.options import ReadOptions
+from rulecover.reading.source import Chunk, Field, Source
+from rulecover.table.column import MISSING, Column
+from rulecover.table.table import Table
 
 
 def open_table(table: Table, options: ReadOptions) -> Source:
+    refuse_late_options(table, options)
     fields = [Field(c.name, None if c.kind == "nominal" else c.kind) for c in table.columns]
     cells: list[Cells] = [_ColumnCells(column) for column in table.columns]
-    chunk = Chunk(cells, range(1, table.size + 1), table.weights)
+    chunk = Chunk(cells, range(1, table.size + 1), table.counts)
     return Source(table.name, fields, options, [], iter([chunk]), line_word="row")
+
+
+def refuse_late_options(table: Table, options: ReadOptions) -> None:
+    for name, value in options.given().items():
+        if table.read_with.get(name) != value:
+            raise InputError(
+                f"{name}= comes too late: {table.name} has been read already; give it to read()"
+            )
 
 
 @dataclass(frozen=True)
@@ -23,15 +34,15 @@ class _ColumnCells:
     column: Column
 
     def distinct(self) -> TextCells:
-        column = self.column if self.column.kind == "nominal" else self.column.as_nominal()
-        texts: list[str | None] = [*column.labels]
-        if self.column.kind == "date":
-            texts = [format_date(to_moment(float(seconds))) for seconds in column.labels]
-        codes = np.where(column.cells == MISSING, len(texts), column.cells)
-        return TextCells([*texts, None], codes)
+        column = self.column.as_nominal()
+        codes = np.where(column.cells == MISSING, len(column.labels), column.cells)
+        return TextCells([*column.labels, None], codes)
 
     def numbers(self) -> Floats | None:
         return None if self.column.kind == "nominal" else self.column.cells
+
+    def points(self) -> tuple[int, int]:
+        return 0, 0
 
     def holds_only(self, characters: bytes) -> bool:
         return False

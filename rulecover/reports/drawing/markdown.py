@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
-from rulecover.reports.drawing.document import Document, Grid
+from rulecover.errors import counted
+from rulecover.reports.drawing.document import Document, Grid, Line
 from rulecover.reports.drawing.terminal import defused
-from rulecover.reports.show import rules_report
-from rulecover.rules.rulelist import RuleList
 
+COMMENT_BYTES = 64_000
 # The lookarounds leave x <= 3 and snake_case readable in the source too.
 _ACTIVE = re.compile(
     r"[\\`*\[\]|~$&@]|<(?![= ])|(?<![^\W_])_|_(?![^\W_])|:(?=//|\w+:)|#(?=\d)|(?<=www)\."
@@ -15,11 +16,30 @@ _ACTIVE = re.compile(
 _REPLACEMENTS = {"<": "&lt;", "&": "&amp;", "@": "@&#8203;", "#": "#&#8203;", ":": ":&#8203;"}
 
 
-def rules_markdown(model: RuleList) -> str:
-    return to_markdown(rules_report(model))
-
-
 def to_markdown(document: Document) -> str:
+    """Long tables lose their last rows, and say so, until the whole fits in a comment."""
+    text = _render(document)
+    most = max((len(block.rows) for block in document if isinstance(block, Grid)), default=0)
+    while len(text.encode()) > COMMENT_BYTES and most > 1:
+        most = min(most - 1, most * COMMENT_BYTES // len(text.encode()))
+        text = _render([part for block in document for part in _shortened(block, max(1, most))])
+    if len(text.encode()) <= COMMENT_BYTES:
+        return text
+    start = text.encode()[:COMMENT_BYTES].rpartition(b"\n")[0].decode()
+    return f"{start}\n\nThe rest does not fit in a comment; `--format table` has it all.\n"
+
+
+def _shortened(block: Line | Grid, most: int) -> list[Line | Grid]:
+    if not isinstance(block, Grid) or len(block.rows) <= most:
+        return [block]
+    left_out = counted(len(block.rows) - most, "more row")
+    return [
+        replace(block, rows=block.rows[:most]),
+        Line(f"And {left_out}, too many for a comment. The table in a terminal has them all."),
+    ]
+
+
+def _render(document: Document) -> str:
     text = ""
     was_bullet = False
     for block in document:

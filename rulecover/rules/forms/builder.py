@@ -1,135 +1,140 @@
-"""Check the parts of a saved or hand-edited model, whichever form they came in."""
+"""Assemble a saved or hand-edited model from its parts, whichever form they came in."""
 
-import math
-from datetime import datetime
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 
 from rulecover.errors import quoted, suggestion
-from rulecover.rules.conditions import OPERATORS, Condition, Operator, Value
-from rulecover.rules.rulelist import FORMAT_VERSION, Counts, Rule, RuleList, Setting
-from rulecover.table.formats.dates import read_iso, to_moment
-from rulecover.table.formats.numbers import plain_number
-from rulecover.table.table import Attribute, Kind
+from rulecover.reading.options import gaps_in
+from rulecover.rules.conditions import Condition
+from rulecover.rules.forms.mistake import Mistake
+from rulecover.rules.forms.seals import seals
+from rulecover.rules.forms.spellings import with_words
+from rulecover.rules.forms.vocabulary import Vocabulary
+from rulecover.rules.model import NO, YES, Reference, Remark, RuleModel, Setting
+from rulecover.rules.rule import Counts, Rule, plain
+from rulecover.rules.rulelist import RuleList
+from rulecover.table.column import FORMATS, Format
+from rulecover.table.features import Feature
+from rulecover.table.formats.labels import LabelFormat
+from rulecover.table.formats.quantities import QuantityFormat
 
-KINDS: tuple[Kind, ...] = ("nominal", "numeric", "date")
-_OPERATOR_ADVICE = {
-    "==": "did you mean '='?",
-    "<>": "did you mean '!='?",
-    "<": "did you mean '<='? Thresholds use <= and >",
-    "=<": "did you mean '<='?",
-    ">=": "did you mean '>'? Thresholds use <= and >",
-}
-
-
-class Mistake(Exception):
-    """Something wrong in a model. The parser adds where it is."""
-
-
-def check_version(version: object) -> None:
-    if version not in (FORMAT_VERSION, str(FORMAT_VERSION)):
-        raise Mistake(
-            f"model format {quoted(str(version))} is not known to this version, which reads "
-            f"format {FORMAT_VERSION}; upgrade rulecover"
-        )
+FORMAT_VERSION = 2
+KINDS = (*FORMATS, "ordered")
 
 
 class ModelBuilder:
-    """Give it the target and the columns first, and then the rules in order."""
+    """Give it the heading and the columns first, and then the rules in order."""
 
     def __init__(self) -> None:
+        self.version = FORMAT_VERSION
         self.target: str | None = None
+        self.question: Condition | None = None
         self.algorithm: str | None = None
         self.settings: dict[str, Setting] = {}
-        self._declared: dict[str, Attribute] = {}
-        self._labels: dict[str, frozenset[str]] = {}
-        self._implied: dict[str, Kind | None] = {}
-        self._conditions: dict[tuple[str, str, str | None], Condition] = {}
-        self._rules: list[Rule] = []
+        self.reference: Reference | None = None
+        self.remarks: dict[str, Remark] = {}
+        self.vocabulary = Vocabulary()
+        self.rules: list[Rule] = []
+        self._seals: list[str | None] = []
 
-    def declare(self, name: str, kind: str, labels: list[str] | None, spelling: str | None) -> None:
+    def set_version(self, version: object) -> None:
+        if str(version) not in ("1", "2"):
+            raise Mistake(
+                f"model format {quoted(str(version))} is not known to this version, which reads "
+                f"formats 1 to {FORMAT_VERSION}; upgrade rulecover"
+            )
+        self.version = int(str(version))
+
+    def declare(self, name: str, kind: str, labels: list[str] | None, words: Sequence[str]) -> None:
         if kind not in KINDS:
             raise Mistake(f"unknown kind {quoted(kind)}; {suggestion(kind, KINDS)}")
-        if name in self._declared:
+        if name in self.vocabulary.declared:
             raise Mistake(f"column {quoted(name)} is declared twice; delete one")
-        if kind != "nominal" and (labels or name == self.target):
+        format = FORMATS.get(kind, LabelFormat)()
+        if isinstance(format, LabelFormat):
+            if kind == "ordered" and labels is None:
+                raise Mistake("list the labels from low to high, as in 'ordered: none, mild, bad'")
+            listed = tuple(dict.fromkeys(labels or ()))
+            format = LabelFormat(listed, (), kind == "ordered", complete=labels is not None)
+        elif labels or name == self.target:
             raise Mistake(f"column {quoted(name)} holds labels, so it must be nominal")
-        values = None if labels is None or kind != "nominal" else tuple(dict.fromkeys(labels))
-        self._declared[name] = Attribute(name, kind, values, spelling)
-        if values is not None:
-            self._labels[name] = frozenset(values)
+        else:
+            format = with_words(format, words)
+        self.vocabulary.declared[name] = format
+        self.vocabulary.is_closed = self.algorithm is not None
 
-    def condition(self, name: str, operator: str, text: str | None) -> Condition:
-        key = (name, operator, text)
-        if key not in self._conditions:
-            if operator not in OPERATORS:
-                advice = _OPERATOR_ADVICE.get(operator) or suggestion(operator, OPERATORS)
-                raise Mistake(f"unknown operator {quoted(operator)}; {advice}")
-            self._conditions[key] = Condition(name, operator, self._value(name, operator, text))
-        return self._conditions[key]
+    def ask(self, question: Condition) -> None:
+        """The classes are yes and no to this condition."""
+        self.question, self.target = question, str(question)
+        self.vocabulary.declared[self.target] = LabelFormat((NO, YES))
 
-    def add_rule(self, conditions: list[Condition], label: str, counts: Counts | None) -> None:
-        if self.complete:
+    def condition(self, feature: Feature, operator: str, texts: tuple[str, ...]) -> Condition:
+        if feature.column == (self.question.feature.column if self.question else self.target):
+            raise Mistake(f"{quoted(feature.column)} is the target, so a condition cannot test it")
+        return self.vocabulary.condition(feature, operator, texts)
+
+    def add_rule(
+        self, conditions: list[Condition], label: str, counts: Counts | None, seal: str | None
+    ) -> None:
+        if self.rules and not self.rules[-1].conditions:
             raise Mistake("this rule comes after ELSE and can never fire; move it up")
         if counts and not 0 <= counts.correct <= counts.covered < 1e300:
             raise Mistake("'correct' must be between 0 and 'covers'; fix or delete the counts")
-        self._check_label(self.target or "", label, "class")
-        self._rules.append(Rule(tuple(conditions), label, counts))
+        self.vocabulary.label(self.target or "", label, "class")
+        self.rules.append(Rule(tuple(conditions), label, counts))
+        self._seals.append(seal if counts else None)
 
-    @property
-    def complete(self) -> bool:
-        return bool(self._rules) and not self._rules[-1].conditions
-
-    def finish(self) -> RuleList:
+    def finish(self) -> RuleModel:
         if self.target is None:
             raise Mistake("no target; a model starts with a line such as 'target play'")
-        if not self.complete:
+        if not self.rules or self.rules[-1].conditions:
             raise Mistake("the rules do not end with a default, as in 'ELSE yes'; is it cut short?")
-        attributes = dict(self._declared)
-        for name, kind in {**self._implied, self.target: None}.items():
-            attributes.setdefault(name, Attribute(name, kind or "nominal"))
-        *rules, default = self._rules
-        return RuleList(
-            self.target, tuple(rules), default, attributes, self.algorithm, self.settings
+        if self.version == 1:  # Its --weight said how many rows a row stands for.
+            self.settings = {"count" if k == "weight" else k: v for k, v in self.settings.items()}
+        model = RuleList(
+            self.target,
+            tuple(self.rules[:-1]),
+            self.rules[-1],
+            {name: self._with_gaps(name, f) for name, f in self.vocabulary.formats().items()},
+            self.algorithm,
+            self.settings,
+            self.question,
+            self.reference or _reference_from(self.rules),
+            remarks=self.remarks,
         )
+        return self._without_stale_counts(model)
 
-    def _value(self, name: str, operator: Operator, text: str | None) -> Value:
-        if name == self.target:
-            raise Mistake(f"{quoted(name)} is the target, so a condition cannot test it")
-        declared = self._declared.get(name)
-        if declared is None and self.algorithm and self._declared:
-            raise Mistake(
-                f"no column {quoted(name)}; {suggestion(name, self._declared)} "
-                "(A new column needs a 'column' line.)"
-            )
-        if (text is None) != operator.startswith("is "):
-            raise Mistake(f"{operator!r} takes {'a' if text is None else 'no'} value")
-        if text is None:
-            self._implied.setdefault(name, None)
-            return None
-        ordered = operator in ("<=", ">")
-        kind = declared.kind if declared else self._implied.get(name)
-        if kind is None:
-            kind = "nominal" if not ordered else "numeric" if read_iso(text) is None else "date"
-            self._implied[name] = kind
-        if kind != "nominal":
-            return ordered_value(name, kind, text)
-        if ordered:
-            hint = "" if declared else f", or add the line 'column {name} numeric'"
-            raise Mistake(f"column {quoted(name)} is nominal; test it with = or !={hint}")
-        self._check_label(name, text, "value")
-        return text
+    def _with_gaps(self, name: str, format: Format) -> Format:
+        missing = self.settings.get("missing")
+        format = replace(format, gaps=gaps_in(name, missing if isinstance(missing, tuple) else ()))
+        if isinstance(format, QuantityFormat):
+            return replace(format, lenient=self.settings.get("unreadable") == "gap")
+        return format
 
-    def _check_label(self, name: str, label: str, noun: str) -> None:
-        if name in self._labels and label not in self._labels[name]:
-            seen = self._declared[name].labels or ()
-            raise Mistake(
-                f"the model has never seen the {noun} {quoted(label)} in column {quoted(name)}; "
-                f"{suggestion(label, seen)} (If it is new, add it to that 'column' line.)"
-            )
+    def _without_stale_counts(self, model: RuleModel) -> RuleModel:
+        if any(self._seals):
+            fresh = [seal == due for seal, due in zip(self._seals, seals(model), strict=True)]
+        else:  # With no seals, only a rule that has no counts betrays an edit.
+            edited = next((at for at, rule in enumerate(self.rules) if not rule.counts), None)
+            fresh = [edited is None or at < edited for at in range(len(self.rules))]
+        rules = [
+            r if ok else r._replace(counts=None) for r, ok in zip(self.rules, fresh, strict=True)
+        ]
+        sealed = any(self._seals) or not any(fresh)
+        return replace(model, rules=tuple(rules[:-1]), default=rules[-1], sealed=sealed)
 
 
-def ordered_value(name: str, kind: Kind, text: str) -> float | datetime:
-    number = plain_number(text) if kind == "numeric" else read_iso(text)
-    if number is None or not math.isfinite(number):
-        example = "a number, such as 77.5" if kind == "numeric" else "a date, such as 2024-01-31"
-        raise Mistake(f"column {quoted(name)} must be compared with {example}, not {quoted(text)}")
-    return number if kind == "numeric" else to_moment(number)
+def _reference_from(rules: list[Rule]) -> Reference | None:
+    """As much as the rules' own counts tell."""
+    right: Counter[str] = Counter()
+    rows: Counter[str] = Counter()
+    counted = [(rule.label, rule.counts) for rule in rules if rule.counts]
+    for label, counts in counted:
+        right.update({label: counts.correct})
+        rows.update({label: counts.correct, **dict(counts.wrong)})
+    if not (total := plain(sum(counts.covered for _, counts in counted))):
+        return None
+    is_whole = len(counted) == len(rules) and abs(rows.total() - total) < 1e-6 * total
+    recalls = {c: (plain(right[c]), plain(n)) for c, n in rows.items() if n and is_whole}
+    return Reference(plain(right.total()), total, recalls)

@@ -6,12 +6,14 @@ from pathlib import Path
 from rulecover.errors import InputError
 from rulecover.reading.files.blocks import read_text
 from rulecover.reading.opening import Location, open_binary
-from rulecover.rules.forms.json import from_json, to_json
-from rulecover.rules.forms.text import from_text, to_text
-from rulecover.rules.rulelist import RuleList
+from rulecover.rules.forms.json_reader import from_json
+from rulecover.rules.forms.json_writer import to_json
+from rulecover.rules.forms.text_reader import from_text
+from rulecover.rules.forms.text_writer import to_text
+from rulecover.rules.model import RuleModel
 
 
-def load_rules(location: Location) -> RuleList:
+def load_rules(location: Location) -> RuleModel:
     with open_binary(location) as (file, name):
         text = read_text(file, name)
     if not text.strip():
@@ -19,7 +21,7 @@ def load_rules(location: Location) -> RuleList:
     return (from_json if text.lstrip().startswith("{") else from_text)(text, name)
 
 
-def save_rules(model: RuleList, location: Location) -> None:
+def save_rules(model: RuleModel, location: Location) -> None:
     as_json = Path(location).suffix.lower() == ".json"
     write_atomically(location, to_json(model) if as_json else to_text(model))
 

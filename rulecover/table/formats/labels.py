@@ -1,21 +1,15 @@
-"""When two spellings are the same label, or the same column name."""
+"""When two spellings are the same label."""
 
-import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
 
-from rulecover.errors import InputError, quoted, suggestion
-from rulecover.table.formats.numbers import GAP_WORDS, is_plain
+from rulecover.table.formats.numbers import is_plain
+from rulecover.table.formats.text import GAP_WORDS, TRUTH_OF, TRUTHS, tidy
 
-GAPS = ("", "?")
-
-
-def tidy(text: str) -> str:
-    """Drop what nobody can see: outer spaces, padding NULs and how accents are stored."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", text).replace("\xa0", " ").lstrip("\ufeff")
-    return text.strip("\0").strip()
+LABEL_GAPS = ("", "?")
 
 
 def fold(text: str) -> str:
@@ -26,64 +20,60 @@ def fold(text: str) -> str:
     return key[:-2] if key.endswith(".0") and key[:-2].lstrip("-").isdigit() else key
 
 
-class Vocabulary:
-    """Finds the known label that a cell means."""
+@dataclass(frozen=True)
+class LabelFormat:
+    kind: ClassVar[str] = "nominal"
+    noun: ClassVar[str] = "label"
 
-    def __init__(self, labels: Iterable[str], missing: Iterable[str] = ()) -> None:
-        self.code_of = {label: code for code, label in enumerate(labels)}
-        keyed = [(fold(label), label) for label in self.code_of]
-        users = Counter(key for key, _ in keyed)
-        self.loose = {key: label for key, label in keyed if users[key] == 1 and key not in GAPS}
-        """Each label by its key, without those that only their exact spelling tells apart."""
-        self.key_of = {label: key for key, label in self.loose.items()}
-        self.gaps = [word for word in dict.fromkeys([*GAPS, *missing]) if word not in self.code_of]
-        self.numbered = bool(keyed) and all(is_plain(label) for label in self.code_of)
-        """Among numbers, NA and its like are gaps too."""
+    labels: tuple[str, ...] = ()
+    gaps: tuple[str, ...] = ()
+    """Further cells that mean a gap."""
+    ordered: bool = False
+    """The labels run from low to high."""
+    complete: bool = True
+    """False in a hand-written model, which knows only the labels that its rules name."""
 
-    def match(self, text: str) -> str | None:
-        """The known label, else the tidied text; None for a gap."""
+    def read(self, text: str) -> str | None:
+        """The known label that a cell means, else the tidied text; None for a gap."""
         if text in self.code_of:
             return text
         word = tidy(text)
         if word in self.code_of:
             return word
-        if word in self.gaps or (self.numbered and word.lower() in GAP_WORDS):
+        if word in self.gap_words or (self.by_number and word.lower() in GAP_WORDS):
             return None
-        return self.loose.get(fold(word), word)
+        if self.by_number and is_plain(word) and float(word) in self.by_number:
+            return self.by_number[float(word)]
+        return self.by_key.get(fold(word), word)
+
+    @cached_property
+    def code_of(self) -> dict[str, int]:
+        return {label: code for code, label in enumerate(self.labels)}
+
+    @cached_property
+    def gap_words(self) -> list[str]:
+        return [word for word in dict.fromkeys(LABEL_GAPS + self.gaps) if word not in self.code_of]
+
+    @cached_property
+    def by_key(self) -> dict[str, str]:
+        """Labels by folded spelling, without those that only their exact spelling tells apart."""
+        keyed = [(fold(label), label) for label in self.labels]
+        users = Counter(key for key, _ in keyed)
+        found = {key: label for key, label in keyed if users[key] == 1 and key not in LABEL_GAPS}
+        if not (len(found) == len(keyed) and is_boolean(set(found))):
+            return found
+        meaning = {TRUTH_OF[key]: label for key, label in found.items()}
+        return {word: meaning[truth] for word, truth in TRUTH_OF.items() if truth in meaning}
+
+    @cached_property
+    def by_number(self) -> dict[float, str]:
+        """Where every label is another number, 1.50 is 1.5, and NA and its like are gaps."""
+        if not all(map(is_plain, self.labels)):
+            return {}
+        found = {float(label): label for label in self.labels}
+        return found if len(found) == len(self.labels) else {}
 
 
-def name_key(name: str) -> str:
-    return re.sub(r"[\s_.-]+", "", tidy(name).lower())
-
-
-class Names:
-    """Finds columns by name, forgiving case and separators where only one column fits."""
-
-    def __init__(self, names: Iterable[str], owner: str) -> None:
-        self._names = dict.fromkeys(names)
-        self._owner = owner
-        self._by_key: dict[str, list[str]] = {}
-
-    def find(self, name: str) -> str | None:
-        if name in self._names:
-            return name
-        if not self._by_key:
-            for own in self._names:
-                self._by_key.setdefault(name_key(own), []).append(own)
-        fits = self._by_key.get(name_key(name), [])
-        return fits[0] if len(fits) == 1 else None
-
-    def require(self, name: str) -> str:
-        if (found := self.find(name)) is None:
-            raise InputError(
-                f"{self._owner}: no column {quoted(name)}; {suggestion(name, self._names)}"
-            )
-        return found
-
-    def require_all(self, names: Sequence[str]) -> list[str]:
-        """Each item is a name, or several with commas between them."""
-        return [
-            self.require(part)
-            for name in names
-            for part in (name.split(",") if self.find(name) is None else [name])
-        ]
+def is_boolean(keys: set[str]) -> bool:
+    """One letter or digit alone, such as f, may mean anything."""
+    return any(keys == set(pair) or (keys < set(pair) and len(pair[0]) > 1) for pair in TRUTHS)

@@ -1,14 +1,17 @@
 """Numbers as people write them: 1234.5, 1,234.5, 1.234,5, $1 234.50."""
 
+import math
 import re
+import struct
 import unicodedata
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from decimal import Decimal
+
+from rulecover.table.formats.quantities import UNREADABLE, QuantityFormat, Readings
+from rulecover.table.formats.text import TRUTH_OF
 
 POINT, COMMA = "decimal-point", "decimal-comma"
-
-GAP_WORDS = frozenset({"", "?", "na", "n/a", "nan", "null", "#n/a", "<na>", "nat", "\\n"})
-"""Missing in a numeric or date column. Among labels, only the first two are."""
+MAGNITUDES = {"k": 3, "K": 3, "M": 6, "B": 9, "bn": 9}
 
 _PLAIN = re.compile(r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|inf|infinity)", re.I | re.A)
 _CODE = re.compile(r"0\d+|\+?\d{16,}")
@@ -16,15 +19,40 @@ _DRESSED = re.compile(r"(\(?)([-+]?)[$€£¥]? ?([-+]?[\d.,][\d.,' ]*(?:[eE][-+
 _GROUPED = r"[-+]?(?:[1-9]\d{{0,2}}(?:[{0}' ]\d{{3}})+|[1-9]\d?(?:{0}\d\d)+{0}\d{{3}}|\d*)"
 _WITH_POINT = re.compile(_GROUPED.format(",") + r"(?:\.\d+)?(?:[eE][-+]?\d+)?")
 _WITH_COMMA = re.compile(_GROUPED.format(r"\.") + r"(?:,\d+)?(?:[eE][-+]?\d+)?")
-_WITH_UNIT = re.compile(r"[-+]?\d[\d.,]{0,20} ?(°?[^\W\d_]{1,8}(?:/[^\W\d_]{1,3})?)")
 _POINT_OR_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 
 
-class Readings(NamedTuple):
-    """A cell's value under each of two spellings; None where that spelling cannot read it."""
+@dataclass(frozen=True)
+class NumberFormat(QuantityFormat):
+    kind, noun, example = "numeric", "number", "77.5"
+    spellings, usual_spelling = (POINT, COMMA), POINT
 
-    first: float | None
-    second: float | None
+    unit: str = ""
+    abbreviated: bool = False
+    """1.7K is 1700."""
+    flag: bool = False
+    """The column holds 0 and 1, which may also be written as no and yes."""
+    comma_separated: bool = False
+    """Its decimal commas stood in a comma-separated file, where one would expect points."""
+    dotted: bool = False
+    """It had thousands such as 2.283, which another program may take for decimals."""
+    float32: bool = False
+    """It was stored so, and another program may turn its 0.1 into 0.10000000149."""
+
+    def readings(self, word: str) -> Readings:
+        if self.flag and word.lower() in TRUTH_OF:
+            return Readings(*[float(TRUTH_OF[word.lower()])] * 2)
+        for suffix, power in MAGNITUDES.items() if self.abbreviated else ():
+            if word.endswith(suffix):
+                numbers = read_number(word.removesuffix(suffix))
+                return Readings(*(n and float(Decimal(repr(n)).scaleb(power)) for n in numbers))
+        return read_number(word.removesuffix(self.unit))
+
+    def literal(self, text: str) -> float | None:
+        return float(text) if _PLAIN.fullmatch(text) and math.isfinite(float(text)) else None
+
+    def value(self, number: float) -> float:
+        return number
 
 
 def read_number(text: str) -> Readings:
@@ -35,10 +63,10 @@ def read_number(text: str) -> Readings:
             return Readings(value, value)
         grouped = text[-4:-3] == "." and _POINT_OR_THOUSANDS.fullmatch(text)
         return Readings(value, float(text.replace(".", "")) if grouped else None)
-    tidy = unicodedata.normalize("NFKC", text).replace("−", "-").replace("’", "'")
-    dressed = _DRESSED.fullmatch(tidy) if len(tidy) < 100 else None
+    normal = unicodedata.normalize("NFKC", text).replace("−", "-").replace("’", "'")
+    dressed = _DRESSED.fullmatch(normal) if len(normal) < 100 else None
     if not dressed or bool(dressed[1]) != bool(dressed[4]):
-        return Readings(None, None)
+        return UNREADABLE
     # Accountants bracket a negative amount.
     digits = ("-" if dressed[1] else "") + dressed[2] + dressed[3].rstrip()
     bare = digits.replace("'", "").replace(" ", "")
@@ -48,28 +76,18 @@ def read_number(text: str) -> Readings:
     )
 
 
-def shared_unit(texts: Sequence[str]) -> str | None:
-    """The spelling "unit kg" if there are many texts, and nearly all are a number and then kg."""
-    found = _WITH_UNIT.fullmatch(texts[len(texts) // 2]) if len(texts) >= 8 else None
-    if not found:
-        return None
-    fitting = sum(
-        (other := _WITH_UNIT.fullmatch(t)) is not None and other[1] == found[1] for t in texts
-    )
-    return f"unit {found[1]}" if fitting >= 0.9 * len(texts) else None
+def as_float32(number: float) -> float:
+    return float(struct.unpack("f", struct.pack("f", number))[0]) if abs(number) < 3e38 else number
 
 
-def unit_of(spelling: str | None) -> str:
-    return spelling.removeprefix("unit ") if spelling and spelling.startswith("unit ") else ""
+def narrowed(number: float) -> float:
+    """A float32 as the shortest decimal that names it; any other number as it is."""
+    shorter = (float(f"{number:.{digits}g}") for digits in range(1, 10))
+    return next((short for short in shorter if as_float32(short) == number), number)
 
 
 def plain_number(text: str) -> float | None:
     return float(text) if _PLAIN.fullmatch(text) else None
-
-
-def missing_numbers(words: Iterable[str]) -> list[float]:
-    """A gap that is given as -999 may be written -999.0."""
-    return [float(word) for word in words if _PLAIN.fullmatch(word) and abs(float(word)) < 1e300]
 
 
 def is_plain(text: str) -> bool:

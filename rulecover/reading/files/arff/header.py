@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 from rulecover.errors import quoted, suggestion
 from rulecover.reading.files.arff.syntax import BadLine, tokens_of, unquoted
+from rulecover.reading.options import pattern_problem
 from rulecover.reading.source import Field
 from rulecover.table import limits
-from rulecover.table.formats.dates import strptime_pattern
 
 _KEYWORDS = ("@relation", "@attribute", "@data", "@inputs", "@input", "@outputs", "@output")
 _TYPES = ("numeric", "real", "integer", "string", "date")
@@ -58,5 +58,7 @@ def _field(tokens: list[str]) -> Field:
         raise BadLine(f"unknown type {quoted(tokens[1])}; {suggestion(kind, _TYPES)}")
     if kind == "date":
         pattern = unquoted(tokens[2:3])[0] if tokens[2:3] not in ([], ["{"], ["}"]) else None
-        return Field(name, "date", date_format=pattern and strptime_pattern(pattern))
+        if pattern and (problem := pattern_problem(pattern)):
+            raise BadLine(f"{problem}; declare {quoted(name)} as a string to read it as labels")
+        return Field(name, "date", date_format=pattern or None)
     return Field(name, "nominal" if kind == "string" else "numeric")

@@ -12,9 +12,10 @@ from rulecover.reading.files.arff.header import Header
 from rulecover.reading.files.arff.syntax import BadLine, canonical_row, decode_rows
 from rulecover.reading.files.blocks import Blocks, count_lines
 from rulecover.reading.files.fast_parser import FastParser
-from rulecover.reading.source import Chunk, Field, ReadOptions, Source
+from rulecover.reading.options import ReadOptions
+from rulecover.reading.source import Chunk, Field, Source
 from rulecover.table import limits
-from rulecover.table.table import code_type
+from rulecover.table.column import code_type
 
 CELLS_PER_CHUNK = 20_000_000
 _ORDINARY_CELL = re.compile(r""" *(?:'([^'\\]*)'|([^\x00-\x20{}%'"]+)) *""")

@@ -10,9 +10,10 @@ from io import StringIO
 from typing import NamedTuple
 
 from rulecover.errors import InputError, counted, quoted
-from rulecover.reading.source import Field, ReadOptions
-from rulecover.table.formats.labels import tidy
+from rulecover.reading.options import ReadOptions
+from rulecover.reading.source import Field
 from rulecover.table.formats.numbers import read_number
+from rulecover.table.formats.text import tidy
 
 # The comma is last because it loses ties: it also turns up inside numbers and prose.
 DELIMITERS = "\t;|,"
@@ -116,8 +117,8 @@ def _likeliest_delimiter(text: str) -> str:
 def _header_position(rows: list[_Row]) -> int:
     """Skip titles and export details: rows much narrower than the table, or set apart from it."""
     width = _commonest(row.extent for row in rows[len(rows) // 2 :])
-    for position, row in enumerate(rows[:-1][:30]):
-        below = rows[position + 1]
+    for position, row in enumerate(rows[:30]):
+        below = rows[min(position + 1, len(rows) - 1)]
         is_comment = row.cells[0].startswith("#") and len(row.cells) != len(below.cells)
         is_narrow = row.filled <= width / 2 and (width > 2 or row.extent == 1 < width)
         set_apart = row.extent < width and any(

@@ -13,7 +13,8 @@ from rulecover.reading.files.blocks import Blocks
 from rulecover.reading.files.csv.layout import Layout, find_layout
 from rulecover.reading.files.csv.quotes import with_literal_quotes_escaped
 from rulecover.reading.files.fast_parser import FastParser
-from rulecover.reading.source import Chunk, ReadOptions, Source
+from rulecover.reading.options import ReadOptions
+from rulecover.reading.source import Chunk, Source
 from rulecover.table import limits
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ def open_csv(blocks: Blocks, options: ReadOptions, notes: list[str]) -> Source:
     if layout.note:
         notes.append(layout.note)
     source = Source(blocks.name, layout.fields, options, notes, delimiter=layout.delimiter)
+    source.typed_by_hand = True
     source.chunks = _CsvRows(source, blocks, layout).chunks()
     return source
 
@@ -129,7 +131,7 @@ class _CsvRows:
     def _is_data(self, row: list[str], line: int) -> bool:
         if not "".join(row).strip(" \t\x1a"):
             has_cells = len(row) > 1 or (self._width == 1 and row not in ([], ["\x1a"]))
-            return has_cells and self._source.keep_empty_rows
+            return has_cells and self._source.options.keep_blank_rows
         if len(row) == 1 and row[0].startswith("```"):
             return False  # The table was copied with its Markdown fence.
         if len(row) < self._width or (

@@ -1,0 +1,44 @@
+from contextlib import nullcontext
+from typing import Any
+
+from rulecover.api.model import ModelSource, content_of
+from rulecover.applying.application import Application, open_rows
+from rulecover.assessing.diff import diff_rules
+from rulecover.assessing.gate.checks import run_checks
+from rulecover.assessing.gate.verdict import Check, Limits, Verdict, none_of
+from rulecover.assessing.tally import Tally
+from rulecover.errors import InputError
+from rulecover.learning.observer import Observer
+from rulecover.learning.study import Study, recalled
+from rulecover.options import refuse_unknown
+from rulecover.reading.opening import Data, replayable
+from rulecover.reading.options import ReadOptions
+from rulecover.rules.model import RuleModel
+
+MOST_CHANGES = 200
+
+
+def check(model: ModelSource, data: Data, *, relearn: bool = False, **options: Any) -> Verdict:
+    """Whether the data still fits the model. The options are the command's."""
+    refuse_unknown(options, Limits, ReadOptions)
+    limits, reading = Limits.among(options), ReadOptions.among(options).given()
+    content = content_of(model)
+    with replayable(data) if relearn else nullcontext(data) as table:
+        with open_rows(table, reading, each_counts=False) as source:
+            tally = Tally(Application(content, source, forgiving=True)).run()
+        checks = list(run_checks(tally, limits))
+        if relearn:
+            checks.append(_relearn(content, table, reading, is_broken=not checks[0].passed))
+    remarks = tally.application.absent_values()
+    return Verdict(checks, source.name, tally.confusion.rows, remarks, tally.notes())
+
+
+def _relearn(model: RuleModel, data: Data, reading: dict[str, Any], *, is_broken: bool) -> Check:
+    options, kept = recalled(model)
+    try:
+        changes = diff_rules(model, Study(data, kept, options | reading).learn(Observer()))
+    except InputError as error:
+        if not is_broken:
+            raise
+        return none_of("relearn", [str(error)])
+    return none_of("relearn", list(map(str, changes)), MOST_CHANGES)

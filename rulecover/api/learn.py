@@ -1,0 +1,15 @@
+from typing import Any
+
+from rulecover.api.model import Model, ModelSource, content_of
+from rulecover.learning.observer import Observer
+from rulecover.learning.study import Study
+from rulecover.reading.opening import Data
+
+
+def learn(
+    data: Data, *, keep: ModelSource | None = None, observer: Observer | None = None, **options: Any
+) -> Model:
+    """Learn a model. The options are the command's, with underscores for dashes."""
+    study = Study(data, None if keep is None else content_of(keep), options)
+    model = study.learn(observer or Observer())
+    return Model(model, tuple(study.notes_on(model)))

@@ -1,0 +1,70 @@
+"""A model as Python users hold it."""
+
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from rulecover.applying.application import Application, open_rows
+from rulecover.reading.opening import Data, Location
+from rulecover.rules.forms.files import load_rules, save_rules
+from rulecover.rules.forms.text_writer import to_text
+from rulecover.rules.model import RuleModel
+
+
+class Predictions(list[Any]):
+    """An answer for each row, in order."""
+
+    notes: tuple[str, ...] = ()
+    """What deserves a look, such as labels that training never saw."""
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    """It has the attributes of its `content`, such as `rules`. `str()` gives its text form."""
+
+    content: RuleModel
+    notes: tuple[str, ...] = field(default=(), compare=False)
+    """What was skipped or decided while it was learned or loaded."""
+
+    def predict(self, data: Data, **reading: Any) -> Predictions:
+        return self._answers("label", data, reading)
+
+    def save(self, path: Location) -> None:
+        """As text, or as JSON if the name ends in .json. A failure leaves an old file whole."""
+        save_rules(self.content, path)
+
+    def _answers(self, part: str, data: Data, reading: dict[str, Any]) -> Predictions:
+        answers = Predictions()
+        with open_rows(data, reading, each_counts=True) as source:
+            application = Application(self.content, source)
+            for batch in application:
+                cases, case_of_row = batch.decisions
+                by_case = [getattr(self.content.outcome(fired), part) for fired in cases]
+                answers += np.array(by_case, object)[case_of_row].tolist()
+        answers.notes = tuple(application.notes())
+        return answers
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "content" or name.startswith("_"):  # As while it is being unpickled.
+            raise AttributeError(name)
+        return getattr(self.content, name)
+
+    def __str__(self) -> str:
+        return to_text(self.content)
+
+    def __repr__(self) -> str:
+        return f"<Model of {self.content.target!r}: {len(self.content.rules)} rules>"
+
+
+ModelSource: TypeAlias = Model | Location
+
+
+def load(path: Location) -> Model:
+    """A saved or hand-written model, as text or JSON."""
+    content = load_rules(path)
+    return Model(content, tuple(filter(None, [content.caveat()])))
+
+
+def content_of(model: ModelSource) -> RuleModel:
+    return model.content if isinstance(model, Model) else load_rules(model)

@@ -1,0 +1,96 @@
+"""Read each row's true class, and how much the row counts."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from rulecover.arrays import Floats, Ints
+from rulecover.errors import quoted
+from rulecover.learning.preparing.roles import row_amounts
+from rulecover.reading.columns.conforming import QuantityReader, column_reader
+from rulecover.reading.source import Chunk, Source
+from rulecover.rules.model import RuleModel
+from rulecover.rules.question import answers
+from rulecover.table.column import MISSING
+from rulecover.table.formats.dates import DateFormat
+from rulecover.table.formats.numbers import NumberFormat
+from rulecover.table.formats.times import TimeFormat
+from rulecover.table.names import Names
+from rulecover.table.table import Table
+
+MOST_NEW_CLASSES = 100
+
+
+class Truth(NamedTuple):
+    classes: Ints
+    """MISSING for a row that has none."""
+    counts: Floats | None
+    importance: Floats | None
+
+
+class Answers:
+    """New classes are added to `classes` as they come."""
+
+    def __init__(self, model: RuleModel, source: Source, classes: list[str]) -> None:
+        self.classes = classes
+        self.unlabelled = 0
+        self._model, self._source = model, source
+        name = model.answer_column
+        self._target = column_reader(source, name, model.formats[name])
+        self._amounts = {}
+        for role in ("count", "weight"):
+            if not isinstance(column := model.settings.get(role), str):
+                continue
+            if source.names.find(column):
+                self._amounts[role] = QuantityReader(source, column, _amount_format(model, column))
+            else:
+                source.notes.append(f"no {role} column {quoted(column)}, so all rows are alike")
+
+    def read(self, chunk: Chunk) -> Truth:
+        column = self._target.read(chunk)
+        if question := self._model.question:
+            column = answers(question, Table("", (column,), len(column.cells)))
+        known = len(self._model.classes)
+        codes = [*range(known), *map(self._code_of_new, column.labels[known:]), MISSING]
+        classes = np.array(codes).take(column.cells)
+        self.unlabelled += int(np.count_nonzero(classes == MISSING))
+        amounts = {
+            role: row_amounts(reader.read(chunk), role, self._source.name)
+            for role, reader in self._amounts.items()
+        }
+        counts = chunk.counts
+        if "count" in amounts:
+            counts = amounts["count"] * (1 if counts is None else counts)
+        return Truth(classes, counts, amounts.get("weight"))
+
+    def _code_of_new(self, label: str) -> int:
+        if (code := self._code_by_value(label)) is not None:
+            return code
+        if len(self.classes) >= len(self._model.classes) + MOST_NEW_CLASSES:
+            label = label if label in self.classes else "(others)"
+        if label not in self.classes:
+            self.classes.append(label)
+        return self.classes.index(label)
+
+    def _code_by_value(self, label: str) -> int | None:
+        """Classes that were read as quantities may be spelled in any way that those may."""
+        gaps, lenient = self._target.format.gaps, self._model.settings.get("unreadable") == "gap"
+        for kind in (NumberFormat, TimeFormat, DateFormat):
+            for spelling in kind.spellings:
+                format = kind(spelling, gaps, lenient)
+                try:
+                    values = [format.read(known) for known in self._model.classes]
+                    value = format.read(label)
+                except ValueError:
+                    break
+                if len(set(values)) < len(values) or any(map(math.isnan, values)):
+                    break
+                if math.isnan(value) or value in values:
+                    return MISSING if math.isnan(value) else values.index(value)
+        return None
+
+
+def _amount_format(model: RuleModel, name: str) -> NumberFormat:
+    format = model.formats.get(Names(model.formats, "").find(name) or name)
+    return format if isinstance(format, NumberFormat) else NumberFormat()

@@ -1,0 +1,1 @@
+"""The CI gate: does the data still fit the rules?"""

@@ -1,0 +1,71 @@
+"""The limits that a person may set, and the result of each check."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from rulecover.options import Options, option
+
+MOST_CAUSES = 5
+ROUNDING = 1e-9
+
+
+def _share(help: str) -> float | None:
+    return option(float, help, "SHARE", span=(0, 1))  # type: ignore[no-any-return]
+
+
+@dataclass(frozen=True)
+class Limits(Options):
+    max_drop: float | None = _share("How far accuracy may fall below the model's own.")
+    min_accuracy: float | None = _share("The least accuracy.")
+    min_recall: float | None = _share("The least recall of any class.")
+    min_rule_accuracy: float | None = _share("The least accuracy of any rule that fires.")
+    max_default: float | None = _share("The most rows that may match no rule.")
+    max_gaps: float | None = _share("The most gaps in any tested column.")
+    max_unseen: float | None = _share("The most rows that may hold a value not seen in training.")
+    no_dead_rules: bool = option(bool, "Every rule must fire.")
+
+
+class Check(NamedTuple):
+    name: str
+    passed: bool
+    value: float | None
+    """An int counts things; a float is a share; None could not be measured."""
+    limit: float
+    is_minimum: bool = False
+    causes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Verdict:
+    checks: list[Check]
+    data: str
+    rows: float
+    remarks: list[str]
+    """What fails no check but deserves a look."""
+    notes: list[str]
+
+    @property
+    def passed(self) -> bool:
+        return all(check.passed for check in self.checks)
+
+
+def none_of(name: str, causes: list[str], most: int = 20) -> Check:
+    return Check(name, not causes, len(causes), 0, causes=_first(causes, most))
+
+
+def at_least(name: str, value: float, limit: float, causes: list[str]) -> Check:
+    passed = bool(value >= limit - ROUNDING)
+    return Check(name, passed, float(value), limit, True, () if passed else _first(causes))
+
+
+def at_most(name: str, value: float, limit: float, causes: list[str]) -> Check:
+    passed = bool(value <= limit + ROUNDING)
+    return Check(name, passed, float(value), limit, False, () if passed else _first(causes))
+
+
+def skipped(name: str, why: str, limit: float = 0) -> Check:
+    return Check(name, True, None, limit, causes=(f"not checked: {why}",))
+
+
+def _first(causes: list[str], most: int = MOST_CAUSES) -> tuple[str, ...]:
+    return (*causes[:most], *[f"and {len(causes) - most:,} more"] * (len(causes) > most))

@@ -1,0 +1,70 @@
+"""What two models say of the same rows."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from rulecover.applying.application import Application
+from rulecover.assessing.tally import Tally
+from rulecover.errors import InputError
+from rulecover.reading.source import Source
+from rulecover.rules.model import Fired, RuleModel
+
+
+class Route(NamedTuple):
+    """Rows whose class changed, by the rules that they fired."""
+
+    old_class: str
+    new_class: str
+    old_rule: int | str
+    new_rule: int | str
+    rows: int
+
+
+class Impact(NamedTuple):
+    rows: int
+    routes: list[Route]
+    accuracies: tuple[float | None, float | None]
+    baseline: float | None
+    notes: list[str]
+
+    @property
+    def changed(self) -> int:
+        return sum(route.rows for route in self.routes)
+
+    def transitions(self) -> list[tuple[tuple[str, str], int]]:
+        totals: Counter[tuple[str, str]] = Counter()
+        for route in self.routes:
+            totals[route.old_class, route.new_class] += route.rows
+        return totals.most_common()
+
+
+def diff_predictions(old: RuleModel, new: RuleModel, source: Source) -> Impact:
+    sides = Application(old, source), Application(new, source)
+    tallies = [
+        Tally(side) if source.names.find(side.model.answer_column) else None for side in sides
+    ]
+    pairs: Counter[tuple[Fired, Fired]] = Counter()
+    for chunk in source.chunks:
+        batches = [side.apply(chunk) for side in sides]
+        before, after = (batch.decisions for batch in batches)
+        width = len(after.cases)
+        keys = before.case_of_row.astype(np.int64) * width + after.case_of_row
+        for key, rows in zip(*(found.tolist() for found in np.unique_counts(keys)), strict=True):
+            pairs[before.cases[key // width], after.cases[key % width]] += rows
+        for tally, batch in zip(tallies, batches, strict=True):
+            if tally:
+                tally.add(batch)
+    if not pairs:
+        raise InputError(f"{source.name}: no data rows below the header")
+    routes = []
+    for (was, now), rows in sorted(pairs.items(), key=lambda item: (-item[1], item[0])):
+        first, second = old.outcome(was), new.outcome(now)
+        if first.label != second.label:
+            routes.append(Route(first.label, second.label, first.rule, second.rule, rows))
+    scores = [tally.confusion if tally and tally.census.rows else None for tally in tallies]
+    old_accuracy, new_accuracy = (score.accuracy if score else None for score in scores)
+    baseline = next((score.baseline for score in scores if score), None)
+    notes = [note for note in sides[1].notes() if note != new.caveat()]
+    return Impact(pairs.total(), routes, (old_accuracy, new_accuracy), baseline, notes)

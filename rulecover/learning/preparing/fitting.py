@@ -1,0 +1,94 @@
+"""Fit conditions that a person wrote, for --keep or --target, to the table at hand."""
+
+import re
+from dataclasses import replace
+from functools import cache
+
+from rulecover.errors import InputError, quoted, suggestion
+from rulecover.learning.examples import Examples
+from rulecover.rules.conditions import Among, Bound, Condition, Gap, Rank
+from rulecover.rules.forms.mistake import Mistake
+from rulecover.rules.forms.syntax import Test, read_tests, tokens_of
+from rulecover.rules.forms.vocabulary import Vocabulary
+from rulecover.rules.model import RuleModel
+from rulecover.rules.rule import Rule
+from rulecover.rules.words import in_quotes, value_text
+from rulecover.table.formats.labels import LabelFormat
+from rulecover.table.table import Table
+
+_OPERATOR = re.compile(r"\s*([=<>!]+)\s*|\s+(?=is (?:missing|known)$|(?:not\s+)?in\s*\[)", re.I)
+
+
+def read_question(text: str, table: Table) -> Condition | None:
+    """The condition that --target spells, if it is one. Spaces need no quotes here."""
+    try:
+        tokens = tokens_of(text)[0] if text.startswith('"') else _loose_tokens(text, table)
+        if len(tokens) < 2:
+            return None
+        tests, end = read_tests(tokens, 0, table.by_name)
+        if len(tests) > 1 or end < len(tokens):
+            raise Mistake("it takes a column, or one condition such as 'score > 70'")
+        unknown: list[str] = []
+        question = _fitted(tests[0], table, unknown)
+        if unknown:
+            raise Mistake(unknown[0])
+    except Mistake as mistake:
+        raise InputError(f"--target: {mistake}") from None
+    return question
+
+
+def _loose_tokens(text: str, table: Table) -> list[str]:
+    if not (found := _OPERATOR.search(text)):
+        return []
+    name, rest = text[: found.start()].strip(), text[found.end() :].strip()
+    start = [in_quotes(name) if table.names.find(name) or "(" not in name else name]
+    if found[1] and rest and not re.search(r'["=<>]|\s(?:AND|OR)\s', rest):
+        return [*start, "=" if found[1] == "==" else found[1], in_quotes(rest)]
+    return [*start, *tokens_of(text[found.start() :])[0]]
+
+
+def fit_kept_rules(kept: RuleModel, examples: Examples, notes: list[str]) -> tuple[Rule, ...]:
+    table, target = examples.table, examples.target.name
+    if target not in (kept.target, table.names.find(kept.target)):
+        raise InputError(f"--keep: its rules predict {quoted(kept.target)}, not {quoted(target)}")
+    unknown: list[str] = []
+
+    @cache
+    def fit(condition: Condition) -> Condition:
+        if table.names.find(condition.feature.column) == target:
+            raise Mistake(f"{condition} tests the target")
+        match condition:
+            case Gap():
+                texts: tuple[str, ...] = ()
+            case Among(values=values):
+                texts = tuple(map(value_text, values))
+            case Bound(value=value) | Rank(value=value):
+                texts = (value_text(value),)
+        return _fitted(Test(condition.feature, condition.operator, texts), table, unknown)
+
+    try:
+        premises = [tuple(map(fit, rule.conditions)) for rule in kept.rules]
+    except (Mistake, InputError) as mistake:
+        raise InputError(f"--keep: {mistake}") from None
+    notes += [f"--keep: {problem}" for problem in unknown]
+    labels = [examples.classes[examples.class_code(rule.label)] for rule in kept.rules]
+    return tuple(map(Rule, premises, labels))
+
+
+def _fitted(test: Test, table: Table, unknown: list[str]) -> Condition:
+    """In the table's own spelling of the column and its labels."""
+    column = table[table.names.require(test.feature.column)]
+    format, texts = column.format, test.texts
+    if isinstance(format, LabelFormat) and not test.feature.part:
+        found = [format.read(text) or text for text in texts]
+        texts = tuple(f if f in format.code_of else t for f, t in zip(found, texts, strict=True))
+        unknown += [
+            f"{table.name} has no value {quoted(text)} in column {quoted(column.name)}; "
+            f"{suggestion(text, format.labels)}"
+            for text in texts
+            if text not in format.code_of
+        ]
+        format = replace(format, complete=format.ordered)
+    vocabulary = Vocabulary()
+    vocabulary.declared[column.name] = format
+    return vocabulary.condition(test.feature._replace(column=column.name), test.operator, texts)

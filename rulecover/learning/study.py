@@ -1,0 +1,91 @@
+"""A table, read once and made ready for learning under some options."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from rulecover.errors import InputError
+from rulecover.learning.algorithms import learn_model
+from rulecover.learning.observer import Observer
+from rulecover.learning.preparing.fitting import fit_kept_rules
+from rulecover.learning.preparing.roles import choose_target, prepare
+from rulecover.learning.settings import Roles, Settings
+from rulecover.options import refuse_unknown
+from rulecover.reading.loading import load_table
+from rulecover.reading.opening import Data
+from rulecover.reading.options import ReadOptions, gaps_in
+from rulecover.rules.forms.spellings import format_words
+from rulecover.rules.model import RuleModel
+from rulecover.rules.words import word
+
+
+class Study:
+    def __init__(self, data: Data, kept: RuleModel | None, options: Mapping[str, Any]) -> None:
+        refuse_unknown(options, ReadOptions, Roles, Settings)
+        self.settings, roles = Settings.among(options), Roles.among(options)
+        if kept and roles.target is None:
+            roles = replace(roles, target=kept.target)
+        table = load_table(
+            data, ReadOptions.among(options), roles.ignore, kept.tested if kept else ()
+        )
+        self.notes = list(table.notes)
+        self.examples = prepare(table, roles, self.notes)
+        if kept:
+            rules = fit_kept_rules(kept, self.examples, self.notes)
+            self.settings = replace(self.settings, kept=rules)
+        self._kept, self._question = kept, choose_target(table, roles)[1]
+        self._reading, self._roles = ReadOptions.among(table.read_with), roles
+
+    def learn(self, observer: Observer, settings: Settings | None = None) -> RuleModel:
+        """The model remembers all that it takes to learn it again."""
+        settings = settings or self.settings
+        model = learn_model(self.examples, settings, observer)
+        remembered = self._reading.remembered() | self._roles.remembered() | settings.remembered()
+        if settings.kept:  # The rules are in the model itself.
+            remembered["keep"] = len(settings.kept)
+        formats = dict(model.formats)
+        table = self.examples.table
+        for name in filter(None, (self._roles.weight, self._roles.count)):
+            if format_words((amounts := table[table.names.require(name)]).format):
+                formats[amounts.name] = amounts.format  # Such as 1.250 for a thousand and more.
+        if self._question:
+            asked = table[self._question.feature.column].without_unused_labels()
+            gaps = gaps_in(model.target, self._reading.missing)
+            formats |= {
+                asked.name: asked.format,
+                model.target: replace(formats[model.target], gaps=gaps),
+            }
+        return replace(model, formats=formats, settings=remembered, question=self._question)
+
+    def notes_on(self, model: RuleModel) -> list[str]:
+        notes = list(self.notes)
+        if self._kept and self._kept.default.label.lower() != model.default.label.lower():
+            notes.append(
+                f"the default is now {word(model.default.label)}, not "
+                f"{word(self._kept.default.label)} as in --keep; `rulecover recount` keeps it"
+            )
+        return notes if model.rules else [*notes, self._advice(model)]
+
+    def _advice(self, model: RuleModel) -> str:
+        rows = self.examples.by_class(self.examples.table.counts)
+        if (rows > 0).sum() == 1:
+            return "every row has the same class, so no rule is needed"
+        if not self.examples.features:
+            return "no rule beats the default: there is no column to learn from"
+        advice = "other columns or more rows"
+        if not self.settings.balance and rows.min() < rows.max() / 2:
+            advice = "--balance, since a class is rare"
+        elif model.algorithm == "threshold":
+            advice = "a lower --threshold"
+        return f"no rule beats the default, {model.default}; try {advice}"
+
+
+def recalled(model: RuleModel) -> tuple[dict[str, Any], RuleModel | None]:
+    """The options that learned a model, and the rules that were kept."""
+    if model.algorithm is None:
+        raise InputError("--relearn needs a learned model; this one has no 'algorithm' line")
+    options: dict[str, Any] = {k.replace("-", "_"): v for k, v in model.settings.items()}
+    if not isinstance(count := options.pop("keep", 0), int):
+        raise InputError("the model's 'option keep' must be a number of rules")
+    kept = replace(model, rules=model.rules[:count]) if count else None
+    return {**options, "algorithm": model.algorithm, "target": model.target}, kept

@@ -1,0 +1,54 @@
+"""What PRISM and threshold covering look for in one rule."""
+
+from dataclasses import dataclass
+
+from rulecover.learning.cover import Cover
+from rulecover.learning.measures import Amount, Context, Measure, accuracy
+
+
+class Purity:
+    """PRISM: keep adding the most accurate test, and accept wherever that ends."""
+
+    name = "accuracy"
+
+    def rank(self, p: Amount, n: Amount, parent: Cover) -> Amount:
+        return accuracy(p, n)
+
+    shown = rank
+
+    def merit(self, rule: Cover) -> tuple[float, float]:
+        return len(rule.conditions), 0
+
+    def may_improve(self, rule: Cover, best: Cover) -> bool:
+        return True
+
+    def objection(self, rule: Cover, remaining: Cover) -> str | None:
+        return None
+
+
+@dataclass(frozen=True)
+class Performance:
+    """Mitchell: the best rule seen by some measure, if it reaches a threshold."""
+
+    name: str
+    measure: Measure
+    context: Context
+    threshold: float
+
+    def shown(self, p: Amount, n: Amount, parent: Cover) -> Amount:
+        return self.measure.value(p, n, self.context)
+
+    def rank(self, p: Amount, n: Amount, parent: Cover) -> Amount:
+        return self.measure.rank(p, n, self.context)
+
+    def merit(self, rule: Cover) -> tuple[float, float]:
+        return self.rank(rule.p, rule.n, rule), rule.p
+
+    def may_improve(self, rule: Cover, best: Cover) -> bool:
+        return (self.rank(rule.p, 0, rule), rule.p) > self.merit(best)
+
+    def objection(self, rule: Cover, remaining: Cover) -> str | None:
+        performance = self.measure.performance(rule.p, rule.n, self.context)
+        if performance >= self.threshold - 1e-12:
+            return None
+        return f"its performance, {performance:.3f}, is below the threshold, {self.threshold:g}"

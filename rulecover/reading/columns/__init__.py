@@ -1,0 +1,1 @@
+"""From cells to a column: in the format that they suggest, or in the one that a model has."""

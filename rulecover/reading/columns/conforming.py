@@ -1,0 +1,156 @@
+"""Read a stream of rows in a model's formats, whatever this file alone would suggest.
+
+A cell's value depends only on its own text, the file's layout and the model, never on other
+rows. Where other cells show that an ambiguous one was misread, that is an error.
+"""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from rulecover.arrays import Floats, Mask
+from rulecover.errors import InputError, quoted
+from rulecover.reading.columns.ambiguity import SETTLED_BY, Parsed
+from rulecover.reading.columns.raw import RawColumn, quick_numbers, with_options, without_gap_values
+from rulecover.reading.options import gaps_in
+from rulecover.reading.source import Chunk, Source
+from rulecover.table.column import MISSING, Column, Format, code_type
+from rulecover.table.formats.labels import LabelFormat
+from rulecover.table.formats.numbers import COMMA, POINT, NumberFormat
+from rulecover.table.formats.quantities import QuantityFormat
+
+REMEMBERED_NEW_VALUES = 1000
+
+
+class LabelReader:
+    def __init__(self, source: Source, name: str, format: LabelFormat) -> None:
+        self.name = name
+        self.format = replace(format, gaps=format.gaps + gaps_in(name, source.options.missing))
+        self.new_values: Counter[str] = Counter()
+        """Rows per label that the model has not seen, for the first such labels."""
+        self.seen = np.zeros(len(format.labels), bool)
+        """Which of the model's labels have turned up."""
+        self._position = source.position[source.names.require(name)]
+
+    def read(self, chunk: Chunk) -> Column:
+        """The model's labels keep their codes; new ones follow them."""
+        distinct, known = chunk.cells[self._position].distinct(), self.format.code_of
+        new: dict[str, int] = {}
+        codes = []
+        for text in distinct.texts:
+            label = None if text is None else self.format.read(text)
+            if label is None:
+                codes.append(MISSING)
+            elif label in known:
+                codes.append(known[label])
+            else:
+                codes.append(new.setdefault(label, len(known) + len(new)))
+        self.seen[[code for code in codes if 0 <= code < len(known)]] = True
+        format = replace(self.format, labels=(*known, *new)) if new else self.format
+        cells = np.array(codes, code_type(len(format.labels))).take(distinct.codes)
+        column = Column(self.name, format, cells)
+        counts = column.label_counts().tolist() if new else []
+        for label, code in new.items():
+            if label in self.new_values or len(self.new_values) < REMEMBERED_NEW_VALUES:
+                self.new_values[label] += counts[code]
+        return column
+
+    def is_new(self, column: Column) -> Mask:
+        return np.asarray(column.cells >= len(self.format.labels))
+
+
+class QuantityReader:
+    """If `forgiving`, an unreadable cell is a gap, and the first one is kept in `problem`."""
+
+    def __init__(
+        self, source: Source, name: str, format: QuantityFormat, *, forgiving: bool = False
+    ) -> None:
+        self.name = name
+        self.problem: str | None = None
+        self.assumed: set[str] = set()
+        self.evident: set[str] = set()
+        self._source, self._forgiving = source, forgiving
+        self._position = source.position[source.names.require(name)]
+        self._field = source.fields[self._position]
+        self.format = with_options(format, source, self._field)
+        if self._field.kind not in (None, "nominal", format.kind):
+            raise InputError(
+                f"{source.name}: column {quoted(self._field.name)} is {self._field.kind}, "
+                f"but the model needs a {format.noun}"
+            )
+
+    def read(self, chunk: Chunk) -> Column:
+        values = self._quickly(chunk)
+        return Column(self.name, self.format, self._carefully(chunk) if values is None else values)
+
+    def _quickly(self, chunk: Chunk) -> Floats | None:
+        cells, is_text = chunk.cells[self._position], self._field.kind != self.format.kind
+        if is_text and (self.format.kind != "numeric" or COMMA in self.evident | self.assumed):
+            return None
+        if (values := quick_numbers(cells, self._source, self._field)) is None:
+            return None
+        if is_text and not self._source.options.decimal:
+            doubtful, proofs = cells.points()
+            if doubtful and self._point_or_thousands() == COMMA:
+                return None
+            self.assumed |= {POINT} if doubtful else set()
+            self.evident |= {POINT} if proofs else set()
+        return without_gap_values(values, self.format)
+
+    def _carefully(self, chunk: Chunk) -> Floats:
+        cells = chunk.cells[self._position].distinct()
+        parsed = Parsed(RawColumn(self._source, self._field, cells, [chunk.lines]), self.format)
+        if parsed.errors.any():
+            if not self._forgiving:
+                raise parsed.refusal()
+            self.problem = self.problem or str(parsed.refusal())
+        parsed.note_gaps()
+        return parsed.values(self._spelling(parsed)).take(cells.codes)
+
+    def _spelling(self, parsed: Parsed) -> str | None:
+        spelling = self.format.spelling or self.format.usual_spelling
+        if self.format.kind == "numeric":
+            spelling = self._point_or_thousands()
+            if parsed.has_ambiguous_comma():
+                spelling = self.format.spelling or parsed.separators_spelling()
+        self.evident |= parsed.evident_spellings()
+        if spelling and parsed.ambiguous.any():
+            self.assumed.add(spelling)
+        if self.assumed and len(self.assumed | self.evident) > 1:
+            telling = np.logical_or(*parsed.proves.values())
+            raise parsed.raw.error(
+                parsed.ambiguous if parsed.ambiguous.any() else telling,
+                f"leaves it unclear whether the column is {' or '.join(parsed.proves)}; "
+                f"give {SETTLED_BY[self.format.kind]}",
+            )
+        return spelling
+
+    def _point_or_thousands(self) -> str:
+        """How to read 1.234: as in training, unless the file has since become comma-separated."""
+        assert isinstance(self.format, NumberFormat)
+        changed = self._source.delimiter == "," and not self.format.comma_separated
+        return COMMA if self.format.spelling == COMMA and not changed else POINT
+
+
+ColumnReader = LabelReader | QuantityReader
+
+
+def column_reader(
+    source: Source, name: str, format: Format, *, forgiving: bool = False
+) -> ColumnReader:
+    if isinstance(format, LabelFormat):
+        return LabelReader(source, name, format)
+    return QuantityReader(source, name, format, forgiving=forgiving)
+
+
+def refuse_mixed_marks(source: Source, readers: list[ColumnReader]) -> None:
+    """45.000 is not 45 in a file that also says 0,1, unless the model knows that it is."""
+    numbers = [r for r in readers if isinstance(r, QuantityReader) and r.format.kind == "numeric"]
+    if any(COMMA in reader.evident for reader in numbers):
+        for reader in numbers:
+            if POINT in reader.assumed - reader.evident and not reader.format.spelling:
+                raise InputError(
+                    f"{source.name}: other columns have decimal commas, so it is unclear whether "
+                    f"the points in {quoted(reader.name)} mark thousands; give --decimal"
+                )

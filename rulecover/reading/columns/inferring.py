@@ -1,0 +1,173 @@
+"""Decide from all of a column's cells whether they are quantities, and in which format."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from rulecover.errors import quoted
+from rulecover.reading.columns.ambiguity import Parsed
+from rulecover.reading.columns.padding import holds_codes
+from rulecover.reading.columns.raw import RawColumn, with_options
+from rulecover.reading.files.fast_parser import MANY_VALUES
+from rulecover.table.column import Column, shrunk
+from rulecover.table.formats.dates import MONTH_PATTERN, DateFormat
+from rulecover.table.formats.numbers import COMMA, MAGNITUDES, POINT, NumberFormat
+from rulecover.table.formats.quantities import UNREADABLE, QuantityFormat
+from rulecover.table.formats.times import HOURS_FIRST, MINUTES_FIRST, TimeFormat
+
+_WITH_UNIT = re.compile(r"[-+]?[$€£¥]?\d[\d.,]{0,20}( ?)(°?[^\W\d_]{1,8}(?:/[^\W\d_]{1,3})?)")
+_OTHER_FIXES = ", give the column to --nominal or --ignore"
+
+
+def parse_column(raw: RawColumn, *, numeric: bool = False) -> Parsed | None:
+    """The column as quantities; None if it holds labels. `numeric` settles that it is numbers."""
+    declared = "numeric" if numeric else raw.field.kind
+    if declared == "nominal":
+        return None
+    # A sample, so that a column of ids is not read in vain.
+    texts = raw.cells.texts[:: len(raw.cells.texts) // 100 + 1]
+    plain = with_options(NumberFormat(), raw.source, raw.field)
+    sample = [word for text in texts if (word := plain.word(text or ""))]
+    are_months = bool(sample) and all(re.fullmatch(r"(19|20)\d\d-\d\d", word) for word in sample)
+    dates = DateFormat(pattern=MONTH_PATTERN if are_months else None)
+    formats: list[QuantityFormat] = [_number_format(sample), dates, TimeFormat()]
+    if raw.source.options.date_format:  # It may be all digits.
+        formats[:2] = formats[1::-1]
+    for format in (with_options(format, raw.source, raw.field) for format in formats):
+        if format.kind == declared:
+            if (parsed := Parsed(raw, format)).errors.any():
+                raise parsed.refusal()
+            return parsed
+        if declared or not _fits_most(format, sample):
+            continue
+        parsed = Parsed(raw, format)
+        if format.kind == "numeric" and holds_codes(raw, parsed.words):
+            return None
+        if not parsed.unreadable.any() or _has_typos(parsed, sample):
+            return parsed
+    return None
+
+
+def _fits_most(format: QuantityFormat, sample: list[str]) -> bool:
+    return 2 * sum(format.readings(word) != UNREADABLE for word in sample) >= max(1, len(sample))
+
+
+def _number_format(sample: list[str]) -> NumberFormat:
+    """Many texts that end in K or M are abbreviated; many that end in kg have that unit."""
+    found = [match for word in sample if (match := _WITH_UNIT.fullmatch(word))]
+    if len(sample) < 8 or not found:
+        return NumberFormat()
+    # Seats 12B and 14B are no billions, and 300 K is a temperature.
+    suffixes = Counter(match[1] + match[2] for match in found)
+    if suffixes.keys() <= MAGNITUDES.keys() and suffixes.keys() != {"B"}:
+        return NumberFormat(abbreviated=True)
+    ((unit, users),) = Counter(match[2] for match in found).most_common(1)
+    return NumberFormat(unit=unit if users >= 0.9 * len(sample) else "")
+
+
+def _has_typos(parsed: Parsed, sample: list[str]) -> bool:
+    """Tell a typo among measurements from labels such as 2, 3, 4, 5more, or 2011-12, 2012-13."""
+    raw, noun = parsed.raw, parsed.format.noun
+    if noun == "date" and all(re.fullmatch(r"\d+|\d{4}-\d\d", word) for word in sample):
+        return False
+    values, strays = parsed.readable.sum(), parsed.unreadable.sum()
+    cells, stray_cells = (raw.rows_per_text[m].sum() for m in (parsed.readable, parsed.unreadable))
+    rare = stray_cells <= max(1, cells / 20)
+    if not parsed.errors.any() and (rare or values > 30 or strays <= values / 5):
+        return True
+    if (values > 30 and strays <= values / 5) or (values >= 5 and rare):
+        raise parsed.refusal(_OTHER_FIXES)
+    if rare or values > 30:
+        line, text = raw.earliest(parsed.unreadable)
+        raw.note(f"read as labels, as {quoted(text)} ({raw.source.line_word} {line}) is no {noun}")
+    return False
+
+
+def quantity_column(parsed: Parsed, elsewhere: set[str]) -> Column:
+    """`elsewhere` are the spellings that the file's other columns prove."""
+    raw, spelling = parsed.raw, _spelling(parsed, elsewhere)
+    values = parsed.values(spelling)
+    format = replace(parsed.format, spelling=_worth_keeping(parsed, spelling, elsewhere))
+    if isinstance(format, NumberFormat) and format.spelling == COMMA:
+        dotted = any(word and "." in word and "," not in word for word in parsed.words)
+        format = replace(format, comma_separated=raw.source.delimiter == ",", dotted=dotted)
+    elif isinstance(format, NumberFormat):
+        format = replace(format, float32=raw.field.float32)
+    _note_guesses(parsed, format)
+    written = {}
+    if len(values) <= MANY_VALUES:
+        pairs = sorted(
+            zip(parsed.words, values.tolist(), strict=True), key=lambda p: -len(p[0] or "")
+        )
+        written = {value: word for word, value in pairs if word is not None}
+    cells = (shrunk(values) if format.kind == "numeric" else values).take(raw.cells.codes)
+    return Column(raw.field.name, format, cells, written, raw.field.unnamed)
+
+
+def with_flag(column: Column) -> Column:
+    """Mark a numeric column that holds only 0 and 1."""
+    if not isinstance(column.format, NumberFormat):
+        return column
+    for cells in (column.cells[:50], column.cells):
+        if ((cells != 0) & (cells != 1) & ~np.isnan(cells)).any():
+            return column
+    return replace(column, format=replace(column.format, flag=not column.gaps().all()))
+
+
+def _spelling(parsed: Parsed, elsewhere: set[str]) -> str | None:
+    """Ambiguous cells follow their column, else the file's other columns, else its separator."""
+    raw, kind, own = parsed.raw, parsed.format.kind, parsed.evident_spellings()
+    if kind == "time":
+        return _time_spelling(parsed)
+    if len(own) > 1 and (kind == "date" or parsed.ambiguous.any()):
+        rarer = min(sorted(own), key=lambda spelling: int(parsed.proves[spelling].sum()))
+        raise raw.error(parsed.proves[rarer], f"is {rarer}, unlike other cells; use one spelling")
+    evident = own or (elsewhere & set(parsed.proves))
+    if parsed.stated or len(evident) == 1:
+        return parsed.stated or evident.pop()
+    if kind == "date" or not parsed.ambiguous.any():
+        return None
+    if parsed.has_ambiguous_comma():
+        return parsed.separators_spelling()
+    # Semicolons are the mark of countries where 2.283 is two thousand.
+    return None if raw.source.delimiter == ";" else POINT
+
+
+def _time_spelling(parsed: Parsed) -> str:
+    """Beside 1:03:10, a runner's 59:10 is minutes; beside 09:30:15, 09:45 is a time of day."""
+    short = parsed.values(HOURS_FIRST)[parsed.ambiguous]
+    longer = [w for w, two in zip(parsed.words, parsed.ambiguous, strict=True) if w and not two]
+    mixed = len(short) > 0 and any(word.count(":") == 2 or "." in word for word in longer)
+    return MINUTES_FIRST if mixed and np.nanmax(short, initial=0) > 86400 else HOURS_FIRST
+
+
+def _worth_keeping(parsed: Parsed, spelling: str | None, elsewhere: set[str]) -> str | None:
+    """A point that any program writes says nothing of how another file spells its thousands."""
+    if parsed.raw.field.kind == "numeric" or spelling == HOURS_FIRST:
+        return None
+    if spelling == POINT and not parsed.stated:
+        has_commas = any("," in word for word in parsed.words if word)
+        return POINT if has_commas or COMMA in elsewhere else None
+    return None if parsed.raw.field.kind else spelling
+
+
+def _note_guesses(parsed: Parsed, format: QuantityFormat) -> None:
+    raw, words = parsed.raw, [word for word in parsed.words[:1000] if word]
+    parsed.note_gaps()
+    if isinstance(format, NumberFormat) and format.abbreviated:
+        raw.note("read K, M and B as thousands, millions and billions; --nominal keeps the text")
+    if isinstance(format, TimeFormat) and parsed.ambiguous.any():
+        if any(word.count(":") == 2 for word in words):
+            units = "minutes and seconds" if format.spelling else "hours and minutes"
+            raw.note(f"read cells such as {quoted(raw.earliest(parsed.ambiguous)[1])} as {units}")
+    elif isinstance(format, DateFormat) and not raw.source.options.first_year:
+        earlier = replace(format, first_year=format.first_year - 400)
+        if short := next(
+            (w for w in words[:50] if earlier.readings(w) != format.readings(w)), None
+        ):
+            raw.note(
+                f"read two-digit years, as in {quoted(short)}, as {format.first_year} to "
+                f"{format.first_year + 99}; --first-year chooses, such as 1925 for dates of birth"
+            )

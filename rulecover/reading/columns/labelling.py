@@ -1,0 +1,118 @@
+"""Encode a column of labels: merge stray spellings, and find their order if they have one."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from rulecover.errors import InputError, listed, quoted, suggestion
+from rulecover.reading.columns.raw import RawColumn
+from rulecover.reading.options import gaps_in
+from rulecover.table import limits
+from rulecover.table.column import MISSING, Column, code_type
+from rulecover.table.formats.labels import LABEL_GAPS, LabelFormat, fold, is_boolean
+from rulecover.table.formats.text import TRUTH_OF, tidy
+
+MOST_BANDS = 100
+_YES_NO_LETTERS = {"y", "n", "t", "f", "m", "no", "ok"}
+_AMOUNT = r"[$€£]?(-?\d[\d,]*(?:\.\d+)?|-?inf)(k?)%?"
+_BAND = re.compile(
+    r"(?P<below><=?|≤|under |below |less than |up to )? ?"
+    r"(?P<above>>=?|≥|over |above |more than )? ?"
+    rf"[(\[]?{_AMOUNT}(?: ?(?:-|–|to|,) ?{_AMOUNT})?[)\]]?"
+    r"(?P<more> ?\+| (?:and|or) (?:over|more|above|older))?(?: ?[a-z/]{1,10})?"
+)
+
+
+def nominal_column(raw: RawColumn, *, merge: bool) -> Column:
+    """Labels are as declared, or else sorted."""
+    texts, gaps = raw.cells.texts, gaps_in(raw.field.name, raw.source.options.missing)
+    if len(texts) > limits.VALUES_IN_COLUMN:
+        raise InputError(
+            f"{raw.source.name}: column {quoted(raw.field.name)} has more than "
+            f"{limits.VALUES_IN_COLUMN:,} values, the limit; leave it out with --ignore"
+        )
+    if not raw.source.verbatim:
+        texts = [text and tidy(text) for text in texts]
+    missing = {*gaps, *(() if raw.source.verbatim else LABEL_GAPS)}
+    texts = [None if text in missing else text for text in texts]
+    if merge and not raw.source.verbatim:
+        texts = _merged(raw, texts)
+    labels = raw.field.labels
+    if labels is None:
+        labels = tuple(sorted({text for text in texts if text is not None}))
+    code_of: dict[str | None, int] = {label: code for code, label in enumerate(labels)}
+    code_of[None] = MISSING
+    if raw.field.labels is not None and not all(text in code_of for text in texts):
+        undeclared = np.array([text not in code_of for text in texts])
+        raise raw.error(undeclared, f"is not declared; the header lists {listed(labels, 5)}")
+    codes = np.array([code_of[text] for text in texts], code_type(len(labels)))
+    column = Column(raw.field.name, LabelFormat(labels, gaps), codes.take(raw.cells.codes))
+    if raw.field.order:
+        return in_order(column, [label for label in raw.field.order if tidy(label) not in missing])
+    bands = _bands_in_order(labels) if merge else None
+    return in_order(column, bands) if bands else column
+
+
+def in_order(column: Column, order: Sequence[str]) -> Column:
+    """The column with its labels ranked as given. The order may name labels that it lacks."""
+    column = column.as_nominal().without_unused_labels()
+    assert isinstance(column.format, LabelFormat)
+    labels = tuple(dict.fromkeys(column.format.read(text) or text for text in order))
+    used = (column.labels[code] for code in np.flatnonzero(column.label_counts()))
+    if (left_out := next((label for label in used if label not in labels), None)) is not None:
+        raise InputError(
+            f"--ordered gives no place to {quoted(left_out)} of column {quoted(column.name)}; "
+            f"add it, or name it with --missing ({suggestion(left_out, labels)})"
+        )
+    return column.with_labels(labels, ordered=True)
+
+
+def _bands_in_order(labels: tuple[str, ...]) -> list[str] | None:
+    """Labels such as <18, 18-25, 26-35 and 65+, if that is what they all are and none overlap."""
+    if not 3 <= len(labels) <= MOST_BANDS:
+        return None
+    spans = {}
+    for label in labels:
+        if not (band := _BAND.fullmatch(label.lower())):
+            return None
+        low = float(band[3].replace(",", "")) * (1000 if band[4] or band[6] else 1)
+        high = float(band[5].replace(",", "")) * (1000 if band[6] else 1) if band[5] else low
+        is_top = band["above"] or band["more"]
+        spans[label] = (-math.inf if band["below"] else low, math.inf if is_top else high)
+    ranked = sorted(spans.values())
+    apart = all(a[0] <= a[1] <= b[0] <= b[1] and a != b for a, b in pairwise(ranked))
+    # Bare numbers with a letter, such as 1a and 2b, are codes.
+    spread = any(low < high for low, high in ranked)
+    return sorted(labels, key=spans.__getitem__) if apart and spread else None
+
+
+def _merged(raw: RawColumn, texts: list[str | None]) -> list[str | None]:
+    """Give labels that differ only in case or spacing their commonest spelling."""
+    key_of = {text: fold(text) for text in texts if text is not None}
+    keys, difference = set(key_of.values()), "differ only in case or spacing"
+    if len(keys) > 2 and keys <= TRUTH_OF.keys() and any(is_boolean({key}) for key in keys):
+        key_of = {text: str(TRUTH_OF[key]) for text, key in key_of.items()}
+        difference = "mean the same"
+    elif len(keys) == len(key_of):
+        return texts
+    groups: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
+    for text, count in zip(texts, raw.rows_per_text.tolist(), strict=True):
+        if text is not None:
+            groups[key_of[text]][text] += count
+    ranked = [sorted(g.items(), key=lambda item: (-item[1], item[0])) for g in groups.values()]
+    clashes = sorted(group for group in ranked if len(group) > 1)
+    example = f"{quoted(clashes[0][1][0])} and {quoted(clashes[0][0][0])}"
+    # In short codes, such as the genotypes AA, Aa and aa, case is the meaning.
+    are_codes = all(len(key) <= 2 for key in groups) and not set(groups) <= _YES_NO_LETTERS
+    if are_codes and all(4 * group[1][1] >= group[0][1] for group in clashes):
+        raw.note(f"kept {example} apart, as codes that differ in case")
+        return texts
+    raw.note(f"merged labels that {difference}, such as {example}; --nominal keeps them apart")
+    usual = {text: group[0][0] for group in ranked for text, _ in group}
+    if difference == "mean the same" and not is_boolean({fold(text) for text in usual.values()}):
+        usual = {text: "yes" if TRUTH_OF[fold(text)] else "no" for text in usual}
+    return [text if text is None else usual[text] for text in texts]

@@ -1,0 +1,141 @@
+"""What every kind of model has, and what each kind must be able to say of a row."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+from rulecover.arrays import Ints
+from rulecover.rules.conditions import Condition
+from rulecover.rules.rule import Rule, plain
+from rulecover.table.column import Format
+from rulecover.table.formats.labels import LabelFormat
+from rulecover.table.table import Table
+
+Setting: TypeAlias = str | int | float | bool | tuple[str, ...]
+Fired: TypeAlias = tuple[int, ...]
+"""The rules that decide a row, as positions in `with_default`."""
+
+YES, NO = "yes", "no"
+
+
+class Decisions(NamedTuple):
+    """Many rows fire the same rules, so each such case is listed once."""
+
+    cases: Sequence[Fired]
+    case_of_row: Ints
+
+
+class Outcome(NamedTuple):
+    label: str
+    rule: int | str
+    confidence: float | None
+
+
+class Reference(NamedTuple):
+    """How the model did when it was last counted. It outlives edits, for `check` to go by."""
+
+    right: float
+    rows: float
+    recalls: Mapping[str, tuple[float, float]] = {}
+    """For each class, its rows that were right, and all its rows."""
+    gaps: Mapping[str, float] = {}
+    novel: Mapping[str, float] = {}
+    """For each column of labels, how many of as many fresh rows should hold an unseen one."""
+
+    @property
+    def baseline(self) -> float | None:
+        """The accuracy of always naming the commonest class."""
+        return max(rows for _, rows in self.recalls.values()) / self.rows if self.recalls else None
+
+
+class Remark(NamedTuple):
+    """A person's own comments at one line of the text form."""
+
+    above: tuple[str, ...] = ()
+    beside: str = ""
+
+
+@dataclass(frozen=True)
+class RuleModel(ABC):
+    target: str
+    rules: tuple[Rule, ...]
+    default: Rule
+    formats: Mapping[str, Format]
+    """Every column that is tested, the target, and any others that were learned from."""
+    algorithm: str | None = None
+    """None for a model that was written by hand."""
+    settings: Mapping[str, Setting] = field(default_factory=dict)
+    question: Condition | None = None
+    """If the classes are yes and no to a condition, that condition."""
+    reference: Reference | None = None
+    sealed: bool = True
+    """The counts are known to be those of the rules as they now stand."""
+    remarks: Mapping[str, Remark] = field(default_factory=dict, compare=False)
+
+    @abstractmethod
+    def decide(self, table: Table) -> Decisions: ...
+
+    @abstractmethod
+    def outcome(self, fired: Fired) -> Outcome: ...
+
+    @cached_property
+    def with_default(self) -> tuple[Rule, ...]:
+        return (*self.rules, self.default)
+
+    @cached_property
+    def classes(self) -> tuple[str, ...]:
+        format = self.formats[self.target]
+        assert isinstance(format, LabelFormat)
+        return format.labels
+
+    @property
+    def answer_column(self) -> str:
+        """The column of a table that tells a row's true class."""
+        return self.question.feature.column if self.question else self.target
+
+    @cached_property
+    def conditions(self) -> tuple[Condition, ...]:
+        """Each once."""
+        return tuple(dict.fromkeys(c for rule in self.rules for c in rule.conditions))
+
+    @cached_property
+    def tested(self) -> dict[str, Format]:
+        return {c.feature.column: self.formats[c.feature.column] for c in self.conditions}
+
+    @property
+    def condition_count(self) -> int:
+        return sum(len(rule.conditions) for rule in self.rules)
+
+    @property
+    def terms(self) -> int:
+        return sum(rule.terms for rule in self.rules)
+
+    @cached_property
+    def is_counted(self) -> bool:
+        return all(rule.counts for rule in self.with_default)
+
+    @property
+    def rows(self) -> float | None:
+        """None unless every rule has its counts."""
+        return plain(self.reference.rows) if self.reference and self.is_counted else None
+
+    @property
+    def accuracy(self) -> float | None:
+        """On the rows that were counted."""
+        return self.reference.right / self.rows if self.reference and self.rows else None
+
+    def number(self, position: int) -> int | str:
+        return "default" if position == len(self.rules) else position + 1
+
+    def caveat(self) -> str | None:
+        """Why the counts are missing or in doubt."""
+        renew = "`rulecover recount MODEL DATA` renews them"
+        if self.reference and not self.is_counted:
+            first = next(at for at, rule in enumerate(self.with_default) if not rule.counts)
+            where = f"from rule {first + 1} on" if first < len(self.rules) else "for the default"
+            return f"the model was edited, so it has no counts {where}; {renew}"
+        if self.algorithm and not self.sealed:
+            return f"the model's counts have no seal, so are stale if it was ever edited; {renew}"
+        return None

@@ -1,0 +1,52 @@
+"""One rule, and its counts."""
+
+from typing import NamedTuple
+
+from rulecover.rules.conditions import Conditions
+from rulecover.rules.premise import phrases
+from rulecover.rules.words import word
+
+
+class Counts(NamedTuple):
+    """Real rows. `covered` are those that this rule decides."""
+
+    covered: float
+    correct: float
+    wrong: tuple[tuple[str, float], ...] = ()
+    """The true classes of the covered rows that are not correct."""
+    alone: tuple[float, float] | None = None
+    """Covered and correct if no rule stood above this one."""
+
+    @property
+    def accuracy(self) -> float | None:
+        return self.correct / self.covered if self.covered else None
+
+
+class Rule(NamedTuple):
+    conditions: Conditions
+    label: str
+    counts: Counts | None = None
+
+    @property
+    def premise(self) -> str:
+        return " AND ".join(phrases(self.conditions))
+
+    @property
+    def conclusion(self) -> str:
+        return word(self.label)
+
+    @property
+    def terms(self) -> int:
+        return sum(condition.terms for condition in self.conditions)
+
+    def __str__(self) -> str:
+        if not self.conditions:
+            return f"ELSE {self.conclusion}"
+        return f"IF {self.premise} THEN {self.conclusion}"
+
+
+def plain(rows: float) -> float:
+    """A sum of fractional rows without rounding noise; an int if it is whole."""
+    if not float(rows).is_integer():
+        rows = float(f"{rows:.12g}")
+    return int(rows) if float(rows).is_integer() and abs(rows) < 2**53 else float(rows)

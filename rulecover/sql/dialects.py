@@ -1,0 +1,169 @@
+"""What differs between engines. In each template, {x} is a column and {t} is trimmed text."""
+
+import re
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from rulecover.errors import InputError, quoted, suggestion
+
+# No pattern has a backslash, which each engine would read in its own way.
+PLAIN_NUMBER = "^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?$"
+LOCAL_TIME = "^[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}(:[0-9]{2}([.][0-9]+)?)?)?"
+ZONE = "(Z|[-+][0-9]{2}(:?[0-9]{2})?)"
+_ISO_WEEK = (1, 2, 3, 4, 5, 6, 7)
+_LOCAL, _ZONED = (pattern.replace("{", "{{").replace("}", "}}") for pattern in (LOCAL_TIME, ZONE))
+
+
+@dataclass(frozen=True)
+class Dialect:
+    name: str
+    text: str = "CAST({x} AS TEXT)"
+    is_text: str = "TYPEOF({x}) = 'VARCHAR'"
+    matches: str = ""
+    """Whether a regular expression, {pattern}, is found in {t}. SQLite has none."""
+    fail: str = "ERROR({message})"
+    number: str = "TRY_CAST({t} AS DOUBLE)"
+    """NULL unless the text is a plain number."""
+    typed_number: str = ""
+    """The same for a column of any type, if that need not go by way of its text."""
+    inexact: str = ""
+    """Whether the text of a typed number has lost digits."""
+    moment: str = "TRY_CAST({t} AS TIMESTAMP)"
+    """In UTC; NULL for a gap."""
+    timestamp: str = "CAST({t} AS TIMESTAMP)"
+    zone_doubt: str = ""
+    """Whether the moment may not be in UTC."""
+    hour: str = "EXTRACT(HOUR FROM {moment})"
+    month: str = "EXTRACT(MONTH FROM {moment})"
+    weekday: str = "EXTRACT(ISODOW FROM {moment})"
+    week: tuple[int, ...] = _ISO_WEEK
+    """What `weekday` gives from Monday to Sunday."""
+    position: str = "INSTR({t}, ':')"
+    exact: str = "{t}"
+    """Text whose final spaces count when it is compared."""
+
+    def string(self, text: str) -> str:
+        if "\0" in text:
+            raise InputError(f"the label {quoted(text)} holds a NUL, which SQL cannot")
+        if self.name == "spark" and "${" in text:  # Spark would expand it as a variable.
+            return self.concat(*map(self.string, re.split(r"(?<=\$)(?=\{)", text)))
+        if self.name == "mysql" and ("\\" in text or not text.isascii()):
+            # Neither the connection's character set nor its escaping mode can change these bytes.
+            return f"_utf8mb4 X'{text.encode().hex()}'"
+        return exp.Literal.string(text).sql(self.name)
+
+    def concat(self, *parts: str) -> str:
+        return " || ".join(parts) if self.name == "sqlite" else f"CONCAT({', '.join(parts)})"
+
+    def identifier(self, name: str, *, exact: bool = False) -> str:
+        if "\0" in name or (self.name == "spark" and "${" in name):
+            raise InputError(f"the name {quoted(name)} cannot be written in {self.name}; rename it")
+        if self.name == "snowflake" and not exact and re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+            name = name.upper()  # As Snowflake stores any name that was not quoted.
+        return exp.Identifier(this=name, quoted=True).sql(self.name)
+
+    def table(self, name: str) -> list[str]:
+        """The parts of a name such as sales.loans. A part in double quotes is taken as it is."""
+        parts = re.findall(r'(?:^|\.)("[^"]+"(?=\.|$)|[^.]*)', name)
+        if not all(parts) or len(parts) > 3 or name.startswith("."):
+            raise InputError(f"--table takes a name such as sales or db.sales, not {quoted(name)}")
+        bare = [part[1:-1] if re.fullmatch('"[^"]+"', part) else part for part in parts]
+        return [self.identifier(b, exact=b != part) for b, part in zip(bare, parts, strict=True)]
+
+
+_ALL = [
+    Dialect(
+        "sqlite",
+        is_text="TYPEOF({x}) = 'text'",
+        fail="JSON_EXTRACT('{{}}', {message})",
+        # The comparison converts the text only if all of it is a number.
+        number="IIF(CAST({t} AS REAL) = {t}, CAST({t} AS REAL), NULL)",
+        typed_number="IIF(CAST({x} AS REAL) = {x}, CAST({x} AS REAL), NULL)",
+        moment="JULIANDAY({t})",
+        timestamp="JULIANDAY({t})",
+        hour="CAST(STRFTIME('%H', {moment}) AS INTEGER)",
+        month="CAST(STRFTIME('%m', {moment}) AS INTEGER)",
+        weekday="CAST(STRFTIME('%w', {moment}) AS INTEGER)",
+        week=(1, 2, 3, 4, 5, 6, 0),
+    ),
+    Dialect(
+        "duckdb",
+        matches="REGEXP_MATCHES({t}, {pattern})",
+        number="NULLIF(TRY_CAST({t} AS DOUBLE), 'NaN')",
+        typed_number="NULLIF(IF(TYPEOF({x}) = 'FLOAT', TRY_CAST({t} AS DOUBLE), "
+        "TRY_CAST({x} AS DOUBLE)), 'NaN')",
+        moment=f"CASE WHEN REGEXP_MATCHES({{t}}, ':.*{_ZONED}$') "
+        "THEN MAKE_TIMESTAMP(EPOCH_US(CAST({t} AS TIMESTAMPTZ))) "
+        "ELSE TRY_CAST({t} AS TIMESTAMP) END",
+    ),
+    Dialect(
+        "postgres",
+        is_text="CAST(PG_TYPEOF({x}) AS TEXT) ~ 'text|char'",
+        matches="{t} ~ {pattern}",
+        fail="CAST(CAST({message} AS INTEGER) AS TEXT)",
+        number="CASE WHEN {t} ~ '^[-+]?([.]?[0-9]|[Ii]nf)' THEN CAST({t} AS DOUBLE PRECISION) END",
+        moment=f"CASE WHEN {{t}} ~ ':.*{_ZONED}$' "
+        "THEN CAST({t} AS TIMESTAMPTZ) AT TIME ZONE 'UTC' "
+        "WHEN {t} ~ '^[0-9]' THEN CAST({t} AS TIMESTAMP) END",
+        position="STRPOS({t}, ':')",
+    ),
+    Dialect(
+        "mysql",
+        text="CONVERT({x} USING utf8mb4) COLLATE utf8mb4_bin",
+        is_text="CHARSET({x}) <> 'binary'",
+        matches="{t} REGEXP {pattern}",
+        # It has no way to raise, but an overflow's message quotes the whole expression.
+        fail="EXP(1000 + LENGTH({message}))",
+        number=f"CASE WHEN {{t}} REGEXP '{PLAIN_NUMBER}' THEN CAST({{t}} AS DOUBLE) END",
+        inexact="CHARSET({x}) = 'binary' AND {x} <> CAST({t} AS DOUBLE) "
+        "AND {x} <> CAST({t} AS FLOAT)",
+        moment=f"CASE WHEN {{t}} REGEXP '{_LOCAL}$' THEN CAST({{t}} AS DATETIME(6)) END",
+        timestamp="CAST({t} AS DATETIME(6))",
+        weekday="(WEEKDAY({moment}) + 1)",
+        exact="CAST({t} AS BINARY)",
+    ),
+    Dialect(
+        "spark",
+        text="CAST({x} AS STRING)",
+        is_text="TYPEOF({x}) = 'string'",
+        matches="{t} RLIKE {pattern}",
+        fail="RAISE_ERROR({message})",
+        number="NANVL(TRY_CAST({t} AS DOUBLE), NULL)",
+        zone_doubt="CURRENT_TIMEZONE() NOT IN ('UTC', 'Etc/UTC', 'GMT', 'Z', '+00:00') "
+        f"AND (TYPEOF({{x}}) = 'timestamp' OR {{t}} RLIKE ':.*{_ZONED}$')",
+        weekday="(WEEKDAY({moment}) + 1)",
+    ),
+    Dialect(
+        "bigquery",
+        text="CAST({x} AS STRING)",
+        is_text="TYPEOF({x}) = 'STRING'",
+        matches="REGEXP_CONTAINS({t}, {pattern})",
+        number="IF(IS_NAN(SAFE_CAST({t} AS FLOAT64)), NULL, SAFE_CAST({t} AS FLOAT64))",
+        moment="SAFE_CAST({t} AS TIMESTAMP)",
+        weekday="EXTRACT(DAYOFWEEK FROM {moment})",
+        week=(2, 3, 4, 5, 6, 7, 1),
+    ),
+    Dialect(
+        "snowflake",
+        is_text="TYPEOF(TO_VARIANT({x})) = 'VARCHAR'",
+        matches="REGEXP_INSTR({t}, {pattern}) > 0",
+        fail="CAST(TO_NUMBER({message}) AS TEXT)",
+        number="NULLIF(TRY_CAST({t} AS DOUBLE), 'NaN')",
+        typed_number="IFF(TYPEOF(TO_VARIANT({x})) = 'DOUBLE', "
+        "NULLIF(CAST({x} AS DOUBLE), 'NaN'), NULLIF(TRY_CAST({t} AS DOUBLE), 'NaN'))",
+        moment="TRY_CAST({t} AS TIMESTAMP_NTZ)",
+        timestamp="CAST({t} AS TIMESTAMP_NTZ)",
+        zone_doubt="REGEXP_INSTR({t}, ':.*[-+][0-9:]*[1-9][0-9:]*$') > 0",
+        weekday="DAYOFWEEKISO({moment})",
+        position="POSITION(':', {t})",
+    ),
+]
+DIALECTS = {dialect.name: dialect for dialect in _ALL}
+
+
+def dialect_named(name: str) -> Dialect:
+    name = {"postgresql": "postgres", "mariadb": "mysql"}.get(name.lower(), name.lower())
+    if name not in DIALECTS:
+        raise InputError(f"no dialect {quoted(name)}; {suggestion(name, DIALECTS)}")
+    return DIALECTS[name]

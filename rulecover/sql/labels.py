@@ -1,0 +1,124 @@
+"""A column of labels in SQL: which cells mean which label, and when that cannot be told."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+from rulecover.sql.cell import USUAL_GAPS, Cell, among, any_of
+from rulecover.table.formats.dates import read_date
+from rulecover.table.formats.labels import LabelFormat, fold
+from rulecover.table.formats.numbers import format_number, read_number
+from rulecover.table.formats.quantities import UNREADABLE
+from rulecover.table.formats.text import TRUTH_OF, tidy
+from rulecover.table.formats.times import TimeFormat
+
+# Any other character, such as a wide letter or a hard space, may stand for a plainer one.
+ORDINARY = " -~À-įıĴ-ľŁ-ňŊ-žƠ-ưȘ-țΆ-ჿḀ-ẙẠ-ỿ–—‘-”€ぁ-ゖァ-ー一-龥가-힣"
+_ODD = f"[^{ORDINARY}]|  "
+
+
+class LabelCell:
+    """`doubt` holds for a cell that may be one of the `tested` labels, or a gap, in disguise."""
+
+    def __init__(self, cell: Cell, format: LabelFormat, tested: Sequence[str]) -> None:
+        self._cell, self._format, self._tested = cell, format, tested
+        self._keys: dict[str, list[str]] = {}
+        for key, label in format.by_key.items():
+            self._keys.setdefault(label, []).append(key)
+        self._padded = {tidy(label) for label in format.labels if label != tidy(label)}
+        self._number = cell.fill(cell.dialect.number)
+        self.doubt = "\n      OR ".join(self._doubts())
+
+    def is_gap(self) -> str:
+        """NULL if the cell is."""
+        cell, gaps = self._cell, self._format.gap_words
+        tests = [cell.among(cell.trimmed, gaps)]
+        tests += [cell.among(cell.lowered, USUAL_GAPS)] if self._format.by_number else []
+        if padded := [label for label in self._format.labels if label != tidy(label) in gaps]:
+            return f"({any_of(tests)} AND {cell.among(self._exact, padded, negated=True)})"
+        return any_of(tests)
+
+    def is_among(self, labels: Sequence[str]) -> str:
+        """NULL if the cell is."""
+        cell = self._cell
+        texts: dict[str, list[str]] = {cell.lowered: [], cell.trimmed: [], self._exact: []}
+        for label in labels:
+            if label not in self._keys:
+                texts[self._exact if tidy(label) in self._padded else cell.trimmed].append(label)
+                continue
+            # Engines agree on the lower case of ASCII letters only.
+            for spelling in self._spellings(label):
+                if spelling.isascii():
+                    texts[cell.lowered].append(spelling.lower())
+                else:
+                    texts[cell.trimmed].append(spelling)
+        tests = [cell.among(value, words) for value, words in texts.items() if words]
+        if self._format.by_number and labels:
+            numbers = among(self._number, (format_number(float(label)) for label in labels))
+            is_code = cell.matches("^0[0-9]+$", ["0[0-9]*"])
+            tests.append(f"COALESCE({numbers} AND NOT {is_code}, 1 = 0)")
+        found = any_of(tests) if tests else among(cell.trimmed, [])
+        if any(fold(gap) in self._keys.get(x, ()) for gap in self._format.gaps for x in labels):
+            return f"({found} AND NOT {self.is_gap()})"
+        return found
+
+    @property
+    def _exact(self) -> str:
+        return self._cell.fill(self._cell.dialect.exact, self._cell.text)
+
+    def _spellings(self, label: str) -> list[str]:
+        forms = [label.strip(" "), *self._keys[label]]
+        forms += [key + ending for key in self._keys[label] for ending in (".", ".0")]
+        forms += [case(form) for form in forms for case in (str.upper, str.title, str.capitalize)]
+        forms += [unicodedata.normalize("NFD", label)]
+        return [
+            form for form in dict.fromkeys(forms) if self._format.by_key.get(fold(form)) == label
+        ]
+
+    def _doubts(self) -> Iterator[str]:
+        cell, format = self._cell, self._format
+        odd = cell.matches(_ODD, [f"*[^{ORDINARY}]*", "*  *"])
+        # Some engines lower İ to i, so a label that holds it may pass for another.
+        keys = {key for label in self._tested for key in self._keys.get(label, ())}
+        known = [x for x in format.labels if x.isascii() or x.replace("İ", "i").lower() not in keys]
+        known = [
+            x.strip(" ") for x in (*known, *format.gaps) if re.search(_ODD, x) and "\0" not in x
+        ]
+        yield f"{odd} AND {cell.among(cell.trimmed, known, negated=True)}" if known else odd
+
+        cased = [x for x in self._tested if x in self._keys and not fold(x).isascii()]
+        if shapes := [
+            _in_any_case(fold(label)) for label in cased if fold(label) != fold(label).upper()
+        ]:
+            globs = [shape + ending for shape in shapes for ending in ("", ".")]
+            similar = cell.matches(f"^({'|'.join(shapes)})[.]?$", globs)
+            seen = [text for label in cased for text in self._spellings(label)]
+            yield f"{similar} AND {cell.among(cell.trimmed, seen, negated=True)}"
+
+        if any(self._is_retyped(label) for label in self._tested):
+            yield f"NOT {cell.is_text} AND {cell.among(cell.trimmed, format.labels, negated=True)}"
+        if format.by_number:  # A spelling that only the engine or only Python takes for a number.
+            is_word = cell.matches(
+                "[^-+.0-9eE]|^0[0-9].*[.eE]|[0-9]{16}", ["*[^-+.0-9eE]*", "0[0-9]*[.eE]*"]
+            )
+            yield f"{self._number} IS NOT NULL AND {is_word}"
+
+    def _is_retyped(self, label: str) -> bool:
+        """Whether a loader that guesses types would store the label as something else."""
+        if self._format.by_number or len(self._keys.get(label, ())) > 1:
+            return False
+        readings = read_number(label), read_date(label), TimeFormat().readings(label)
+        is_quantity = any(r != UNREADABLE for r in readings) and not re.fullmatch(
+            "-?[1-9][0-9]*|0", label
+        )
+        return is_quantity or (label.lower() in TRUTH_OF and len(label) > 1)
+
+
+def _in_any_case(key: str) -> str:
+    """A pattern that is both a regular expression and a GLOB; signs match any but a letter."""
+    parts = []
+    for char in key:
+        cases = dict.fromkeys(c for c in (char, char.upper(), "Σσς" * (char in "σς")) if c)
+        letters = "".join(case for case in cases if len(case) == 1 or char in "σς")
+        parts.append(f"[{letters}{'ẞ' * (char == 'ß')}]" if char.isalnum() else "[^a-z]")
+    return "".join(parts)

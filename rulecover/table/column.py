@@ -1,0 +1,116 @@
+"""One column: its format, and its cells as an array."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from typing import TypeAlias
+
+import numpy as np
+
+from rulecover.arrays import Array, Floats, Ints, Mask
+from rulecover.table.formats.dates import DateFormat, format_date, to_seconds
+from rulecover.table.formats.labels import LabelFormat
+from rulecover.table.formats.numbers import NumberFormat, format_number
+from rulecover.table.formats.quantities import Quantity, QuantityFormat
+from rulecover.table.formats.times import TimeFormat, format_time
+
+Format: TypeAlias = LabelFormat | QuantityFormat
+FORMATS: dict[str, type[Format]] = {
+    kind.kind: kind for kind in (LabelFormat, NumberFormat, DateFormat, TimeFormat)
+}
+MISSING = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Labels are held as their places in the format's list, with MISSING for a gap.
+
+    Numbers are themselves, and dates and times are seconds, with NaN for a gap.
+    """
+
+    name: str
+    format: Format
+    cells: Array
+    written: Mapping[float, str] = field(default_factory=dict)
+    """How the file spelled each quantity, if there are few: they may turn out to be classes."""
+    unnamed: bool = False
+
+    @classmethod
+    def of_gaps(cls, name: str, format: Format, size: int) -> "Column":
+        return cls(name, format, np.full(size, MISSING if format.kind == "nominal" else np.nan))
+
+    @property
+    def kind(self) -> str:
+        return self.format.kind
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.format.labels if isinstance(self.format, LabelFormat) else ()
+
+    @property
+    def code_of(self) -> Mapping[str, int]:
+        return self.format.code_of if isinstance(self.format, LabelFormat) else {}
+
+    def at(self, rows: Ints | None) -> Array:
+        return self.cells if rows is None else self.cells.take(rows)
+
+    def gaps(self, rows: Ints | None = None) -> Mask:
+        cells = self.at(rows)
+        return np.asarray(cells == MISSING if self.kind == "nominal" else np.isnan(cells))
+
+    def label_counts(self, weights: Floats | None = None) -> Array:
+        return np.bincount(self.cells.astype(np.intp) + 1, weights, len(self.labels) + 1)[1:]
+
+    def as_nominal(self) -> "Column":
+        """A column of quantities with each as a label, in their order."""
+        if isinstance(format := self.format, LabelFormat):
+            return self
+        numbers, codes = np.unique(self.cells, return_inverse=True)
+        known = numbers[~np.isnan(numbers)].tolist()
+        labels = tuple(self.written.get(n) or format_quantity(format.value(n)) for n in known)
+        codes = np.where(self.gaps(), MISSING, codes)
+        return Column(self.name, LabelFormat(labels, format.gaps), codes)
+
+    def with_labels(self, labels: tuple[str, ...], *, ordered: bool = False) -> "Column":
+        """The same cells, coded for another list that holds every label in use."""
+        format = LabelFormat(labels, self.format.gaps, ordered)
+        codes = [*(format.code_of.get(label, MISSING) for label in self.labels), MISSING]
+        return Column(self.name, format, np.array(codes, code_type(len(labels))).take(self.cells))
+
+    def without_unused_labels(self) -> "Column":
+        if not isinstance(self.format, LabelFormat) or self.format.ordered:
+            return self
+        used = np.flatnonzero(self.label_counts()).tolist()
+        if len(used) == len(self.labels):
+            return self
+        return self.with_labels(tuple(self.labels[code] for code in used))
+
+    def take(self, rows: Ints | slice) -> "Column":
+        return replace(self, cells=self.cells[rows])
+
+
+def format_quantity(value: Quantity) -> str:
+    if isinstance(value, datetime):
+        return format_date(value)
+    return format_time(value) if isinstance(value, timedelta) else format_number(value)
+
+
+def as_cell(value: Quantity) -> float:
+    if isinstance(value, datetime):
+        return to_seconds(value)
+    return value.total_seconds() if isinstance(value, timedelta) else value
+
+
+def code_type(label_count: int) -> np.dtype[np.generic]:
+    """The smallest integer type that holds every code and MISSING."""
+    return np.min_scalar_type(-label_count - 1)
+
+
+def shrunk(numbers: Floats) -> Array:
+    """Small whole numbers take a quarter of the memory, which sparse tables need."""
+    first = numbers[:8]
+    if len(numbers) and (first == np.trunc(first)).all() and np.abs(numbers).max() < 2**15:
+        whole = numbers.astype(np.int16)
+        if (whole == numbers).all():
+            return whole
+    return numbers

@@ -1,0 +1,39 @@
+"""What a condition can test: a column, or a calendar part of a column of dates."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rulecover.table.column import MISSING, Column, Format
+from rulecover.table.formats.date_patterns import MONTHS
+from rulecover.table.formats.labels import LabelFormat
+from rulecover.table.formats.numbers import NumberFormat
+
+WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+PARTS: dict[str, Format] = {
+    "hour": NumberFormat(),
+    "weekday": LabelFormat(WEEKDAYS, ordered=True),
+    "month": LabelFormat(MONTHS, ordered=True),
+}
+
+
+class Feature(NamedTuple):
+    column: str
+    part: str | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.part}({self.column})" if self.part else self.column
+
+
+def calendar_part(dates: Column, part: str) -> Column:
+    gaps = dates.gaps()
+    hours = (np.where(gaps, 0, dates.cells) // 3600).astype(np.int64)
+    if part == "hour":
+        cells = np.where(gaps, np.nan, hours % 24)
+    elif part == "weekday":
+        cells = np.where(gaps, MISSING, (hours // 24 + WEEKDAYS.index("Thu")) % 7).astype(np.int8)
+    else:
+        months = hours.astype("datetime64[h]").astype("datetime64[M]").astype(np.int64)
+        cells = np.where(gaps, MISSING, months % 12).astype(np.int8)
+    return Column(Feature(dates.name, part).name, PARTS[part], cells)

@@ -1,0 +1,73 @@
+"""What numbers, dates and times share: each is held as a float, and some cells read two ways."""
+
+import math
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import ClassVar, NamedTuple
+
+from rulecover.table.formats.text import GAP_WORDS, tidy
+
+Quantity = float | datetime | timedelta
+DASHES = ("-", "\u2013", "\u2014")
+
+
+class Readings(NamedTuple):
+    """A cell's value under each of two spellings; None where that spelling cannot read it."""
+
+    first: float | None
+    second: float | None
+
+
+UNREADABLE = Readings(None, None)
+
+
+@dataclass(frozen=True)
+class QuantityFormat:
+    kind: ClassVar[str]
+    noun: ClassVar[str]
+    example: ClassVar[str]
+    spellings: ClassVar[tuple[str, str]]
+    usual_spelling: ClassVar[str | None]
+
+    spelling: str | None = None
+    """Which of `spellings` settles a cell that reads both ways."""
+    gaps: tuple[str, ...] = ()
+    """Further cells that mean a gap."""
+    lenient: bool = False
+    """A cell that cannot be read is a gap too."""
+
+    def readings(self, word: str) -> Readings:
+        raise NotImplementedError
+
+    def literal(self, text: str) -> float | None:
+        """A value as a rule spells it."""
+        raise NotImplementedError
+
+    def value(self, number: float) -> Quantity:
+        """A cell as a rule holds it."""
+        raise NotImplementedError
+
+    def word(self, text: str) -> str | None:
+        """The cell tidied; None for a gap."""
+        word = tidy(text)
+        return None if word.lower() in GAP_WORDS or word in DASHES or word in self.gaps else word
+
+    @cached_property
+    def gap_values(self) -> tuple[float, ...]:
+        """A gap that is given as -999 may be written -999.0."""
+        return tuple(value for value in map(self.literal, self.gaps) if value is not None)
+
+    def read(self, text: str) -> float:
+        """NaN for a gap."""
+        if (word := self.word(text)) is None:
+            return math.nan
+        first, second = self.readings(word)
+        spelling = self.spelling or self.usual_spelling
+        if spelling is None and None not in (first, second) and first != second:
+            raise ValueError(f"{text!r} may be {' or '.join(self.spellings)}")
+        if first is None or (second is not None and spelling == self.spellings[1]):
+            first = second
+        if first is None and not self.lenient:
+            raise ValueError(f"{text!r} is not a {self.noun}")
+        return math.nan if first is None or first in self.gap_values else first
