@@ -20,7 +20,7 @@ from rulecover.api.read import read
 from rulecover.applying.application import Application, open_rows
 from rulecover.arrays import Array
 from rulecover.learning.settings import Settings
-from rulecover.reading.files.arrow import held_in_memory
+from rulecover.reading.files.arrow.frames import held_in_memory
 from rulecover.rules.model import Fired
 from rulecover.table.column import Column
 from rulecover.table.formats.labels import LabelFormat

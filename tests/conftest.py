@@ -32,6 +32,7 @@ def file(tmp_path):
 def small_blocks(monkeypatch):
     """Make a small file take the paths of a large one: many blocks, through Arrow."""
     for name, value in {
+        "files.unpacking.HEAD_BYTES": 512,
         "files.blocks.FIRST_BLOCK_BYTES": 512,
         "files.blocks.BLOCK_BYTES": 512,
         "files.blocks.BYTES_PER_COLUMN": 0,

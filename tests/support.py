@@ -12,7 +12,7 @@ from unittest.mock import patch
 
 import rulecover
 from rulecover.cli.main import main
-from rulecover.reading.opening import Replay
+from rulecover.reading.locating import Replay
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"

@@ -11,7 +11,7 @@ from rulecover.errors import InputError
 from rulecover.learning.observer import Observer
 from rulecover.learning.study import Study, recalled
 from rulecover.options import refuse_unknown
-from rulecover.reading.opening import Data, replayable
+from rulecover.reading.locating import Data, replayable
 from rulecover.reading.options import ReadOptions
 from rulecover.rules.model import RuleModel
 

@@ -4,7 +4,7 @@ from rulecover.assessing.describe import Description, describe_table
 from rulecover.learning.settings import Roles
 from rulecover.options import refuse_unknown
 from rulecover.reading.loading import load_table
-from rulecover.reading.opening import Data
+from rulecover.reading.locating import Data
 from rulecover.reading.options import ReadOptions
 
 

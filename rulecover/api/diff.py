@@ -5,7 +5,7 @@ from rulecover.applying.application import open_rows
 from rulecover.assessing.diff import Difference, diff_rules
 from rulecover.assessing.impact import diff_predictions
 from rulecover.options import refuse_unused
-from rulecover.reading.opening import Data
+from rulecover.reading.locating import Data
 
 
 def diff(

@@ -13,7 +13,7 @@ from rulecover.learning.observer import Observer
 from rulecover.learning.settings import Roles, Settings
 from rulecover.learning.study import Study
 from rulecover.options import Options, option, refuse_unknown, refuse_unused
-from rulecover.reading.opening import Data, replayable
+from rulecover.reading.locating import Data, replayable
 from rulecover.reading.options import ReadOptions
 from rulecover.rules.model import RuleModel
 

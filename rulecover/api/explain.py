@@ -3,7 +3,7 @@ from typing import Any
 from rulecover.api.model import ModelSource, content_of
 from rulecover.applying.application import Application, open_rows
 from rulecover.applying.explain import Explanation, explain_row
-from rulecover.reading.opening import Data
+from rulecover.reading.locating import Data
 
 
 def explain(model: ModelSource, data: Data, row: int, **reading: Any) -> Explanation:

@@ -6,7 +6,7 @@ from rulecover.assessing.samples import survey
 from rulecover.errors import InputError, quoted, suggestion
 from rulecover.exports.forms import EXPORTS
 from rulecover.options import is_given, refuse_unused
-from rulecover.reading.opening import Data
+from rulecover.reading.locating import Data
 
 
 class Exported(str):

@@ -3,7 +3,7 @@ from typing import Any
 from rulecover.api.model import Model, ModelSource, content_of
 from rulecover.learning.observer import Observer
 from rulecover.learning.study import Study
-from rulecover.reading.opening import Data
+from rulecover.reading.locating import Data
 
 
 def learn(

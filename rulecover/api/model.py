@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from rulecover.applying.application import Application, open_rows
-from rulecover.reading.opening import Data, Location
+from rulecover.reading.locating import Data, Location
 from rulecover.rules.forms.files import load_rules, save_rules
 from rulecover.rules.forms.text_writer import to_text
 from rulecover.rules.model import RuleModel

@@ -2,7 +2,7 @@ from typing import Any
 
 from rulecover.options import refuse_unknown
 from rulecover.reading.loading import load_table
-from rulecover.reading.opening import Data
+from rulecover.reading.locating import Data
 from rulecover.reading.options import ReadOptions
 from rulecover.table.table import Table
 

@@ -4,7 +4,7 @@ from rulecover.api.model import Model, ModelSource, content_of
 from rulecover.applying.application import Application, open_rows
 from rulecover.assessing.tally import Tally
 from rulecover.errors import listed
-from rulecover.reading.opening import Data
+from rulecover.reading.locating import Data
 
 
 def recount(model: ModelSource, data: Data, **reading: Any) -> Model:

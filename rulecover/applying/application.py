@@ -17,7 +17,8 @@ from rulecover.reading.columns.conforming import (
     column_reader,
     refuse_mixed_marks,
 )
-from rulecover.reading.opening import Data, open_source
+from rulecover.reading.locating import Data
+from rulecover.reading.opening import open_source
 from rulecover.reading.options import ReadOptions
 from rulecover.reading.source import Chunk, Source
 from rulecover.rules.model import Decisions, RuleModel

@@ -63,7 +63,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         error.show()
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "rulecover"
-        _complain(f"{' '.join(error.format_message().split())} (see {command} --help)")
+        message = " ".join(error.format_message().split())
+        is_pattern = "extra argument" in message and ".parquet" in message
+        _complain(
+            f"{message} ({'put a pattern in quotes' if is_pattern else f'see {command} --help'})"
+        )
     except InputError as error:
         _complain(str(error))
     except MemoryError:

@@ -10,6 +10,7 @@ import click
 
 from rulecover.errors import InputError
 from rulecover.options import Option, Options, flag
+from rulecover.reading.locating import files_at, is_many_files
 from rulecover.reading.options import ReadOptions
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -71,7 +72,12 @@ def check_files(*inputs: str | None, output: str | None = None) -> None:
     if path.is_dir() or not path.parent.is_dir():
         cause = "it is a folder" if path.is_dir() else "its folder does not exist"
         raise InputError(f"cannot write {output}: {cause}")
-    if path.is_file() and any(_is_same_file(name, path) for name in filter(None, inputs)):
+    files = [
+        f
+        for name in filter(None, inputs)
+        for f in (files_at(name) if is_many_files(name) else [name])
+    ]
+    if path.is_file() and any(_is_same_file(str(file), path) for file in files):
         raise InputError(f"cannot write {output}: it is also an input; choose another name")
 
 

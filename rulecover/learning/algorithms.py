@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rulecover.learning.compact.stages import compact
+from rulecover.learning.counting.label_sets import FEWEST_LABELS
 from rulecover.learning.examples import Examples
 from rulecover.learning.objective import Accuracy
 from rulecover.learning.observer import Observer
@@ -13,11 +14,13 @@ from rulecover.learning.settings import Settings
 from rulecover.learning.textbook.plans import prism, threshold
 from rulecover.learning.textbook.pruning import hold_out_a_third, prune
 from rulecover.rules.census import Census
+from rulecover.rules.conditions import Rank
 from rulecover.rules.matching import first_match
 from rulecover.rules.model import RuleModel
 from rulecover.rules.premise import tidied
 from rulecover.rules.rule import Rule
 from rulecover.rules.rulelist import RuleList
+from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.table import Table
 
 LONGEST_EXACT_LIST = 20
@@ -79,9 +82,27 @@ def _choose(examples: Examples, settings: Settings, objective: Accuracy, observe
     most = min(LONGEST_EXACT_LIST, settings.max_rules or LONGEST_EXACT_LIST)
     rules = prism(examples, replace(settings, max_rules=most + 1), Observer())
     if len(rules) <= most and _is_exact(rules, examples, objective):
-        return "prism"
+        if not _sets_say_it_better(rules, examples, settings, objective):
+            return "prism"
+        observer.remark("PRISM's list is exact, but sets or ranks say the same more briefly.")
+        return "compact"
     observer.remark(f"PRISM has no exact list of at most {most} rules, so compact runs instead.")
     return "compact"
+
+
+def _sets_say_it_better(
+    exact: list[Rule], examples: Examples, settings: Settings, objective: Accuracy
+) -> bool:
+    formats = [examples.table[name].format for name in examples.features]
+    if not any(
+        isinstance(f, LabelFormat) and (f.ordered or len(f.labels) >= FEWEST_LABELS)
+        for f in formats
+    ):
+        return False
+    rules = compact(examples, settings, Observer())
+    is_shorter = sum(rule.terms for rule in rules) < sum(rule.terms for rule in exact)
+    uses_them = any(c.terms > 1 or isinstance(c, Rank) for rule in rules for c in rule.conditions)
+    return is_shorter and uses_them and _is_exact(rules, examples, objective)
 
 
 def _is_exact(rules: list[Rule], examples: Examples, objective: Accuracy) -> bool:

@@ -11,7 +11,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rulecover.arrays import Floats
 from rulecover.learning.counting.candidates import Candidates
+from rulecover.learning.counting.label_sets import extra_bits
 from rulecover.learning.measures import Amount, entropy
 from rulecover.rules.conditions import Condition
 from rulecover.table.features import Feature
@@ -19,8 +21,9 @@ from rulecover.table.features import Feature
 MARKUP = 1.42
 ROWS_PER_RULE = 0.45
 READING_BITS = 3
+RAW_DATE_BITS = 4
 SMALL_TABLE = 200
-LARGE_CLASS = 12_000
+LARGE_CLASS = 3300
 USUAL_ERROR = 1 / 8
 ENOUGH_FOR_EVIDENCE = 1000
 
@@ -28,9 +31,12 @@ ENOUGH_FOR_EVIDENCE = 1000
 @dataclass(frozen=True)
 class Prices:
     real_rows: float
-    per_condition: Mapping[Feature, float]
+    rate: float
+    """The price of one bit."""
     bits: Mapping[Feature, float]
     """For each feature, the bits that it takes to name it and one of its tests."""
+    labels: Mapping[Feature, int]
+    """For each nominal feature, how many it has."""
 
     @classmethod
     def for_table(cls, candidates: Candidates, error: float = USUAL_ERROR) -> "Prices":
@@ -44,23 +50,39 @@ class Prices:
         bits_per_mistake = math.log2(2 / error * (effective_classes - 1) ** 1.5)
         rate = MARKUP / bits_per_mistake * rows / (rows + SMALL_TABLE)
         rate *= math.sqrt(1 + rows / effective_classes / LARGE_CLASS)
-        sizes = np.bincount(candidates.column, minlength=len(candidates.features)).tolist()
+        return cls.at_rate(candidates, rate)
+
+    @classmethod
+    def at_rate(cls, candidates: Candidates, rate: float) -> "Prices":
+        examples, features = candidates.examples, candidates.features
+        sizes = np.bincount(candidates.column, minlength=len(features)).tolist()
         bits = {
-            feature: math.log2(max(2, len(sizes)) * max(1, size))
-            for feature, size in zip(candidates.features, sizes, strict=True)
+            feature: _steady(math.log2(max(2, len(sizes)) * max(1, size)))
+            # A cut on a raw date says little of future rows, so a calendar part wins a close call.
+            + RAW_DATE_BITS * (column.kind == "date")
+            for feature, column, size in zip(features, candidates.columns, sizes, strict=True)
         }
-        prices = {feature: _steady(rate * (b + READING_BITS)) for feature, b in bits.items()}
-        return cls(float(examples.by_class(examples.table.counts).sum()), prices, bits)
+        labels = {features[place]: len(tests) for place, tests in candidates.label_tests()}
+        return cls(
+            float(examples.by_class(examples.table.counts).sum()), _steady(rate), bits, labels
+        )
 
     def times(self, factor: float) -> "Prices":
-        dearer = {name: _steady(price * factor) for name, price in self.per_condition.items()}
-        return replace(self, per_condition=dearer)
+        return replace(self, rate=_steady(self.rate * factor))
 
     def of(self, condition: Condition) -> float:
-        return self.per_condition[condition.feature]
+        return self.rate * (self._bits(condition) + READING_BITS)
+
+    def of_sets(self, feature: Feature) -> Floats:
+        """By the number of labels named."""
+        return self.rate * (self.bits[feature] + extra_bits(self.labels[feature]) + READING_BITS)
 
     def bits_of(self, conditions: Sequence[Condition]) -> float:
-        return sum([self.bits[condition.feature] for condition in conditions])
+        return sum(map(self._bits, conditions))
+
+    def _bits(self, condition: Condition) -> float:
+        bits, terms = self.bits[condition.feature], condition.terms
+        return bits if terms == 1 else bits + extra_bits(self.labels[condition.feature]).item(terms)
 
     def evidence_needed(self, conditions: Sequence[Condition]) -> float:
         """A small table cannot prove much, so it is asked for less."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
 from rulecover.errors import InputError
@@ -12,8 +13,9 @@ from rulecover.learning.preparing.roles import choose_target, prepare
 from rulecover.learning.settings import Roles, Settings
 from rulecover.options import refuse_unknown
 from rulecover.reading.loading import load_table
-from rulecover.reading.opening import Data
+from rulecover.reading.locating import Data
 from rulecover.reading.options import ReadOptions, gaps_in
+from rulecover.rules.conditions import Bound
 from rulecover.rules.forms.spellings import format_words
 from rulecover.rules.model import RuleModel
 from rulecover.rules.words import word
@@ -63,6 +65,14 @@ class Study:
             notes.append(
                 f"the default is now {word(model.default.label)}, not "
                 f"{word(self._kept.default.label)} as in --keep; `rulecover recount` keeps it"
+            )
+        dates = [
+            c for c in model.conditions if isinstance(c, Bound) and isinstance(c.value, datetime)
+        ]
+        if dates:
+            notes.append(
+                f"{dates[0]} tests a raw date, so all future rows will fall on one side of it; "
+                f"--ignore {word(dates[0].attribute)} leaves the column out"
             )
         return notes if model.rules else [*notes, self._advice(model)]
 

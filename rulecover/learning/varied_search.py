@@ -4,20 +4,26 @@ Otherwise a beam fills up with neighbouring thresholds on one column.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from rulecover.arrays import Floats
+from rulecover.learning.counting.label_sets import LabelSets
 from rulecover.learning.cover import Cover
 from rulecover.learning.goal import Goal
 from rulecover.learning.observer import Observer
-from rulecover.learning.search import Search
+from rulecover.learning.search import Search, Step
 
 NO_GAIN = 1e-9
+LONGEST_RULE = 24
+"""On a column of thousands of labels, a search could shut them out one by one."""
 
 
 @dataclass(frozen=True)
 class VariedTests(Search):
+    sets: LabelSets | None = None
+
     def worth_specialising(self, beam: list[Cover], goal: Goal, best: Cover) -> list[Cover]:
         return [rule for rule in beam if self.can_grow(rule) and goal.may_improve(rule, best)]
 
@@ -29,9 +35,25 @@ class VariedTests(Search):
             scores = self.scores(parent, goal)
             observer.scored(parent, scores, goal)
             steps += self.steps(parent, index, scores, self._best_of_families(scores, parent))
+        for index, parent in enumerate(parents):
+            steps += self._set_steps(parent, index, goal, steps)
         return [
             parents[step.parent].with_test(step.test, -step.minus_p, step.n)
             for step in self.distinct_best(parents, steps)
+        ]
+
+    def _set_steps(self, parent: Cover, index: int, goal: Goal, rivals: list[Step]) -> list[Step]:
+        if self.sets is None:
+            return []
+        floor = -sorted(rivals)[self.beam - 1].minus_score if len(rivals) >= self.beam else NO_GAIN
+        rank = partial(goal.rank, parent=parent)
+        return [
+            Step(-score, -p, index, parent.candidates.number_of(condition), n)
+            for score, p, n, condition in self.sets.best(
+                *parent.specialisations(), rank, floor, self.beam
+            )
+            if not self.min_coverage
+            or parent.with_conditions(condition).coverage() >= self.min_coverage
         ]
 
     def _best_of_families(self, scores: Floats, parent: Cover) -> list[int]:

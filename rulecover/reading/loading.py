@@ -16,7 +16,8 @@ from rulecover.reading.columns.inferring import parse_column, quantity_column, w
 from rulecover.reading.columns.labelling import in_order, nominal_column
 from rulecover.reading.columns.raw import RawColumn, quick_numbers, with_options, without_gap_values
 from rulecover.reading.files.in_memory import refuse_late_options
-from rulecover.reading.opening import Data, open_source, replayable
+from rulecover.reading.locating import Data, replayable
+from rulecover.reading.opening import open_source
 from rulecover.reading.options import ReadOptions
 from rulecover.reading.source import Chunk, Field, Source
 from rulecover.table import limits
@@ -168,7 +169,7 @@ class _Gathered:
         counts: dict[int, Floats] = {}
         for chunk in _read_ahead(source.chunks):
             start, self.size = self.size, self.size + len(chunk.lines)
-            rows = max(self.size, start + source.rows_ahead)
+            rows = max(self.size, source.least_rows)
             if rows > limits.ROWS or rows * len(source.fields) > limits.CELLS:
                 raise InputError(
                     f"{source.name}: more than {limits.ROWS:,} rows or {limits.CELLS:,} cells, "
@@ -192,7 +193,7 @@ class _Gathered:
 
     def _refuse_totals(self, source: Source, last_line: int) -> None:
         first = next(iter(self.pieces.values())).raw.cells
-        if len(first.codes) > 2:
+        if len(first.codes) > 2 or (len(first.codes) and self.size > 2):
             label = (first.texts[first.codes[-1]] or "").strip()
             if _TOTALS.fullmatch(label) and (first.codes == first.codes[-1]).sum() == 1:
                 raise source.error(last_line, f"{label!r} starts a totals row, not data; delete it")

@@ -1,85 +1,32 @@
-"""Open a path, pipe or data frame, and choose its reader by content."""
+"""Choose a table's reader by its content. Those that need a large library are imported on use."""
 
 import os
 import re
-import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
-from typing import BinaryIO, NamedTuple, Protocol, TypeAlias
+from dataclasses import replace
+from typing import BinaryIO
 
 from rulecover.errors import InputError
-from rulecover.reading.files.blocks import BLOCK_BYTES, Blocks, Bytes, refuse_binary
+from rulecover.reading.files.blocks import Blocks, refuse_binary
+from rulecover.reading.files.csv.rows import open_csv
+from rulecover.reading.files.in_memory import open_table
+from rulecover.reading.files.json_lines import open_json_lines
+from rulecover.reading.files.unpacking import Bytes, only_table, open_member, open_zip, spooled
+from rulecover.reading.locating import Data, Replay, files_at, is_many_files, open_binary
 from rulecover.reading.options import ReadOptions
 from rulecover.reading.source import Source
-from rulecover.table import limits
 from rulecover.table.table import Table
 
-
-class Frame(Protocol):
-    """A pandas, polars or Arrow table."""
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
-
-
-class Replay(NamedTuple):
-    """An open file that can be read more than once."""
-
-    file: BinaryIO
-    name: str
-    start: int
-
-
-Location: TypeAlias = str | os.PathLike[str]
-Data: TypeAlias = Location | Replay | Frame | Table
-
-_WORKBOOK = "a spreadsheet workbook or zip archive, not a table; save it as CSV"
 _REFUSED = {
-    b"PK\x03\x04": _WORKBOOK,
-    b"\xd0\xcf\x11\xe0": _WORKBOOK,
-    b"BZh91AY": "compressed with bzip2; unpack it, or use gzip",
-    b"\xfd7zXZ": "compressed with xz; unpack it, or use gzip",
-    b"\x28\xb5\x2f\xfd": "compressed with zstd; unpack it, or use gzip",
-    b"%PDF-": "a PDF document, not a table",
-    b"# rulecover ": "a rulecover model, not a table; the model comes first, then the data",
+    rb"%PDF-": "a PDF document, not a table",
+    rb"FEA1\0": "a Feather file of version 1; save it again with a newer library",
+    rb'# rulecover |\{\s*"rulecover"': "a model, not a table; the model comes first, then the data",
+    rb'\s*\[\s*\{\s*"|\{\s*\n': "JSON, but not an object on each line; convert it with jq -c '.[]'",
 }
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _ARFF_START = re.compile(rb"(?:\s++|%[^\r\n]*+)*+@(?:relation|attribute)\s", re.I)
-
-
-@contextmanager
-def open_binary(location: Location | Replay) -> Iterator[tuple[BinaryIO, str]]:
-    """The file and a name for messages. "-" is standard input."""
-    if isinstance(location, Replay):
-        location.file.seek(location.start)
-        yield location.file, location.name
-        return
-    if location == "-":
-        if sys.stdin is None or sys.stdin.isatty():
-            raise InputError("standard input: nothing is piped in; name a file instead of -")
-        yield sys.stdin.buffer, "standard input"
-        return
-    try:
-        file = Path(location).open("rb")  # noqa: SIM115
-    except OSError as error:
-        raise InputError(f"{os.fspath(location)}: {str(error.strerror).lower()}") from None
-    with file:
-        yield file, os.fspath(location)
-
-
-@contextmanager
-def replayable(data: Data) -> Iterator[Data]:
-    """The same data in a form that can be opened again, even if it is a pipe."""
-    if not isinstance(data, str | os.PathLike):
-        if hasattr(data, "__arrow_c_stream__"):
-            from rulecover.reading.files.arrow import held_in_memory
-
-            data = held_in_memory(data)
-        yield data
-        return
-    with ExitStack() as stack:
-        file, name = stack.enter_context(open_binary(data))
-        file = file if file.seekable() else _spooled(file, stack)
-        yield Replay(file, name, file.tell())
+_JSON_START = re.compile(rb'\s*\{\s*(?:"(?:[^"\\]|\\.)*+"\s*:|\})')
 
 
 @contextmanager
@@ -87,57 +34,86 @@ def open_source(
     data: Data, options: ReadOptions, most_bytes: int | None = None
 ) -> Iterator[Source]:
     """The table's rows as a stream that can be read once."""
-    if isinstance(data, str | os.PathLike | Replay):
-        with open_binary(data) as (file, name), ExitStack() as stack:
-            yield _source_of_file(file, name, options, stack, most_bytes)
-    elif isinstance(data, Table):
-        from rulecover.reading.files.in_memory import open_table
+    if isinstance(data, str | os.PathLike) and is_many_files(data):
+        from rulecover.reading.files.arrow.stored import open_parts
 
+        yield open_parts(files_at(data), os.fspath(data), options)
+    elif isinstance(data, str | os.PathLike | Replay):
+        with open_binary(data) as (file, name), ExitStack() as stack:
+            yield _Opener(name, options, stack, most_bytes).open(file)
+    elif isinstance(data, Table):
         yield open_table(data, options)
     elif hasattr(data, "__arrow_c_stream__"):
-        from rulecover.reading.files.arrow import open_frame
+        from rulecover.reading.files.arrow.frames import open_frame
 
         yield open_frame(data, options)
     else:
         raise InputError(f"expected a path or a data frame, not {type(data).__name__}")
 
 
-def _source_of_file(
-    file: BinaryIO, name: str, options: ReadOptions, stack: ExitStack, most: int | None
-) -> Source:
-    stream = Bytes(file, name, most)
-    for signature, problem in _REFUSED.items():
-        if stream.head.startswith(signature):
-            raise InputError(f"{name}: {problem}")
-    if stream.head.startswith(b"PAR1\x15"):
-        from rulecover.reading.files.arrow import open_parquet
+class _Opener:
+    def __init__(self, name: str, options: ReadOptions, stack: ExitStack, most: int | None) -> None:
+        self._name, self._options, self._stack, self._most = name, options, stack, most
 
-        # Parquet's index is at its end.
-        whole = file if file.seekable() and not stream.zipped else _spooled(stream, stack)
-        return open_parquet(whole, name, options)
+    def open(self, file: BinaryIO, *, in_archive: bool = False) -> Source:
+        name, options = self._name, self._options
+        is_whole = not in_archive and file.seekable() and file.tell() == 0
+        stream = Bytes(file, name, self._most)
+        head = stream.head
 
-    notes: list[str] = []
-    blocks = Blocks(stream, options.encoding, notes)
-    first = blocks.take()
-    refuse_binary(first, name)
-    blocks.give_back(first)
-    if _ARFF_START.match(first):
-        from rulecover.reading.files.arff.rows import open_arff
+        def seekable() -> BinaryIO:
+            return file if is_whole and not stream.packing else spooled(stream, self._stack)
 
-        return open_arff(blocks, options, notes)
-    from rulecover.reading.files.csv.rows import open_csv
+        for signature, problem in _REFUSED.items():
+            if re.match(signature, head):
+                raise InputError(f"{name}: {problem}")
+        if head.startswith((b"PAR1\x15", b"ARROW1\0", b"\xff\xff\xff\xff")):
+            from rulecover.reading.files.arrow.stored import open_ipc, open_parquet
 
-    return open_csv(blocks, options, notes)
+            return (open_parquet if head.startswith(b"PAR1") else open_ipc)(
+                seekable(), name, options
+            )
+        if head.startswith(b"PK\x03\x04"):
+            return self._zip(seekable(), in_archive=in_archive)
+        if head.startswith(b"\xd0\xcf\x11\xe0"):
+            from rulecover.reading.files.workbook import open_workbook
 
+            return open_workbook(seekable(), name, options)
+        if _JSON_START.match(head.removeprefix(b"\xef\xbb\xbf")):
+            return self._json_lines(file if is_whole else spooled(stream, self._stack))
+        return self._text(stream)
 
-def _spooled(stream: Bytes | BinaryIO, stack: ExitStack) -> BinaryIO:
-    """A copy of a pipe that can be read again: in memory if small, else in an unnamed file."""
-    from tempfile import SpooledTemporaryFile
+    def _zip(self, file: BinaryIO, *, in_archive: bool) -> Source:
+        archive = self._stack.enter_context(open_zip(file, self._name))
+        if _WORKBOOK_PARTS & set(archive.namelist()):
+            from rulecover.reading.files.workbook import open_workbook, refuse_vast_sheets
 
-    copy = stack.enter_context(SpooledTemporaryFile(BLOCK_BYTES))  # noqa: SIM115
-    while data := stream.read(BLOCK_BYTES):
-        copy.write(data)
-        if copy.tell() > limits.TABLE_BYTES:
-            raise InputError(f"the input is over {limits.TABLE_BYTES >> 20:,} MB, the limit")
-    copy.seek(0)
-    return copy  # type: ignore[return-value]
+            refuse_vast_sheets(archive, self._name)
+            return open_workbook(file, self._name, self._options)
+        if in_archive:
+            raise InputError(f"{self._name}: an archive inside an archive; unpack it first")
+        member = open_member(archive, only_table(archive, self._name), self._name)
+        return self.open(self._stack.enter_context(member), in_archive=True)
+
+    def _json_lines(self, file: BinaryIO) -> Source:
+        def reopen() -> Blocks:
+            file.seek(0)
+            return Blocks(Bytes(file, self._name, self._most), self._options.encoding, notes)
+
+        notes: list[str] = []
+        return open_json_lines(reopen, self._options, notes)
+
+    def _text(self, stream: Bytes) -> Source:
+        notes: list[str] = []
+        blocks = Blocks(stream, self._options.encoding, notes)
+        first = blocks.take()
+        refuse_binary(first, self._name)
+        blocks.give_back(first)
+        if _ARFF_START.match(first):
+            from rulecover.reading.files.arff.rows import open_arff
+
+            return open_arff(blocks, self._options, notes)
+        if _JSON_START.match(first):  # In UTF-16, as PowerShell redirects it.
+            self._options = replace(self._options, encoding="utf-8")
+            return self._json_lines(spooled(blocks, self._stack))
+        return open_csv(blocks, self._options, notes)

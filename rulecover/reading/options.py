@@ -17,6 +17,9 @@ class ReadOptions(Options):
     encoding: str | None = option(
         str, "The text encoding, such as cp1250.", "NAME", remembered=False
     )
+    sheet: str | None = option(
+        str, "A workbook's sheet. [default: the first]", "NAME", remembered=False
+    )
     no_header: bool = option(bool, "Line 1 is data; columns are column1, ...", remembered=False)
     missing: tuple[str, ...] = option(tuple, "A cell that means a gap.", "[COLUMN=]TEXT")
     unreadable: str | None = option(

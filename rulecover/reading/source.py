@@ -45,8 +45,8 @@ class Source:
     """The format quotes and marks gaps itself, so its labels need no tidying."""
     line_word: str = "line"
     declared_target: str | None = None
-    rows_ahead: int = 0
-    """Rows known to be coming, so that a table too large to hold can be refused early."""
+    least_rows: int = 0
+    """Rows that it is known to have, so that a table too large to hold can be refused early."""
     typed_by_hand: bool = False
     """A spreadsheet or its export, which may end in a totals row."""
 

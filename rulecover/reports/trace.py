@@ -46,7 +46,10 @@ class Trace(Observer):
         p, n = parent.specialisations()
         shown, self._measure = goal.shown(p, n, parent), goal.name
         # A value that no covered row has is listed, as 0/0, unless its column is used up.
-        used = np.isin(parent.candidates.column, parent.candidates.column[list(parent.path)])
+        used = np.isin(
+            parent.candidates.column,
+            [parent.candidates.features.index(c.feature) for c in parent.conditions],
+        )
         listed = (scores > -np.inf) & ((p + n > 0) | ~used)
         self._options += [
             _Option(parent, parent.candidates.condition(t), p[t], n[t], scores[t], shown[t])
@@ -73,7 +76,9 @@ class Trace(Observer):
         elif len(beam) > 1:
             lines += ["    Beam:", *(f"      {_premise(r.conditions)}  {_ratio(r)}" for r in beam)]
         elif not any(line.endswith("<- chosen") for line in lines):
-            lines.append(f"    On the exact values: {beam[0].conditions[-1]}  {_ratio(beam[0])}")
+            last = beam[0].conditions[-1]
+            how = "As a set" if last.terms > 1 else "On the exact values"
+            lines.append(f"    {how}: {last}  {_ratio(beam[0])}")
         self._say(*lines, *_tie(options, beam))
 
     def generalised(

@@ -14,7 +14,7 @@ from rulecover.table.formats.times import TimeFormat
 
 # Any other character, such as a wide letter or a hard space, may stand for a plainer one.
 ORDINARY = " -~À-įıĴ-ľŁ-ňŊ-žƠ-ưȘ-țΆ-ჿḀ-ẙẠ-ỿ–—‘-”€ぁ-ゖァ-ー一-龥가-힣"
-_ODD = f"[^{ORDINARY}]|  "
+_ODD = f"[^{ORDINARY}]|  |^'.*'$"
 
 
 class LabelCell:
@@ -77,7 +77,7 @@ class LabelCell:
 
     def _doubts(self) -> Iterator[str]:
         cell, format = self._cell, self._format
-        odd = cell.matches(_ODD, [f"*[^{ORDINARY}]*", "*  *"])
+        odd = cell.matches(_ODD, [f"*[^{ORDINARY}]*", "*  *", "'*'"])
         # Some engines lower İ to i, so a label that holds it may pass for another.
         keys = {key for label in self._tested for key in self._keys.get(label, ())}
         known = [x for x in format.labels if x.isascii() or x.replace("İ", "i").lower() not in keys]

@@ -37,3 +37,13 @@ def calendar_part(dates: Column, part: str) -> Column:
         months = hours.astype("datetime64[h]").astype("datetime64[M]").astype(np.int64)
         cells = np.where(gaps, MISSING, months % 12).astype(np.int8)
     return Column(Feature(dates.name, part).name, PARTS[part], cells)
+
+
+def telling_parts(column: Column) -> list[str]:
+    """The calendar parts that a column's cells are exact enough to have."""
+    if column.kind != "date":
+        return []
+    known = column.cells[~column.gaps()]
+    days = (known // 86400).astype(np.int64).astype("datetime64[D]")
+    has_days = (days != days.astype("datetime64[M]")).any()
+    return ["hour"] * bool((known % 86400).any()) + ["weekday"] * bool(has_days) + ["month"]

@@ -12,6 +12,10 @@ TABLE_BYTES = 4 << 30
 VALUES_IN_COLUMN = 5_000_000
 CLASSES = 2_000
 
-# Real tables shrink 3 to 30 times under gzip; a decompression bomb about 1,000 times.
+# A workbook is held whole, by every command.
+SHEET_CELLS = 50_000_000
+WORKBOOK_BYTES = 2 << 30
+
+# Real tables shrink 3 to 100 times; a decompression bomb 1,000 times or more.
 EXPANSION = 500
 EXPANSION_FREE_BYTES = 64 << 20

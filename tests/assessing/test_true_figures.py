@@ -33,7 +33,7 @@ def test_balance_finds_the_planted_rule_and_counts_real_rows():
     assert model.rules[0].counts[:2] == (len(flagged), (flagged == "fraud").sum())
     rows = cli("predict", "-", FAULTS / "fraud.csv", stdin=str(model)).rows
     (confidence,) = {row["confidence"] for row in rows if row["rule"] == "1"}
-    assert float(confidence) == pytest.approx(0.33, abs=0.03)
+    assert float(confidence) == pytest.approx(0.33, abs=0.02)
 
 
 def test_a_weight_matters_but_its_scale_does_not():

@@ -126,7 +126,9 @@ def test_a_narrow_terminal_loses_nothing(width):
 def test_a_small_run_imports_nothing_heavy():
     imports = shell(f"rulecover learn {TENNIS}", PYTHONPROFILEIMPORTTIME="1").stderr.decode()
     assert "rulecover.learning" in imports
-    assert not re.search(r"\| +(pyarrow|sqlglot|jinja2|charset_normalizer|arff|pandas)\b", imports)
+    assert not re.search(
+        r"\| +(pyarrow|sqlglot|jinja2|charset_normalizer|arff|pandas|python_calamine)\b", imports
+    )
 
 
 def test_version_and_completion():
@@ -148,7 +150,7 @@ def test_help_has_an_example(command):
     ("arguments", "phrase"),
     [
         (["learn", "absent.csv"], "absent.csv: no such file"),
-        (["learn", ROOT], "directory"),
+        (["learn", ROOT / "docs"], "directory"),
         (["lern"], "did you mean 'learn'?"),
         (["learn"], "DATA"),
         (["learn", TENNIS, "--treshold", "1"], "--threshold"),

@@ -7,8 +7,11 @@ import pyarrow as pa
 import pytest
 
 import rulecover
+from rulecover.rules.conditions import SIDES, Among, Bound, Rank
 from rulecover.rules.rule import Rule
 from rulecover.rules.rulelist import RuleList
+from rulecover.table.features import Feature
+from rulecover.table.formats.date_patterns import MONTHS
 from rulecover.table.formats.dates import DateFormat
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.numbers import NumberFormat
@@ -37,10 +40,23 @@ def case(tmp_path_factory):
         tests = [condition(name, operator, value) for operator in operators for value in values]
         return [*tests, condition(name, "is missing"), condition(name, "is known")]
 
+    def sets(name, values):
+        return [condition(name, op, draw.sample(values, 3)) for op in ("in", "not in") * 3]
+
+    ranks = [Rank.within(labels, Feature(LABEL), side, "café") for side in SIDES]
+    calendar = [
+        Among(Feature(DAY, "weekday"), ("Wed", "Sun")),
+        Among(Feature(DAY, "weekday"), ("Thu",), negated=True),
+        Rank.within(MONTHS, Feature(DAY, "month"), ">", "Apr"),
+        Bound(Feature(DAY, "hour"), ">=", 12.0),
+    ]
     pools = [
-        conditions(LABEL, ("=",), labels) + conditions(LABEL, ("!=",), labels[-9:]),
-        conditions(NUMBER, ("<=", ">", "=", "!="), numbers),
-        conditions(DAY, ("<=", ">"), days),
+        conditions(LABEL, ("=",), labels)
+        + conditions(LABEL, ("!=",), labels[-9:])
+        + sets(LABEL, labels)
+        + ranks,
+        conditions(NUMBER, ("<", "<=", ">", ">=", "=", "!="), numbers) + sets(NUMBER, numbers),
+        conditions(DAY, ("<=", ">", ">="), days) + calendar,
         conditions(CODE, ("=", "!="), codes),
     ]
     rules = [
@@ -52,7 +68,7 @@ def case(tmp_path_factory):
     ] + [Rule((test,), draw.choice(HOSTILE)) for test in pools[0][: len(labels) : 2]]
     gaps = ("-999", "n.a.")
     formats = {
-        LABEL: LabelFormat(labels, gaps),
+        LABEL: LabelFormat(labels, gaps, ordered=True),
         NUMBER: NumberFormat(gaps=gaps),
         DAY: DateFormat(gaps=gaps),
         CODE: LabelFormat(codes, gaps),
@@ -78,7 +94,7 @@ def case(tmp_path_factory):
             "AA",
         ],
         NUMBER: [*numbers, None, math.nan, -999.0, 0.3, 0.0, math.nextafter(3e-7, 1)],
-        DAY: [*days, None, datetime(2024, 1, 31, 0, 0, 1)],
+        DAY: [*days, None, datetime(2024, 1, 31, 0, 0, 1), datetime(2024, 6, 2, 23, 59)],
         CODE: [1, 2, 3, None],
     }
     columns = {name: draw.choices(values, k=3000) for name, values in cells.items()}

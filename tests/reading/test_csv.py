@@ -137,7 +137,7 @@ NUMBERS = "".join(f"{n}.5,a\n" for n in range(40))
         ("d,class\n13/02/2024,a\n02/13/2024,b\n", ["one spelling"]),
         ("x\tclass\n1,234\ta\n", ["line 2", "--decimal"]),
         (gzip.compress(CLEAN.encode())[:-12], ["gzip", "truncated"]),
-        (b"PK\x03\x04" + bytes(99), ["save it as CSV"]),
+        (b"PK\x03\x04" + bytes(99), ["damaged"]),
         (bytes(range(256)) * 4, ["binary"]),
         (b"PAR1\x15" + bytes(99), ["Parquet"]),
         ("x,class\n" + "y" * 1_100_000 + ",a\n", ["line 2", "limit"]),

@@ -26,7 +26,8 @@ def learn(
 ) -> None:
     """Learn an ordered rule list from a table.
 
-    DATA is ARFF, CSV, TSV or Parquet, gzipped or not; - is standard input.
+    DATA is CSV, ARFF, Excel, Parquet, Arrow or JSON Lines, compressed or not, or a folder of
+    Parquet files; - is standard input.
 
     \b
     Examples:

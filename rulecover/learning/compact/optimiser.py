@@ -1,14 +1,15 @@
 """Improve a whole rule list by local search."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rulecover.arrays import Floats
 from rulecover.learning.compact.goals import Profit
 from rulecover.learning.compact.objective import PricedAccuracy
-from rulecover.learning.compact.rule_edits import affirmed, retuned, shortened
+from rulecover.learning.compact.rearranging import factored, similar_pairs
+from rulecover.learning.compact.rule_edits import affirmed, regrouped, retuned, shortened
 from rulecover.learning.compact.working_list import Entry, WorkingList
 from rulecover.learning.counting.candidates import Candidates
 from rulecover.learning.cover import Cover
@@ -49,19 +50,53 @@ class Optimiser:
             if self.objective.score(draft) <= before + 1e-9:
                 return
 
+    def merge(self, draft: WorkingList) -> None:
+        """Put one rule in the place of two that are alike, where that raises the score."""
+        goal = Profit(self.objective)
+        for first, second, both in similar_pairs(list(draft.entries)):
+            if first not in draft.entries or second not in draft.entries:
+                continue
+            places = [draft.entries.index(entry) for entry in (first, second)]
+            worth = 0.0
+            for place, entry in sorted(zip(places, (first, second), strict=True), reverse=True):
+                draft.pop(place)
+                worth += draft.gains(entry)[place] - self.objective.price(entry.conditions)
+            root = self._stakes(draft, first.code, min(places))
+            start = root.with_conditions(*both)
+            if self.objective.gain(start.p, 0) - self.objective.price(both[:1]) > worth:
+                found = learn_one_rule(start, goal, replace(self.search, beam=1), _UNSEEN)
+                new = draft.entry(
+                    self._polished(self._pruned(found.conditions, root), root), first.code
+                )
+                if self._place(draft, new, min(places), above=worth) is not None:
+                    self._tell(f"Merge two rules into {draft.rule(new)}")
+                    continue
+            for place, entry in sorted(zip(places, (first, second), strict=True)):
+                draft.insert(place, entry)
+
+    def factor(self, draft: WorkingList) -> WorkingList:
+        while len(self.classes) > 2 and (found := factored(draft, self.candidates, self.objective)):
+            guard, draft = found
+            self._tell(f"Shorten the rules below a new one, {guard}")
+        return draft
+
     def settle(self, draft: WorkingList) -> None:
         """Of the wordings that fit the training rows about as well, take the safest."""
+        examples = draft.examples
+        # A light class's rows must not count as next to nothing, or a cut would drift among them.
+        real = np.maximum(examples.by_class(examples.table.counts), 1e-9)
+        softness = SOFTNESS_ROWS * min(w for w in examples.class_weights() / real if w)
         for position in range(len(draft.entries)):
             entry = draft.pop(position)
             root = self._stakes(draft, entry.code, position)
             rule = root.with_conditions(*affirmed(root.with_conditions(*entry.conditions)))
-            conditions = retuned(rule, root, self.objective, SOFTNESS_ROWS)
+            conditions = retuned(rule, root, self.objective, softness)
             draft.insert(position, self._changed(draft, entry, conditions, "Settle"))
 
     def tidy(self, draft: WorkingList) -> None:
         """Drop conditions and rules until each one that is left pays its way."""
         size = -1
-        while size != (size := draft.condition_count):
+        while size != (size := draft.terms):
             self._choose_default(draft)
             for position in reversed(range(len(draft.entries))):
                 entry = draft.pop(position)
@@ -98,7 +133,7 @@ class Optimiser:
             found = learn_one_rule(start, goal, self.search, _UNSEEN, rival=best)
             if found is not best:
                 best = max(best, self._pruned(found.conditions, root), key=goal.merit)
-        for conditions in dict.fromkeys([retuned(best, root, self.objective), own.conditions]):
+        for conditions in dict.fromkeys([self._polished(best, root), own.conditions]):
             new = self._changed(draft, entry, conditions, "Revise")
             if (placed := self._place(draft, new, position)) is not None:
                 if placed != position:
@@ -112,19 +147,19 @@ class Optimiser:
         rule = learn_one_rule(root, goal, self.search, _UNSEEN)
         if goal.merit(rule)[0] <= 0:
             return False
-        entry = draft.entry(
-            retuned(self._pruned(rule.conditions, root), root, self.objective), code
-        )
+        entry = draft.entry(self._polished(self._pruned(rule.conditions, root), root), code)
         if (placed := self._place(draft, entry, position)) is not None:
             self._tell(f"Insert at place {placed + 1}: {draft.rule(entry)}")
         return placed is not None
 
-    def _place(self, draft: WorkingList, entry: Entry, position: int) -> int | None:
+    def _place(
+        self, draft: WorkingList, entry: Entry, position: int, above: float = 0
+    ) -> int | None:
         """Insert a rule where it gains most, if it is worth having there."""
         gains = self._gains(draft, entry)
         if gains.max() > gains[position]:
             position = int(gains.argmax())
-        if gains[position] <= self.objective.price(entry.conditions):
+        if gains[position] <= self.objective.price(entry.conditions) + max(above, 0):
             return None
         if draft.evidence(entry, position) < self.objective.prices.evidence_needed(
             entry.conditions
@@ -144,6 +179,9 @@ class Optimiser:
 
     def _pruned(self, conditions: Conditions, root: Cover) -> Cover:
         return root.with_conditions(*shortened(conditions, root, self.objective))
+
+    def _polished(self, rule: Cover, root: Cover) -> Conditions:
+        return retuned(regrouped(rule, root, self.objective), root, self.objective)
 
     def _changed(
         self, draft: WorkingList, entry: Entry, conditions: Conditions, verb: str

@@ -1,6 +1,5 @@
 """The compact learner: covering for noisy data, then optimisation of the list as a whole."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -10,12 +9,14 @@ from rulecover.learning.compact.objective import PricedAccuracy
 from rulecover.learning.compact.optimiser import Optimiser
 from rulecover.learning.compact.working_list import WorkingList
 from rulecover.learning.counting.candidates import Candidates, Language
+from rulecover.learning.counting.label_sets import LabelSets
 from rulecover.learning.covering import Plan, classes_to_cover, cover_classes
 from rulecover.learning.examples import Examples
 from rulecover.learning.observer import Observer
 from rulecover.learning.pricing import Prices, evidence
 from rulecover.learning.settings import Settings
-from rulecover.learning.varied_search import VariedTests
+from rulecover.learning.varied_search import LONGEST_RULE, VariedTests
+from rulecover.learning.wording import worded
 from rulecover.rules.rule import Rule
 
 BINS = 64
@@ -38,17 +39,16 @@ def compact(examples: Examples, settings: Settings, observer: Observer) -> list[
         return []
     candidates = Candidates(examples, Language(BINS, not settings.no_negation, True))
     objective = PricedAccuracy(only_class, prices=Prices.for_table(candidates))
-    search = VariedTests(BEAM, settings.max_conditions or math.inf, settings.min_coverage or 0)
+    longest, fewest = settings.max_conditions or LONGEST_RULE, settings.min_coverage or 0
+    search = VariedTests(BEAM, longest, fewest, LabelSets(candidates))
     optimiser = Optimiser(candidates, objective, search, classes, observer)
 
     drafts = [_start(order, optimiser)]
     optimiser = _repriced(optimiser, Prices.for_table(candidates, _expected_error(drafts[0])))
     if settings.class_order is None and only_class is None:
         drafts += _further_starts(order, drafts[0], optimiser)
-    for draft in _contenders(drafts, optimiser.objective):
-        observer.remark(f"\nOptimise further: {optimiser.summary(draft)}")
-        optimiser.improve(draft, PASSES, places=(1, 0.5, 0))
-    draft = max(drafts, key=optimiser.objective.score)
+    finished = [_finish(draft, optimiser) for draft in _contenders(drafts, optimiser.objective)]
+    draft = max(finished, key=optimiser.objective.score)
 
     if (margin := _margin_over_noise(draft, optimiser.objective.prices)) < 0:
         observer.remark("No rule stands out from what noise would give, so none is kept.")
@@ -63,7 +63,7 @@ def compact(examples: Examples, settings: Settings, observer: Observer) -> list[
     if settings.max_rules and len(draft.entries) > settings.max_rules:
         optimiser.trim(draft, settings.max_rules)
         optimiser.tidy(draft)
-    return draft.rules()
+    return [rule._replace(conditions=worded(rule.conditions, candidates)) for rule in draft.rules()]
 
 
 def _repriced(optimiser: Optimiser, prices: Prices) -> Optimiser:
@@ -87,10 +87,19 @@ def _start(order: list[int], optimiser: Optimiser) -> WorkingList:
     return draft
 
 
+def _finish(draft: WorkingList, optimiser: Optimiser) -> WorkingList:
+    optimiser.observer.remark(f"\nOptimise further: {optimiser.summary(draft)}")
+    draft = optimiser.factor(draft)
+    optimiser.merge(draft)
+    optimiser.improve(draft, PASSES, places=(1, 0.5, 0))
+    optimiser.merge(draft)
+    return optimiser.factor(draft)
+
+
 def _expected_error(draft: WorkingList) -> float:
     """Laplace's estimate from the training rows, as if each condition had fitted one by luck."""
     total = float(draft.examples.class_weights().sum())
-    return min(1.0, (total - draft.correct() + draft.condition_count + 1) / (total + 2))
+    return min(1.0, (total - draft.correct() + draft.terms + 1) / (total + 2))
 
 
 def _further_starts(
@@ -99,7 +108,7 @@ def _further_starts(
     # The work of one start, as a count and not a time, so that every machine learns the same list.
     cells = optimiser.objective.prices.real_rows * len(optimiser.candidates.features)
     per_condition = 1 + optimiser.candidates.size / 1000 + cells / 200_000
-    effort = max(10, first.condition_count) * per_condition + cells / 2000
+    effort = max(10, first.terms) * per_condition + cells / 2000
     if effort >= MODEST_EFFORT:
         return []
     beam = 2 * BEAM if effort < MODEST_EFFORT / 2 else BEAM

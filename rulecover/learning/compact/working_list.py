@@ -37,8 +37,8 @@ class WorkingList:
             self.insert(len(self.entries), entry)
 
     @property
-    def condition_count(self) -> int:
-        return sum(len(entry.conditions) for entry in self.entries)
+    def terms(self) -> int:
+        return sum(condition.terms for entry in self.entries for condition in entry.conditions)
 
     def rules(self) -> list[Rule]:
         return [self.rule(entry) for entry in self.entries]

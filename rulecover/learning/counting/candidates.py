@@ -6,6 +6,7 @@ a run of slots, less at most one.
 """
 
 from copy import copy
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +15,10 @@ from rulecover.arrays import Array, Floats, Ints, Mask, total
 from rulecover.learning.counting.cuts import threshold_between
 from rulecover.learning.counting.histogram import Histogram
 from rulecover.learning.examples import Examples
-from rulecover.rules.conditions import Among, Bound, Condition, Gap
-from rulecover.table.features import Feature
+from rulecover.rules.conditions import Among, Bound, Condition, Gap, Rank, Side
+from rulecover.table.features import Feature, telling_parts
+from rulecover.table.formats.labels import LabelFormat
+from rulecover.table.formats.numbers import NumberFormat
 
 
 class Language(NamedTuple):
@@ -23,7 +26,8 @@ class Language(NamedTuple):
 
     bins: int
     not_equal: bool = False
-    is_known: bool = False
+    natural: bool = False
+    """What a person would say: `is known`, sets, ranks, calendar parts and `flag = 1`."""
 
 
 class _Family(NamedTuple):
@@ -43,12 +47,18 @@ class Candidates:
     def __init__(self, examples: Examples, language: Language) -> None:
         self.examples, self.weights = examples, examples.weights
         self.table = table = examples.table
-        self.features = [Feature(name) for name in examples.features]
+        self.language = language
+        self.features = [
+            Feature(name, part)
+            for name in examples.features
+            for part in (*(telling_parts(table[name]) if language.natural else ()), None)
+        ]
         self.columns = [table.feature(feature) for feature in self.features]
         self.binned: set[int] = set()
         """Columns with more values than bins, where a test only approximates the best cut."""
         self._edges: dict[int, tuple[Array, Array]] = {}
         self._conditions: dict[int, Condition] = {}
+        self._extra: dict[Condition, int] = {}
         self._slot_bounds = [1]  # Slot 0 stays empty, for tests that leave no slot out.
         families: list[_Family] = []
         most_slots = 1 + sum(2 + (len(c.labels) or language.bins) for c in self.columns)
@@ -85,6 +95,9 @@ class Candidates:
             families.append(_Family(index, "=", seen, first + seen, first + seen + 1))
             if language.not_equal and len(seen) > 2:
                 families.append(_Family(index, "!=", seen, first, gap, first + seen))
+            if language.natural and len(seen) > 2 and self._is_ranked(index):
+                families.append(_Family(index, "<=", seen[:-1], first, first + seen[:-1] + 1))
+                families.append(_Family(index, ">", seen[:-1], first + seen[:-1] + 1, gap))
             only_gaps_tell = False
         else:
             codes, bins = self._bin(index, gaps, language.bins)
@@ -94,10 +107,15 @@ class Candidates:
             only_gaps_tell = bins == 1
         if gaps.any() and not gaps.all():
             families.append(_Family(index, "is missing", np.arange(1), gap, gap + 1))
-            if language.is_known or only_gaps_tell:
+            if language.natural or only_gaps_tell:
                 families.append(_Family(index, "is known", np.arange(1), first, gap))
         self._slot_bounds.append(max(gap + int(gaps.any()), first + 1))
         return np.where(gaps, gap, codes + np.int32(first))
+
+    def _is_ranked(self, index: int) -> bool:
+        """Weekdays and months have an order, but come round again, so sets say more."""
+        format = self.columns[index].format
+        return isinstance(format, LabelFormat) and format.ordered and not self.features[index].part
 
     def _bin(self, index: int, gaps: Mask, most: int) -> tuple[Ints, int]:
         """A bin for each value if they are few, else bins of about equal weight."""
@@ -162,12 +180,28 @@ class Candidates:
             self._conditions[test] = self._spell(family, at)
         return self._conditions[test]
 
+    def label_tests(self) -> list[tuple[int, range]]:
+        """Each nominal feature, by its place, with the numbers of its `=` tests."""
+        spans = zip(self._families, pairwise(self.family_bounds), strict=True)
+        return [(family.column, range(*span)) for family, span in spans if family.operator == "="]
+
+    def number_of(self, condition: Condition) -> int:
+        """A number beyond those of the fixed tests, for a set that a search has put together."""
+        number = self._extra.setdefault(condition, self.size + len(self._extra))
+        self._conditions[number] = condition
+        return number
+
     def _spell(self, family: _Family, at: int) -> Condition:
         feature, column = self.features[family.column], self.columns[family.column]
         if family.operator in ("is missing", "is known"):
             return Gap(feature, family.operator == "is missing")
         if family.operator in ("=", "!="):
             return Among(feature, (column.labels[at],), family.operator == "!=")
+        side: Side = "<=" if family.operator == "<=" else ">"
+        if column.kind == "nominal":
+            return Rank.within(column.labels, feature, side, column.labels[at])
+        if self.language.natural and isinstance(column.format, NumberFormat) and column.format.flag:
+            return Among(feature, (float(side == ">"),))
         below, above = self._edges[family.column]
         threshold = threshold_between(column.kind, float(below[at]), float(above[at]))
-        return Bound(feature, "<=" if family.operator == "<=" else ">", threshold)
+        return Bound(feature, side, threshold)

@@ -106,11 +106,11 @@ def join_with_arrow(parts: Sequence[Cells | str], separator: str) -> bytes:
 
     def as_arrow(part: Cells | str) -> pa.Array | pa.Scalar:
         if isinstance(part, str):
-            return _strings([part])[0]
+            return strings([part])[0]
         if isinstance(part, ArrowCells):
             return part.array
         cells = part.distinct()
-        return _strings([text or "" for text in cells.texts]).take(_wrap(cells.codes))
+        return strings([text or "" for text in cells.texts]).take(_wrap(cells.codes))
 
     lines = pc.binary_join_element_wise(*map(as_arrow, [*parts, separator]))
     assert not lines.null_count, "a null would take its whole row with it"
@@ -118,7 +118,7 @@ def join_with_arrow(parts: Sequence[Cells | str], separator: str) -> bytes:
     return content[offsets[0] : offsets[-1]].tobytes()
 
 
-def _strings(texts: Sequence[str]) -> pa.Array:
+def strings(texts: Sequence[str]) -> pa.Array:
     encoded = [text.encode() for text in texts]
     offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]

@@ -1,72 +1,20 @@
-"""Bytes from a file or pipe, unzipped, and then as blocks of whole UTF-8 lines."""
+"""A stream of bytes as blocks of whole UTF-8 lines."""
 
 import codecs
 import re
-import zlib
 from io import BytesIO
 from typing import BinaryIO
 
 import numpy as np
 
 from rulecover.errors import InputError
+from rulecover.reading.files.unpacking import Bytes
 from rulecover.table import limits
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 FIRST_BLOCK_BYTES = 1 << 20
 BLOCK_BYTES = 8 << 20
 BYTES_PER_COLUMN = 8 << 10
-
-
-class Bytes:
-    """A binary stream that can look ahead, and that undoes gzip if it finds it."""
-
-    def __init__(self, file: BinaryIO, name: str, most: int | None = None) -> None:
-        self.name = name
-        self._most = most
-        self._stored = _Counted(file)
-        self._delivered = 0
-        self.zipped = self._stored.ahead.startswith(b"\x1f\x8b")
-        self._read = self._stored.read
-        if self.zipped:
-            import gzip
-
-            self._read = gzip.GzipFile(fileobj=self._stored).read  # type: ignore[call-overload]
-        self.head = b""
-        self.head = self.read(FIRST_BLOCK_BYTES)
-
-    def read(self, size: int) -> bytes:
-        if self.head:
-            head, self.head = self.head, b""
-            return head
-        try:
-            data = self._read(size)
-        except (EOFError, zlib.error, OSError) as error:
-            cause = "the gzip data is truncated or damaged; copy it again" if self.zipped else error
-            raise InputError(f"{self.name}: {cause}") from None
-        self._delivered += len(data)
-        if self._delivered > max(
-            limits.EXPANSION_FREE_BYTES, limits.EXPANSION * self._stored.count
-        ):
-            raise InputError(
-                f"{self.name}: expands more than {limits.EXPANSION} times, the limit for gzip; "
-                "if it is a real table, unzip it first"
-            )
-        if self._most is not None and self._delivered > self._most:
-            raise InputError(f"{self.name}: more than {self._most >> 20:,} MB, the limit")
-        return data
-
-
-class _Counted:
-    def __init__(self, file: BinaryIO) -> None:
-        self.ahead = file.read(2)
-        self.count = 0
-        self._file = file
-
-    def read(self, size: int) -> bytes:
-        first, self.ahead = self.ahead[:size], self.ahead[size:]
-        data = first + self._file.read(size - len(first))
-        self.count += len(data)
-        return data
 
 
 class Blocks:
@@ -92,6 +40,9 @@ class Blocks:
         block = block or self.more()
         self.line += count_lines(block)
         return block
+
+    def read(self, _: int) -> bytes:
+        return self.take()
 
     def give_back(self, lines: bytes, *, with_more: bool = False) -> None:
         self.line -= count_lines(lines)

@@ -34,12 +34,9 @@ class FastParser:
         from rulecover.reading.cells.arrow import ArrowCells
 
         coded, text = pa.dictionary(pa.int32(), pa.string()), pa.string()
-        # Arrow's threads must not hold Python's memory, or they can outlive the interpreter.
-        buffer = pa.allocate_buffer(len(block))
-        memoryview(buffer).cast("B")[:] = block
         try:
             table = csv.read_csv(
-                pa.BufferReader(buffer),
+                arrow_file(block),
                 csv.ReadOptions(
                     column_names=self._names,
                     block_size=len(block) // 2 + limits.CELL_CHARACTERS // 8,
@@ -73,6 +70,15 @@ class FastParser:
             else:
                 cells.append(ArrowCells(array).distinct())
         return cells
+
+
+def arrow_file(block: bytes) -> object:
+    import pyarrow as pa
+
+    # Arrow's threads must not hold Python's memory, or they can outlive the interpreter.
+    buffer = pa.allocate_buffer(len(block))
+    memoryview(buffer).cast("B")[:] = block
+    return pa.BufferReader(buffer)
 
 
 def _may_hold_long_line(block: bytes) -> bool:

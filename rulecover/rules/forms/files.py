@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rulecover.errors import InputError
 from rulecover.reading.files.blocks import read_text
-from rulecover.reading.opening import Location, open_binary
+from rulecover.reading.locating import Location, open_binary
 from rulecover.rules.forms.json_reader import from_json
 from rulecover.rules.forms.json_writer import to_json
 from rulecover.rules.forms.text_reader import from_text

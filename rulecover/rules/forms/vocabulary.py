@@ -87,7 +87,7 @@ class Vocabulary:
         if feature.part == "month" and text in map(str, range(1, 13)):
             return format.labels[int(text) - 1]
         if (short := text[:3].title()) not in format.code_of:
-            raise Mistake(f"no {feature.part} {quoted(text)}; {suggestion(text, format.labels)}")
+            raise Mistake(f"no {feature.part} {quoted(text)}; {suggestion(short, format.labels)}")
         return short
 
     def _format(self, feature: Feature, operator: str, texts: tuple[str, ...]) -> Format | None:

@@ -44,7 +44,9 @@ class LabelFormat:
             return None
         if self.by_number and is_plain(word) and float(word) in self.by_number:
             return self.by_number[float(word)]
-        return self.by_key.get(fold(word), word)
+        if (key := fold(word)) not in self.by_key and len(word) > 1 and word[0] == word[-1] == "'":
+            return self.read(word.strip("'"))  # As Weka saves it, and as another program loaded it.
+        return self.by_key.get(key, word)
 
     @cached_property
     def code_of(self) -> dict[str, int]:

@@ -60,7 +60,7 @@ def _chunks(source: Source, blocks: Blocks) -> Iterator[Chunk]:
         # A short sparse line stands for a whole row of cells.
         step, sparse_rows = max(1, CELLS_PER_CHUNK // width), block.count(b"\n{")
         for start in range(0, len(texts), step):
-            source.rows_ahead = max(0, sparse_rows - start - step)
+            source.least_rows = sparse_rows
             yield from _carefully(source, texts[start : start + step], first_line + start)
 
 

@@ -10,6 +10,7 @@ from io import StringIO
 from typing import NamedTuple
 
 from rulecover.errors import InputError, counted, quoted
+from rulecover.reading.files.csv.quotes import quote_in_use
 from rulecover.reading.options import ReadOptions
 from rulecover.reading.source import Field
 from rulecover.table.formats.numbers import read_number
@@ -21,11 +22,19 @@ SAMPLE_ROWS = 200
 SAMPLE_CELLS = 200_000
 
 
+class Dialect(NamedTuple):
+    """As the csv module takes it."""
+
+    delimiter: str
+    quotechar: str
+    skipinitialspace: bool
+    """Quoted cells start after a space, as in `a, "b"`."""
+    escapechar: str | None = None
+
+
 @dataclass(frozen=True)
 class Layout:
-    delimiter: str
-    spaced_quotes: bool
-    """Quoted cells start after a space, as in `a, "b"`."""
+    dialect: Dialect
     fields: list[Field]
     stored_width: int
     """Cells in a usual row, with any empty ones at its end."""
@@ -47,13 +56,16 @@ class _Row(NamedTuple):
         return max((index + 1 for index, cell in enumerate(self.cells) if cell), default=0)
 
 
-def find_layout(text: str, name: str, options: ReadOptions) -> Layout:
+def find_layout(text: str, name: str, options: ReadOptions, quote: str | None) -> Layout:
     hint = re.match(r'"?sep=([^"\r\n])"?[^\w\r\n]*(?:\r\n?|\n)', text, re.I)
     skipped = 1 if hint else 0
     text = text[hint.end() :] if hint else text
-    delimiter = options.delimiter or (hint[1] if hint else _likeliest_delimiter(text))
-    spaced = re.search(f'{re.escape(delimiter)} +"[^\r\n{re.escape(delimiter)}]', text) is not None
-    rows = [row for row in _sample(text, delimiter, spaced) if row.filled]
+    quote = quote or quote_in_use(text)
+    delimiter = options.delimiter or (hint[1] if hint else _likeliest_delimiter(text, quote))
+    spaced = re.search(f"{re.escape(delimiter)} +{quote}[^\r\n{re.escape(delimiter)}]", text)
+    escape = "\\" if quote == "'" and re.search(r"\\['%]", text) else None
+    dialect = Dialect(delimiter, quote, spaced is not None, escape)
+    rows = [row for row in _sample(text, dialect) if row.filled]
     if not rows:
         problem = "is empty" if not text.strip(delimiter + " \t\r\n") else "has no readable header"
         raise InputError(f"{name}: the file {problem}")
@@ -64,7 +76,7 @@ def find_layout(text: str, name: str, options: ReadOptions) -> Layout:
     width = min(len(header.cells), max(row.extent for row in rows[start:]))
     if options.no_header:
         fields = [Field(f"column{index + 1}") for index in range(width)]
-        return Layout(delimiter, spaced, fields, stored_width, skipped, None)
+        return Layout(dialect, fields, stored_width, skipped, None)
 
     names = header.cells[:width]
     if _has_row_names(header, body):
@@ -79,11 +91,11 @@ def find_layout(text: str, name: str, options: ReadOptions) -> Layout:
     if start:
         title = quoted(next(filter(None, rows[0].cells)))
         note = f"skipped {counted(start, 'line')} above the header of {name}, from {title}"
-    return Layout(delimiter, spaced, fields, stored_width, skipped + header.last_line, note)
+    return Layout(dialect, fields, stored_width, skipped + header.last_line, note)
 
 
-def _sample(text: str, delimiter: str, spaced: bool) -> list[_Row]:
-    reader = csv.reader(StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=spaced)
+def _sample(text: str, dialect: Dialect) -> list[_Row]:
+    reader = csv.reader(StringIO(text, newline=""), **dialect._asdict())
     rows: list[_Row] = []
     budget = SAMPLE_CELLS
     with suppress(csv.Error):  # The reader proper reports it, with its line.
@@ -96,11 +108,11 @@ def _sample(text: str, delimiter: str, spaced: bool) -> list[_Row]:
     return rows
 
 
-def _likeliest_delimiter(text: str) -> str:
+def _likeliest_delimiter(text: str, quote: str) -> str:
     """The one that gives the most rows of one width, and then the widest rows."""
 
     def evidence(delimiter: str) -> tuple[int, bool, int]:
-        rows = [row for row in _sample(text, delimiter, spaced=True) if row.filled]
+        rows = [row for row in _sample(text, Dialect(delimiter, quote, True)) if row.filled]
         width = _commonest(len(row.cells) for row in rows if len(row.cells) > 1)
         fitting = [row for row in rows if len(row.cells) == width]
         # A header that lacks the delimiter means that it is part of the cells below.

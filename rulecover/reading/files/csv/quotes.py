@@ -1,8 +1,17 @@
-"""Keep the quotes of a cell such as `"Hi" she said`, which CSV parsers silently drop."""
+"""Which quotes enclose a cell, and which are part of it, as in `"Hi" she said`."""
 
 import re
 
 import numpy as np
+
+
+def quote_in_use(text: str) -> str:
+    """Weka wraps cells in single quotes. They count if every cell that starts with one is whole."""
+    if "'" not in text:
+        return '"'
+    start, end = r"(?<![^,;\t|\r\n]) *+", r" *+(?![^,;\t|\r\n])"
+    rest, wrapped = re.subn(rf"{start}'(?:[^'\\\r\n]++|\\.|'')*+'{end}", "", text)
+    return "'" if wrapped and not re.search(f"{start}['\"]", rest) else '"'
 
 
 def with_literal_quotes_escaped(block: bytes, delimiter: str) -> bytes:

@@ -23,15 +23,17 @@ if TYPE_CHECKING:
 _UNCLOSED = 'a quote opens here and is never closed; close it, or write a quote in a cell as ""'
 
 
-def open_csv(blocks: Blocks, options: ReadOptions, notes: list[str]) -> Source:
+def open_csv(
+    blocks: Blocks, options: ReadOptions, notes: list[str], quote: str | None = None
+) -> Source:
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
     block = blocks.take()
-    layout = find_layout(block.decode(), blocks.name, options)
+    layout = find_layout(block.decode(), blocks.name, options, quote)
     lines = block.splitlines(keepends=True)
     blocks.give_back(b"".join(lines[layout.lines_above_data :]))
     if layout.note:
         notes.append(layout.note)
-    source = Source(blocks.name, layout.fields, options, notes, delimiter=layout.delimiter)
+    source = Source(blocks.name, layout.fields, options, notes, delimiter=layout.dialect.delimiter)
     source.typed_by_hand = True
     source.chunks = _CsvRows(source, blocks, layout).chunks()
     return source
@@ -39,10 +41,10 @@ def open_csv(blocks: Blocks, options: ReadOptions, notes: list[str]) -> Source:
 
 class _CsvRows:
     def __init__(self, source: Source, blocks: Blocks, layout: Layout) -> None:
-        self._source, self._blocks, self._layout = source, blocks, layout
+        self._source, self._blocks, self._dialect = source, blocks, layout.dialect
         self._width = len(layout.fields)
         self._names = [field.name for field in layout.fields]
-        self._fast = FastParser(max(layout.stored_width, self._width), layout.delimiter, '"')
+        self._fast = FastParser(max(layout.stored_width, self._width), *layout.dialect[:2])
         blocks.fit(self._width)
 
     def chunks(self) -> Iterator[Chunk]:
@@ -51,7 +53,8 @@ class _CsvRows:
             if not (block := self._blocks.take()):
                 return
             lines = range(first_line, self._blocks.line)
-            block = with_literal_quotes_escaped(block, self._layout.delimiter)
+            if self._dialect.quotechar == '"':
+                block = with_literal_quotes_escaped(block, self._dialect.delimiter)
             if cells := self._quickly(block, len(lines)):
                 yield Chunk(cells, lines)
             elif block.strip(b"\r\n") and (chunk := self._carefully(block, first_line)):
@@ -59,7 +62,8 @@ class _CsvRows:
 
     def _quickly(self, block: bytes, line_count: int) -> list[Cells] | None:
         last_line = block[block.rfind(b"\n", 0, -1) + 1 :]
-        if self._layout.spaced_quotes or last_line.count(b'"') % 2:
+        _, quote, is_spaced, escape = self._dialect
+        if is_spaced or escape or last_line.count(quote.encode()) % 2:
             return None
         cells = self._fast.parse(block, line_count)
         if cells is None or any(any(extra.distinct().texts) for extra in cells[self._width :]):
@@ -111,10 +115,7 @@ class _CsvRows:
         return Chunk([TextCells.of(column) for column in columns], np.array(starts))
 
     def _reader(self, lines: list[str], *, strict: bool = False) -> "_csv.Reader":
-        layout = self._layout
-        return csv.reader(
-            lines, delimiter=layout.delimiter, skipinitialspace=layout.spaced_quotes, strict=strict
-        )
+        return csv.reader(lines, **self._dialect._asdict(), strict=strict)
 
     def _carry_over(self, lines: list[str], line: int) -> None:
         if self._blocks.ended:
@@ -139,7 +140,7 @@ class _CsvRows:
         ):
             fix = "add the missing ones, empty if unknown"
             if len(row) > self._width:
-                fix = f"put quotes around a cell that holds {self._layout.delimiter!r}"
+                fix = f"put quotes around a cell that holds {self._dialect.delimiter!r}"
             raise self._source.error(
                 line, f"{counted(len(row), 'cell')}, but the table has {self._width} columns; {fix}"
             )

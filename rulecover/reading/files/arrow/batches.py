@@ -1,8 +1,7 @@
-"""Parquet files, and pandas, polars or Arrow tables through the Arrow stream interface."""
+"""Typed Arrow batches as a source."""
 
-import sys
 from collections.abc import Iterable, Iterator
-from typing import Any, BinaryIO
+from typing import Any
 
 import pyarrow as pa
 
@@ -12,66 +11,26 @@ from rulecover.reading.options import ReadOptions
 from rulecover.reading.source import Chunk, Field, Source
 
 CELLS_PER_CHUNK = 4_000_000
-_DAMAGE = (pa.ArrowException, OSError, UnicodeError)
+DAMAGE = (pa.ArrowException, OSError, UnicodeError)
 
 
-def open_parquet(file: BinaryIO, name: str, options: ReadOptions) -> Source:
-    from pyarrow import parquet
-
-    try:
-        # In nanoseconds, Arrow's default, the year 9999 would wrap around to 1816.
-        stored = parquet.ParquetFile(file, pre_buffer=False, coerce_int96_timestamp_unit="us")
-        schema = stored.schema_arrow
-    except _DAMAGE:
-        raise InputError(f"{name}: the Parquet file is truncated or damaged") from None
-    batches = stored.iter_batches(_rows_per_chunk(schema), use_threads=False)
-    return _source(name, schema, batches, options)
-
-
-def open_frame(frame: Any, options: ReadOptions) -> Source:
-    try:
-        reader = pa.RecordBatchReader.from_stream(_without_pandas_types(frame))
-    except (*_DAMAGE, ValueError, TypeError) as error:
-        raise InputError(f"table: cannot be read through Arrow: {error}") from None
-    return _source("table", reader.schema, reader, options)
-
-
-def held_in_memory(stream: Any) -> pa.Table:
-    """A stream of batches can be read only once, and a table as often as need be."""
-    try:
-        return pa.RecordBatchReader.from_stream(_without_pandas_types(stream)).read_all()
-    except (*_DAMAGE, ValueError, TypeError) as error:
-        raise InputError(f"table: cannot be read through Arrow: {error}") from None
-
-
-def _without_pandas_types(frame: Any) -> Any:
-    """Arrow has no sparse columns, and no text for the intervals of `cut` or for periods."""
-    pandas = sys.modules.get("pandas")
-    if pandas is None or not isinstance(frame, pandas.DataFrame):
-        return frame
-    frame = frame.copy(deep=False)
-    for at, kind in enumerate(frame.dtypes):
-        if isinstance(kind, pandas.SparseDtype):
-            frame.isetitem(at, frame.iloc[:, at].sparse.to_dense())
-        elif isinstance(kind, pandas.IntervalDtype | pandas.PeriodDtype):
-            frame.isetitem(at, frame.iloc[:, at].astype("string"))
-        elif isinstance(kind, pandas.CategoricalDtype) and kind.categories.dtype.kind == "O":
-            frame.isetitem(at, frame.iloc[:, at].cat.rename_categories(str))
-    return frame
-
-
-def _source(name: str, schema: pa.Schema, batches: Iterable[Any], options: ReadOptions) -> Source:
+def source_of_batches(
+    name: str, schema: pa.Schema, batches: Iterable[Any], options: ReadOptions
+) -> Source:
     # pandas stores its row index as columns, which are not part of the table.
-    index = (schema.pandas_metadata or {}).get("index_columns", [])
-    kept = [i for i, column in enumerate(schema) if column.name not in index]
+    try:
+        index = (schema.pandas_metadata or {}).get("index_columns", [])
+        kept = [i for i, column in enumerate(schema) if column.name not in index]
+    except (*DAMAGE, ValueError, AttributeError, TypeError):
+        raise InputError(f"{name}: the description of its columns is damaged") from None
     named = [i for i in range(len(schema)) if i not in kept and schema[i].name[:2] != "__"]
     order = named + kept
     source = Source(name, [_field(schema[i]) for i in order], options, [], line_word="row")
-    source.chunks = _chunks(source, batches, order, _rows_per_chunk(schema))
+    source.chunks = _chunks(source, batches, order, rows_per_chunk(schema))
     return source
 
 
-def _rows_per_chunk(schema: pa.Schema) -> int:
+def rows_per_chunk(schema: pa.Schema) -> int:
     return max(1000, CELLS_PER_CHUNK // max(len(schema), 20))
 
 
@@ -93,6 +52,7 @@ def _chunks(source: Source, batches: Iterable[Any], order: list[int], step: int)
     row = 1
     try:
         for batch in batches:
+            batch.validate()
             for start in range(0, batch.num_rows, step):
                 part = batch.slice(start, step)
                 cells = [
@@ -101,7 +61,7 @@ def _chunks(source: Source, batches: Iterable[Any], order: list[int], step: int)
                 ]
                 yield Chunk(cells, range(row, row + part.num_rows))
                 row += part.num_rows
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise source.error(row, f"the data is damaged: {str(error).strip()[:100]!r}") from None
 
 
