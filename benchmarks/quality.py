@@ -17,7 +17,7 @@ from typing import NamedTuple
 from timing import WEKA_JAR, heading, row
 
 import rulecover
-from rulecover.assessing.validation import usable_cores
+from rulecover.assessing.workers import usable_cores
 
 SHUFFLES = (1, 2, 3)
 

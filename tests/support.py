@@ -10,6 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
 
+import numpy as np
+import pandas as pd
+
 import rulecover
 from rulecover.cli.main import main
 from rulecover.reading.locating import Replay
@@ -115,3 +118,19 @@ def python_export(model):
 
 def rules(text):
     return rulecover.load(in_memory(text))
+
+
+def churn(size, seed=0):
+    """A rare class that is a matter of odds: four columns bear on it, and one does not."""
+    draw = np.random.default_rng(seed)
+    frame = pd.DataFrame({
+        "contract": draw.choice(["month", "year", "two years"], size),
+        "tenure": draw.integers(72, size=size),
+        "calls": draw.poisson(1.5, size).astype(float),
+        "fibre": draw.integers(2, size=size),
+        "region": draw.choice([*"nesw"], size),
+    })  # fmt: skip
+    log_odds = 1.6 * (frame["contract"] == "month") - frame["tenure"] / 25 + 0.8 * frame["fibre"]
+    log_odds += 1.7 * (frame["calls"] > 3) - 2.2
+    frame.loc[draw.random(size) < 0.05, "calls"] = np.nan
+    return frame.assign(churn=np.where(draw.logistic(size=size) < log_odds, "yes", "no"))

@@ -15,6 +15,7 @@ from tests.support import FIXTURES, LENSES, as_csv, cells, cli, in_memory, noisy
 PIECES = [
     *(bytes([byte]) for byte in b"\"',;\t\n\r %{}\\?#=<>[]:-.01e\x00\xff\xe9"),
     *b"@attribute @data date string numeric nominal IF AND THEN ELSE end column option is".split(),
+    *b"in START risk reference".split(),
     *(b"1e999", b"-inf", b"nan", b"\\ud800", b"\\u0000", b"1/2/2024"),
     *(b"9999-12-31", b"9" * 400, b"null", b"true"),
 ]  # fmt: skip
@@ -24,7 +25,7 @@ SAMPLE_TABLES = [
     b'a;day;c\n1,5;31/01/2024;"x"\n2;01/02/2024;y\n',
     *(path.read_bytes() for path in sorted((FIXTURES / "arff-cases").glob("[desw]*.arff"))),
 ]
-SAMPLE_MODELS = [path.read_bytes() for path in sorted(FIXTURES.glob("format-1.*"))]
+SAMPLE_MODELS = [path.read_bytes() for path in sorted(FIXTURES.glob("format-*"))]
 
 
 @st.composite

@@ -5,17 +5,23 @@ from typing import Any
 
 from rulecover.api.model import ModelSource, content_of
 from rulecover.applying.application import Application, open_rows
-from rulecover.assessing.evaluation import Evaluation, Trial
+from rulecover.arrays import Ints
+from rulecover.assessing.evaluation import Evaluation
+from rulecover.assessing.folds import assign_folds, folds_by_group, latest_rows
 from rulecover.assessing.tally import Tally
-from rulecover.assessing.validation import assign_folds, cross_validate, tradeoff
-from rulecover.learning.algorithms import LEARNERS
+from rulecover.assessing.trial import Judge, rarer_class
+from rulecover.assessing.validation import Folds, tradeoff
+from rulecover.learning.class_lists import LEARNERS
 from rulecover.learning.observer import Observer
-from rulecover.learning.settings import Roles, Settings
+from rulecover.learning.odds.cutoff import with_cutoff
+from rulecover.learning.settings import ODDS, Cutoff, Roles, Settings
 from rulecover.learning.study import Study
 from rulecover.options import Options, option, refuse_unknown, refuse_unused
+from rulecover.reading.columns.conforming import LabelReader
 from rulecover.reading.locating import Data, replayable
 from rulecover.reading.options import ReadOptions
 from rulecover.rules.model import RuleModel
+from rulecover.table.formats.labels import LabelFormat
 
 _ANY = (0, 1e18)
 
@@ -27,6 +33,9 @@ class Method(Options):
     folds: int | None = option(int, "How many folds. [default: 10]", span=_ANY)
     seed: int | None = option(int, "Seeds the shuffle. [default: 1]", span=_ANY)
     no_shuffle: bool = option(bool, "Deal each class's rows to folds in file order.")
+    group: str | None = option(str, "Keep rows that share a value here in one fold.", "COLUMN")
+    split_by: str | None = option(str, "Learn on earlier rows, and test on the latest.", "COLUMN")
+    by: str | None = option(str, "Also give the results for each value here.", "COLUMN")
     compare: bool = option(bool, "Set the algorithms side by side.")
     tradeoff: bool = option(bool, "Show the result against --max-rules.")
     jobs: int | None = option(int, "The most processes. [default: every core]", span=(1, 1000))
@@ -48,36 +57,60 @@ def evaluate(
     reading = ReadOptions.among(options).given()
     learning = {name: value for name, value in options.items() if name not in Method.declared()}
     if model is not None:
-        unused = {k: v for k, v in learning.items() if k not in reading}
-        unused |= replace(method, jobs=None).given() | {"test": test, "keep": keep}
+        unused = {
+            k: v for k, v in learning.items() if k not in reading and k not in Cutoff.declared()
+        }
+        unused |= replace(method, jobs=None, by=None).given() | {"test": test, "keep": keep}
         refuse_unused(unused, "--model, which scores a saved model")
-        return _score(content_of(model), data, reading)
+        return _score(
+            with_cutoff(content_of(model), Cutoff.among(options)), data, reading, method.by
+        )
 
     _refuse_clashes(method, options, has_test=test is not None)
     study = Study(data, None if keep is None else content_of(keep), learning)
+    held_out = None if test is not None else _held_out(study, method)
     with nullcontext() if test is None else replayable(test) as test_rows:
 
         def run(settings: Settings) -> Evaluation:
-            if test_rows is not None:
-                result = _score(study.learn(Observer(), settings), test_rows, reading)
+            if held_out:
+                table, (fold_of_row, how) = study.examples.table, held_out
+                groups = method.by and table[table.names.require(method.by)].as_nominal()
+                folds = Folds(study.examples, settings, fold_of_row, groups or None)
+                result = Evaluation.pooled(folds.trials(method.jobs, observer or Observer()), how)
             else:
-                seed = None if method.no_shuffle else 1 if method.seed is None else method.seed
-                folds = assign_folds(study.examples.truth, method.folds, seed)
-                result = cross_validate(
-                    study.examples, settings, folds, method.jobs, observer or Observer()
-                )
+                assert test_rows is not None
+                result = _score(study.learn(Observer(), settings), test_rows, reading, method.by)
             notes = study.notes + result.notes
             return replace(
                 result, max_rules=settings.max_rules, balance=settings.balance, notes=notes
             )
 
         if method.compare:
-            rivals = [run(study.settings.for_algorithm(name)) for name in LEARNERS]
-            return replace(rivals[-1], compare=rivals)
-        full = run(study.settings)
-        return (
-            replace(full, tradeoff=tradeoff(full, study.settings, run)) if method.tradeoff else full
-        )
+            has_odds = len(study.examples.classes) == 2 or study.settings.positive is not None
+            rivals = {
+                n: run(study.settings.for_algorithm(n)) for n in (*LEARNERS, *ODDS * has_odds)
+            }
+            return replace(rivals["compact"], compare=list(rivals.values()))
+        full = run(settings := study.settings)
+        if not method.tradeoff:
+            return full
+        if full.algorithm in ODDS:  # So that every size is of one kind.
+            settings = settings.for_algorithm(full.algorithm)
+        return replace(full, tradeoff=tradeoff(full, settings, run))
+
+
+def _held_out(study: Study, method: Method) -> tuple[Ints, str]:
+    """Each row's fold, and the method in words."""
+    seed = None if method.no_shuffle else 1 if method.seed is None else method.seed
+    if method.split_by is not None:
+        folds, start = latest_rows(column := study.set_aside(method.split_by))
+        return folds, f"tested on {column.name} from {start}"
+    if method.group is not None:
+        column = study.set_aside(method.group)
+        folds = folds_by_group(column, study.examples.truth, method.folds, seed)
+        return folds, f"{folds.max() + 1}-fold cross-validation by {column.name}"
+    folds = assign_folds(study.examples.truth, method.folds, seed)
+    return folds, f"{folds.max() + 1}-fold cross-validation"
 
 
 def _refuse_clashes(method: Method, options: Mapping[str, Any], *, has_test: bool) -> None:
@@ -85,15 +118,28 @@ def _refuse_clashes(method: Method, options: Mapping[str, Any], *, has_test: boo
         refuse_unused(
             {"tradeoff": method.tradeoff, "algorithm": options.get("algorithm")}, "--compare"
         )
+    dealing = {name: getattr(method, name) for name in ("folds", "seed", "no_shuffle", "group")}
     if has_test:
-        refuse_unused({k: getattr(method, k) for k in ("folds", "seed", "no_shuffle")}, "--test")
+        refuse_unused(dealing | {"split_by": method.split_by}, "--test")
+    elif method.split_by is not None:
+        refuse_unused(dealing, "--split-by")
     elif method.no_shuffle:
         refuse_unused({"seed": method.seed}, "--no-shuffle")
 
 
-def _score(model: RuleModel, data: Data, reading: Mapping[str, Any]) -> Evaluation:
+def _score(model: RuleModel, data: Data, reading: Mapping[str, Any], by: str | None) -> Evaluation:
     with open_rows(data, reading, each_counts=False) as source:
-        tally = Tally(Application(model, source)).run()
-    result = Evaluation.pooled([Trial.of(tally.census, tally.weighted)], f"tested on {source.name}")
+        tally = Tally(Application(model, source))
+        judge = Judge(tally.census, rarer_class(model))
+        format = model.formats.get(by or "")
+        groups = by and LabelReader(
+            source, by, format if isinstance(format, LabelFormat) else LabelFormat()
+        )
+        for batch in tally.application:
+            column = groups.read(batch.chunk) if groups else None
+            judge.add(batch.table, batch.decisions, tally.add(batch), column)
+        tally.require_rows()
+    result = Evaluation.pooled([judge.verdict()], f"tested on {source.name}")
     notes = [note for note in tally.notes() if note != model.caveat()]
-    return replace(result, balance=bool(model.settings.get("balance")), notes=notes)
+    balance = bool(model.settings.get("balance"))
+    return replace(result, tested=(model, tally.recounted), balance=balance, notes=notes)

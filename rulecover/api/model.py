@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from rulecover.applying.application import Application, open_rows
+from rulecover.errors import InputError
 from rulecover.reading.locating import Data, Location
 from rulecover.rules.forms.files import load_rules, save_rules
 from rulecover.rules.forms.text_writer import to_text
@@ -29,6 +30,12 @@ class Model:
 
     def predict(self, data: Data, **reading: Any) -> Predictions:
         return self._answers("label", data, reading)
+
+    def predict_probability(self, data: Data, **reading: Any) -> Predictions:
+        """Of the positive class, from a risk list or a scorecard."""
+        if "probability" not in self.content.outputs:
+            raise InputError("a list of classes gives no probability; learn with algorithm='risk'")
+        return self._answers("probability", data, reading)
 
     def save(self, path: Location) -> None:
         """As text, or as JSON if the name ends in .json. A failure leaves an old file whole."""

@@ -4,15 +4,24 @@ from rulecover.api.model import Model, ModelSource, content_of
 from rulecover.applying.application import Application, open_rows
 from rulecover.assessing.tally import Tally
 from rulecover.errors import listed
+from rulecover.learning.odds.cutoff import notes_on_flags, with_cutoff
+from rulecover.learning.settings import Cutoff
+from rulecover.options import refuse_unknown
 from rulecover.reading.locating import Data
+from rulecover.reading.options import ReadOptions
+from rulecover.rules.odds import OddsModel
 
 
-def recount(model: ModelSource, data: Data, **reading: Any) -> Model:
+def recount(model: ModelSource, data: Data, **options: Any) -> Model:
     """The same rules, default and comments, with the counts of this table."""
-    content = content_of(model)
+    refuse_unknown(options, Cutoff, ReadOptions)
+    content, cutoff = content_of(model), Cutoff.among(options)
+    reading = ReadOptions.among(options).given()
     with open_rows(data, reading, each_counts=False) as source:
         tally = Tally(Application(content, source), alone=True).run()
     notes = [note for note in tally.notes() if note != content.caveat()]
     if tally.first_line_of:
         notes.append(f"added to the model's classes: {listed(list(tally.first_line_of))}")
-    return Model(tally.recounted, (*notes, *tally.application.absent_values()))
+    recounted = with_cutoff(tally.recounted, cutoff)
+    notes += notes_on_flags(recounted, cutoff) if isinstance(recounted, OddsModel) else []
+    return Model(recounted, (*notes, *tally.application.absent_values()))

@@ -1,6 +1,7 @@
 """Read each row's true class, and how much the row counts."""
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from rulecover.rules.model import RuleModel
 from rulecover.rules.question import answers
 from rulecover.table.column import MISSING
 from rulecover.table.formats.dates import DateFormat
+from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.numbers import NumberFormat
 from rulecover.table.formats.times import TimeFormat
 from rulecover.table.names import Names
@@ -38,6 +40,7 @@ class Answers:
         self._model, self._source = model, source
         name = model.answer_column
         self._target = column_reader(source, name, model.formats[name])
+        self._code = cache(self._code_of)
         self._amounts = {}
         for role in ("count", "weight"):
             if not isinstance(column := model.settings.get(role), str):
@@ -51,8 +54,7 @@ class Answers:
         column = self._target.read(chunk)
         if question := self._model.question:
             column = answers(question, Table("", (column,), len(column.cells)))
-        known = len(self._model.classes)
-        codes = [*range(known), *map(self._code_of_new, column.labels[known:]), MISSING]
+        codes = [*map(self._code, column.labels), MISSING]
         classes = np.array(codes).take(column.cells)
         self.unlabelled += int(np.count_nonzero(classes == MISSING))
         amounts = {
@@ -64,31 +66,34 @@ class Answers:
             counts = amounts["count"] * (1 if counts is None else counts)
         return Truth(classes, counts, amounts.get("weight"))
 
-    def _code_of_new(self, label: str) -> int:
-        if (code := self._code_by_value(label)) is not None:
-            return code
+    def _code_of(self, label: str) -> int:
+        if (meant := self._by_value(label)) is None:
+            return MISSING
+        if (known := self._model.class_of(meant)) is not None:
+            return self.classes.index(known)
         if len(self.classes) >= len(self._model.classes) + MOST_NEW_CLASSES:
-            label = label if label in self.classes else "(others)"
+            label = "(others)"
         if label not in self.classes:
             self.classes.append(label)
         return self.classes.index(label)
 
-    def _code_by_value(self, label: str) -> int | None:
+    def _by_value(self, label: str) -> str | None:
         """Classes that were read as quantities may be spelled in any way that those may."""
+        target = self._model.formats[self._model.target]
+        assert isinstance(target, LabelFormat)
         gaps, lenient = self._target.format.gaps, self._model.settings.get("unreadable") == "gap"
-        for kind in (NumberFormat, TimeFormat, DateFormat):
+        for kind in () if label in target.code_of else (NumberFormat, TimeFormat, DateFormat):
             for spelling in kind.spellings:
                 format = kind(spelling, gaps, lenient)
                 try:
-                    values = [format.read(known) for known in self._model.classes]
-                    value = format.read(label)
+                    value, values = format.read(label), list(map(format.read, target.labels))
                 except ValueError:
                     break
                 if len(set(values)) < len(values) or any(map(math.isnan, values)):
                     break
                 if math.isnan(value) or value in values:
-                    return MISSING if math.isnan(value) else values.index(value)
-        return None
+                    return None if math.isnan(value) else target.labels[values.index(value)]
+        return label
 
 
 def _amount_format(model: RuleModel, name: str) -> NumberFormat:

@@ -41,6 +41,10 @@ class Explanation:
     def confidence(self) -> float | None:
         return self.outcome.confidence
 
+    @property
+    def probability(self) -> float | None:
+        return self.outcome.probability
+
 
 def explain_row(application: Application, row: int) -> Explanation:
     model, source = application.model, application.source

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rulecover.arrays import Ints
 from rulecover.errors import InputError
 from rulecover.learning.examples import Examples
+from rulecover.learning.preparing.leaks import leak_notes
 from rulecover.learning.preparing.roles import choose_target, prepare
+from rulecover.learning.preparing.sampling import row_hashes
 from rulecover.learning.preparing.suitability import is_identifier
 from rulecover.learning.settings import Roles
 from rulecover.rules.rule import plain
@@ -53,6 +54,7 @@ def describe_table(table: Table, roles: Roles) -> Description:
         classes = dict(
             zip(examples.classes, map(plain, examples.by_class(examples.table.counts)), strict=True)
         )
+        notes += leak_notes(examples, examples.features)
         contradictory = _contradictory_rows(examples)
     columns = [_summary(column, table, column.name == target) for column in table.columns]
     return Description(table, columns, target, classes, plain(contradictory), notes)
@@ -72,22 +74,9 @@ def _summary(column: Column, table: Table, is_target: bool) -> ColumnSummary:
 
 
 def _contradictory_rows(examples: Examples) -> float:
-    _, group = np.unique(_row_hashes(examples), return_inverse=True)
+    _, group = np.unique(row_hashes(examples), return_inverse=True)
     some_class = np.empty(group.max() + 1, examples.truth.dtype)
     some_class[group] = examples.truth
     is_mixed = np.bincount(group, examples.truth != some_class[group]) > 0
     weights = examples.table.counts
     return float(is_mixed[group].sum() if weights is None else weights[is_mixed[group]].sum())
-
-
-def _row_hashes(examples: Examples) -> Ints:
-    """At 64 bits, a false match among ten million rows has a chance of a few in a million."""
-    hashes = np.zeros(examples.table.size, np.uint64)
-    for name in examples.features:
-        cells = examples.table[name].cells + 0.0
-        cells[np.isnan(cells)] = np.nan  # NaN has many bit patterns.
-        hashes ^= cells.view(np.uint64)
-        hashes ^= hashes >> np.uint64(32)
-        hashes *= np.uint64(0x9E3779B97F4A7C15)
-        hashes ^= hashes >> np.uint64(29)
-    return hashes

@@ -10,11 +10,12 @@ from rulecover.assessing.impact import Impact
 from rulecover.rules.conditions import Among, Bound, Condition, Rank
 from rulecover.rules.model import RuleModel
 from rulecover.rules.rule import Rule
-from rulecover.rules.words import word
+
+Kind = Literal["added", "removed", "moved", "altered"]
 
 
 class Change(NamedTuple):
-    kind: Literal["added", "removed", "moved", "altered"]
+    kind: Kind
     old_number: int | str | None
     new_number: int | str | None
     old: str | None
@@ -31,11 +32,16 @@ class Change(NamedTuple):
 
 
 def _same(rule: Rule) -> Iterable[Hashable]:
-    yield frozenset(rule.conditions), rule.label
+    yield frozenset(rule.conditions), _side(rule)
+
+
+def _side(rule: Rule) -> str | None:
+    """A rule whose rate or points have changed too is still the same rule."""
+    return rule.label if rule.probability is None and rule.points is None else None
 
 
 def _same_but_for_thresholds(rule: Rule) -> Iterable[Hashable]:
-    yield frozenset(map(_without_threshold, rule.conditions)), rule.label
+    yield frozenset(map(_without_threshold, rule.conditions)), _side(rule)
 
 
 def _without_threshold(condition: Condition) -> Hashable:
@@ -55,13 +61,13 @@ def _one_condition_apart(rule: Rule) -> Iterable[Hashable]:
     """One condition is added, dropped, or given another value or operator."""
     conditions = frozenset(rule.conditions)
     for condition in rule.conditions[:50]:
-        yield conditions - {condition}, condition.feature, rule.label
+        yield conditions - {condition}, condition.feature, _side(rule)
 
 
 def _whole_or_less_one(rule: Rule) -> Iterable[Hashable]:
     conditions = frozenset(rule.conditions)
     for condition in rule.conditions[:50]:
-        yield conditions - {condition}, rule.label
+        yield conditions - {condition}, _side(rule)
 
 
 _Keys = Callable[[Rule], Iterable[Hashable]]
@@ -79,14 +85,17 @@ _LIKENESSES: list[tuple[_Keys, _Keys]] = [
 def diff_rules(old: RuleModel, new: RuleModel) -> list[Change]:
     """Counts and the order of a rule's conditions do not matter."""
     origin = _pair(old.rules, new.rules)
-    unchanged = [
-        j for j in sorted(origin) if [*_same(old.rules[origin[j]])] == [*_same(new.rules[j])]
-    ]
+    unchanged = [j for j in sorted(origin) if _is_unchanged(old.rules[origin[j]], new.rules[j])]
     in_place = _longest_ascending([origin[j] for j in unchanged])
     intact = set(unchanged)
     changes = []
-    if old.target != new.target:
-        changes.append(Change("altered", "target", "target", word(old.target), word(new.target)))
+    before, after = old.heading(), new.heading()
+    for line in before | after:
+        if before.get(line) != after.get(line):
+            kind: Kind = (
+                "added" if line not in before else "altered" if line in after else "removed"
+            )
+            changes.append(Change(kind, line, line, before.get(line), after.get(line)))
     for i in sorted(set(range(len(old.rules))) - set(origin.values())):
         changes.append(Change("removed", i + 1, None, str(old.rules[i]), None))
     for j, rule in enumerate(new.rules):
@@ -96,11 +105,15 @@ def diff_rules(old: RuleModel, new: RuleModel) -> list[Change]:
             changes.append(
                 Change("altered", origin[j] + 1, j + 1, str(old.rules[origin[j]]), str(rule))
             )
-        elif origin[j] not in in_place:
+        elif origin[j] not in in_place and new.is_ordered:
             changes.append(Change("moved", origin[j] + 1, j + 1, str(rule), str(rule)))
-    if old.default.label != new.default.label:
+    if str(old.default) != str(new.default):
         changes.append(Change("altered", "default", "default", str(old.default), str(new.default)))
     return changes
+
+
+def _is_unchanged(old: Rule, new: Rule) -> bool:
+    return set(old.conditions) == set(new.conditions) and old.conclusion == new.conclusion
 
 
 def _pair(old: tuple[Rule, ...], new: tuple[Rule, ...]) -> dict[int, int]:

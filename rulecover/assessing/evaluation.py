@@ -2,29 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from statistics import mean
+from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from rulecover.assessing.confusion import Confusion
-from rulecover.rules.census import Census
-
-
-class Trial(NamedTuple):
-    """One model on one set of rows."""
-
-    algorithm: str
-    rules: int
-    conditions: int
-    terms: int
-    confusion: Confusion
-    weighted: Confusion | None
-
-    @classmethod
-    def of(cls, census: Census, weighted: Census) -> "Trial":
-        model = census.model
-        size = len(model.rules), model.condition_count, model.terms
-        by_weight = Confusion.of(weighted) if weighted.rows else None
-        return cls(model.algorithm or "hand-written", *size, Confusion.of(census), by_weight)
+from rulecover.assessing.trial import Result, Trial
+from rulecover.rules.model import RuleModel
+from rulecover.rules.ranking import Ranking
 
 
 class Headline(NamedTuple):
@@ -36,15 +22,63 @@ class Headline(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Figures:
+    """Counts are pooled over the folds. Measures of ranking are means: scales differ by fold."""
+
+    results: Sequence[Result]
+
+    @cached_property
+    def confusion(self) -> Confusion:
+        return sum((result.confusion for result in self.results[1:]), self.results[0].confusion)
+
+    @cached_property
+    def ranking(self) -> Ranking | None:
+        rankings = [result.ranking.entries for result in self.results if result.ranking]
+        return Ranking.of(np.vstack(rankings)) if rankings else None
+
+    @property
+    def accuracy(self) -> float:
+        return self.confusion.accuracy
+
+    @property
+    def auc(self) -> float | None:
+        return _mean([ranking.auc for ranking in self._telling])
+
+    @property
+    def average_precision(self) -> float | None:
+        return _mean([ranking.average_precision for ranking in self._telling])
+
+    @property
+    def log_loss(self) -> float | None:
+        return _mean([result.ranking.log_loss for result in self.results if result.ranking])
+
+    @property
+    def lift_at_10(self) -> float | None:
+        return (caught := self.caught(0.1)) and 10 * caught
+
+    def caught(self, share: float) -> float | None:
+        return _mean([ranking.caught(share) for ranking in self._telling])
+
+    @property
+    def _telling(self) -> list[Ranking]:
+        return [r.ranking for r in self.results if r.ranking and r.ranking.has_both]
+
+
+@dataclass(frozen=True)
+class Evaluation(Figures):
     algorithm: str
     method: str
-    confusion: Confusion
-    weighted: Confusion | None
+    gives_odds: bool
+    positive: str | None
+    weighted: Figures | None
     """The same by --weight."""
+    groups: dict[str, Figures]
+    importance: dict[str, float]
     mean_rules: float
     mean_conditions: float
     mean_terms: float
+    tested: tuple[RuleModel, RuleModel] | None = None
+    """If one model was tested: that model, and the same with the counts of the test."""
     balance: bool = False
     max_rules: int | None = None
     notes: list[str] = field(default_factory=list)
@@ -54,23 +88,37 @@ class Evaluation:
     @classmethod
     def pooled(cls, trials: Sequence[Trial], method: str) -> "Evaluation":
         weighted = [trial.weighted for trial in trials if trial.weighted]
+        labels = sorted({label for trial in trials for label in trial.groups})
+        gives_odds = 2 * sum(trial.gives_odds for trial in trials) >= len(trials)
+        alike = [trial.importance for trial in trials if trial.gives_odds == gives_odds]
+        losses = {n: sum(x.get(n, 0) for x in alike) / len(alike) for own in alike for n in own}
+        rules, conditions, terms = np.mean([trial.size for trial in trials], axis=0).tolist()
         return cls(
+            [trial.result for trial in trials],
             " and ".join(sorted({trial.algorithm for trial in trials})),
             method,
-            sum((trial.confusion for trial in trials[1:]), trials[0].confusion),
-            sum(weighted[1:], weighted[0]) if weighted else None,
-            *(mean(sizes) for sizes in zip(*(trial[1:4] for trial in trials), strict=True)),
+            gives_odds,
+            trials[0].positive,
+            Figures(weighted) if weighted else None,
+            {x: Figures([t.groups[x] for t in trials if x in t.groups]) for x in labels},
+            dict(sorted(losses.items(), key=lambda item: -item[1])),
+            rules,
+            conditions,
+            terms,
         )
 
     @property
-    def accuracy(self) -> float:
-        return self.confusion.accuracy
-
-    @property
     def headline(self) -> Headline:
-        confusion = self.weighted or self.confusion
+        figures, prefix = self.weighted or self, "Weighted " * bool(self.weighted)
+        if self.gives_odds and figures.auc is not None:
+            return Headline(f"{prefix}AUC", figures.auc, 0.5)
         if self.balance:
-            classes = sum(bool(score.rows) for score in confusion.per_class)
-            return Headline("Balanced accuracy", confusion.balanced_accuracy, 1 / classes)
-        name = "Weighted accuracy" if self.weighted else "Accuracy"
-        return Headline(name, confusion.accuracy, confusion.baseline)
+            classes = sum(bool(score.rows) for score in figures.confusion.per_class)
+            return Headline("Balanced accuracy", figures.confusion.balanced_accuracy, 1 / classes)
+        return Headline(
+            f"{prefix}accuracy".capitalize(), figures.accuracy, figures.confusion.baseline
+        )
+
+
+def _mean(values: list[float]) -> float | None:
+    return sum(values) / len(values) if values else None

@@ -60,8 +60,8 @@ def diff_predictions(old: RuleModel, new: RuleModel, source: Source) -> Impact:
         raise InputError(f"{source.name}: no data rows below the header")
     routes = []
     for (was, now), rows in sorted(pairs.items(), key=lambda item: (-item[1], item[0])):
-        first, second = old.outcome(was), new.outcome(now)
-        if first.label != second.label:
+        if old.label(was) != new.label(now):
+            first, second = old.outcome(was), new.outcome(now)
             routes.append(Route(first.label, second.label, first.rule, second.rule, rows))
     scores = [tally.confusion if tally and tally.census.rows else None for tally in tallies]
     old_accuracy, new_accuracy = (score.accuracy if score else None for score in scores)

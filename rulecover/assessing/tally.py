@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rulecover.applying.answers import Answers
+from rulecover.applying.answers import Answers, Truth
 from rulecover.applying.application import Application, Batch
 from rulecover.arrays import Floats, Ints
 from rulecover.assessing.confusion import Confusion
@@ -23,9 +23,6 @@ class Tally:
     def __init__(self, application: Application, *, alone: bool = False) -> None:
         self.application, self.model, self._alone = application, application.model, alone
         self.census = Census(self.model)
-        self.weighted = Census(self.model)
-        """The same by --weight; empty if there is none."""
-        self.weighted.classes = self.census.classes
         self.answers = Answers(self.model, application.source, self.census.classes)
         self.fired = np.zeros(len(self.model.with_default))
         """The rows that each rule took, with or without a class."""
@@ -40,7 +37,8 @@ class Tally:
         self.require_rows()
         return self
 
-    def add(self, batch: Batch) -> None:
+    def add(self, batch: Batch) -> Truth:
+        """It returns the rows' answers, in which one with no class has a count of 0."""
         truth, counts, importance = self.answers.read(batch.chunk)
         self._add_everyone(batch, counts)
         if not (labelled := truth != MISSING).all():
@@ -50,10 +48,8 @@ class Tally:
             self.census.count(table, truth)
         else:
             self.census.add(table, truth, batch.decisions)
-        if importance is not None:
-            weights = importance if counts is None else importance * counts
-            self.weighted.add_cases(truth, batch.decisions, weights)
         self._note_lines(batch, truth, counts)
+        return Truth(truth, counts, importance)
 
     def _add_everyone(self, batch: Batch, counts: Floats | None) -> None:
         cases, case_of_row = batch.decisions
@@ -70,7 +66,7 @@ class Tally:
             self.census.classes,
         )
         code_of = {label: code for code, label in enumerate(classes)}
-        predicted = np.array([code_of[self.model.outcome(fired).label] for fired in cases])
+        predicted = np.array([code_of[self.model.label(fired)] for fired in cases])
         wrong = predicted.take(case_of_row) != truth
         wrong_rows = np.flatnonzero(wrong if counts is None else wrong & (counts > 0))
         for position, row in first_rows_per_rule(batch.decisions, wrong_rows):

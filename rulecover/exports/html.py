@@ -6,7 +6,10 @@ from rulecover.assessing.samples import Survey
 from rulecover.exports.templating import render
 from rulecover.reports.drawing.document import amount, percent
 from rulecover.reports.evaluate import confusion_grid
+from rulecover.reports.models.odds import flag_sentence, score_table
+from rulecover.reports.show import title
 from rulecover.rules.model import RuleModel
+from rulecover.rules.odds import OddsModel, Scorecard
 
 # Okabe and Ito's palette, which readers with colour blindness can tell apart.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c8c00", "#666666")
@@ -16,11 +19,21 @@ def to_html(model: RuleModel, data: Survey | None = None) -> str:
     """The counts are those of the surveyed table if there is one, else those of training."""
     survey = data
     model = survey.tally.recounted if survey else model
-    counts = [rule.counts and rule.counts[:2] for rule in model.with_default]
+    odds = model if isinstance(model, OddsModel) else None
+    counts = [
+        rule.counts and (rule.counts.covered, odds.positives(rule) if odds else rule.counts.correct)
+        for rule in model.with_default
+    ]
+    scores = isinstance(model, Scorecard) and model.ranking() and score_table(model)
     total = model.rows or 0
     return render(
         "page.html.jinja",
         model=model,
+        title=title(model),
+        odds=odds,
+        flagged=odds and flag_sentence(odds),
+        rate=odds and (ranking := odds.ranking()) and percent(ranking.rate),
+        scores=scores,
         rules=_rules(model, counts, total, survey),
         rows=amount(total) if total else None,
         accuracy=percent(model.accuracy),
@@ -47,16 +60,16 @@ def _rules(
             {
                 "number": position + 1 if rule.conditions else "",
                 "premise": rule.premise,
-                "label": rule.label,
+                "label": rule.conclusion if isinstance(model, OddsModel) else rule.label,
                 "class_number": class_number[rule.label],
                 "columns": " ".join(str(column_number[c.feature.column]) for c in rule.conditions),
                 "covered": amount(covered if pair else None),
                 "accuracy": percent(correct / covered if covered else None),
                 "right_width": f"{100 * correct / widest:.1f}",
                 "wrong_width": f"{100 * (covered - correct) / widest:.1f}",
-                "cumulative": percent(so_far / total if total else None),
-                "cumulative_width": f"{100 * so_far / (total or 1):.1f}",
+                "cumulative": percent(so_far / total if total else None) * model.is_ordered,
+                "cumulative_width": f"{100 * so_far / (total or 1) * model.is_ordered:.1f}",
                 "samples": survey.samples[position] if survey else [],
             }
         )
-    return rules
+    return rules if model.is_ordered else [rules[-1], *rules[:-1]]

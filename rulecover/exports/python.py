@@ -17,20 +17,21 @@ from typing import assert_never
 from rulecover.exports.templating import render
 from rulecover.rules.conditions import Among, Bound, Condition, Gap, Rank
 from rulecover.rules.model import RuleModel
+from rulecover.rules.odds import MOST_REASONS, POINTS_TO_DOUBLE, Scorecard
 from rulecover.rules.words import Value
 from rulecover.table.column import Format
 from rulecover.table.features import WEEKDAYS, Feature
 from rulecover.table.formats.numbers import format_number
 
 _FORMATS = "rulecover.table.formats"
-_TAKEN = ("row", "math", "datetime", "timedelta", *keyword.kwlist, *dir(builtins))
+_TAKEN = ("row", "fired", "math", "datetime", "timedelta", *keyword.kwlist, *dir(builtins))
 
 
 def to_python(model: RuleModel) -> str:
     features = list(dict.fromkeys(condition.feature for condition in model.conditions))
     variable = _variables(features)
     test = cache(lambda condition: _test(condition, variable[condition.feature]))
-    outcomes = [model.outcome((position,)) for position in range(len(model.with_default))]
+    outcomes = [model.outcome((at,))[: len(model.outputs)] for at in range(len(model.with_default))]
     imports, source = _source_of(
         [f"{_FORMATS}.text", *(type(f).__module__ for f in model.tested.values())]
     )
@@ -44,11 +45,25 @@ def to_python(model: RuleModel) -> str:
         premises=[" and ".join(map(test, rule.conditions)) for rule in model.rules],
         outcomes=[", ".join(map(_figure, outcome)) for outcome in outcomes],
         formats=[f"{name!r}: {_constructor(format)}" for name, format in model.tested.items()],
+        outputs=repr(model.outputs),
+        card=_card(model) if isinstance(model, Scorecard) else None,
         has_parts=any(feature.part for feature in features),
         weekdays=repr(WEEKDAYS),
         imports=imports,
         source=source,
     )
+
+
+def _card(card: Scorecard) -> dict[str, object]:
+    return {
+        "rules": [f"{at}, {r.points}, {r.premise!r}" for at, r in enumerate(card.rules, 1)],
+        "start": card.start,
+        "doubling": POINTS_TO_DOUBLE,
+        "flagged": card.lowest_flagged_score(),
+        "reasons": MOST_REASONS,
+        "positive": repr(card.positive),
+        "other": repr(card.other),
+    }
 
 
 def _is_text(part: str | None) -> bool:

@@ -1,62 +1,124 @@
-"""From examples and options to a finished, counted model."""
+"""From examples and options to a finished, counted model of the kind that suits them."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from rulecover.learning.compact.stages import compact
-from rulecover.learning.counting.label_sets import FEWEST_LABELS
+from rulecover.errors import InputError, listed
+from rulecover.learning.class_lists import class_list
 from rulecover.learning.examples import Examples
-from rulecover.learning.objective import Accuracy
 from rulecover.learning.observer import Observer
-from rulecover.learning.settings import Settings
-from rulecover.learning.textbook.plans import prism, threshold
-from rulecover.learning.textbook.pruning import hold_out_a_third, prune
+from rulecover.learning.odds.cutoff import flag_line
+from rulecover.learning.odds.stages import risk_list, scorecard
+from rulecover.learning.preparing.sampling import thinned
+from rulecover.learning.settings import ODDS, Settings
 from rulecover.rules.census import Census
-from rulecover.rules.conditions import Rank
 from rulecover.rules.matching import first_match
 from rulecover.rules.model import RuleModel
-from rulecover.rules.premise import tidied
+from rulecover.rules.odds import OddsModel, RiskList, Scorecard, other_class
 from rulecover.rules.rule import Rule
 from rulecover.rules.rulelist import RuleList
+from rulecover.table.column import Format
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.table import Table
 
-LONGEST_EXACT_LIST = 20
-LEARNERS: dict[str, Callable[[Examples, Settings, Observer], list[Rule]]] = {
-    "prism": prism,
-    "threshold": threshold,
-    "compact": compact,
-}
+CLEAN = 0.75
+"""The F1 from which a list separates the rarer of two classes."""
+FEWEST_ROWS_FOR_ODDS = 100
+TRIAL_ROWS = 4000
 
 
 def learn_model(examples: Examples, settings: Settings, observer: Observer) -> RuleModel:
     examples = replace(examples, table=_as_a_model_knows_it(examples, settings.kept))
-    weighed = rest = examples.weighed(balance=settings.balance)
-    kept, only = list(settings.kept), settings.only_class
-    objective = Accuracy(None if only is None else examples.class_code(only))
-    if kept:
-        rest = rest.take(np.flatnonzero(first_match(kept, rest.table) == len(kept)))
-    algorithm, rules = settings.resolved_algorithm(), kept
-    room = settings.max_rules and settings.max_rules - len(kept)
-    if rest.table.size and room != 0:
-        settings = replace(settings, kept=(), max_rules=room)
-        if algorithm == "auto":
-            algorithm = _choose(rest, settings, objective, observer)
-        rules = kept + _learn(algorithm, rest, settings, objective, observer)
+    offered, rows = settings.algorithms(), examples.by_class(examples.table.counts)
+    if offered[0] in ODDS:
+        return _odds_model(offered[0], examples, settings, observer)
+    may_be_odds = "risk" in offered and not settings.kept and len(rows) == 2 and rows.all()
+    if not (may_be_odds and rows.sum() >= FEWEST_ROWS_FOR_ODDS):
+        return _list_model(examples, settings, observer)
+    # Whether the classes can be told apart is a fact of the table, not of the limits on a list.
+    free = replace(settings, max_rules=None, max_conditions=None, min_coverage=None)
+    if examples.table.size <= 3 * TRIAL_ROWS or _trial_f1(examples, free) > CLEAN - 0.15:
+        model = _list_model(examples, free, observer if free == settings else Observer())
+        if _f1(model, int(rows.argmin())) >= CLEAN:
+            return model if free == settings else _list_model(examples, settings, observer)
+    observer.remark("\nNo list separates the rarer class cleanly, so a risk list is learned.")
+    return _odds_model("risk", examples, settings, observer)
 
-    formats = {column.name: column.format for column in (*examples.table.columns, examples.target)}
-    algorithm = "compact" if algorithm == "auto" else algorithm
-    model = RuleList(
-        examples.target.name, tuple(rules), Rule((), examples.classes[0]), formats, algorithm
+
+def _trial_f1(examples: Examples, settings: Settings) -> float:
+    """On a part of a large table, in the table's own proportions unless a class is very rare."""
+    sizes = np.bincount(examples.truth)
+    most = np.maximum(sizes * TRIAL_ROWS // sizes.sum(), np.minimum(sizes, 100))
+    part = thinned(examples.weighed(balance=False), most.tolist())
+    assert part.table.counts is not None
+    part = replace(
+        part,
+        table=replace(part.table, counts=part.table.counts / part.table.counts.max()),
+        importance=None,
     )
+    return _f1(
+        _list_model(part, replace(settings, class_order="rarest"), Observer()), int(sizes.argmin())
+    )
+
+
+def _f1(model: RuleModel, code: int) -> float:
+    assert model.reference
+    found, _ = model.reference.recalls[model.classes[code]]
+    return 2 * found / (2 * found + model.reference.rows - model.reference.right)
+
+
+def _list_model(examples: Examples, settings: Settings, observer: Observer) -> RuleList:
+    weighed = examples.weighed(balance=settings.balance)
+    algorithm, rules, objective = class_list(weighed, settings, observer)
+    stand_in = Rule((), examples.classes[0])
+    model = RuleList(examples.target.name, tuple(rules), stand_in, _formats(examples), algorithm)
     census = Census(model)
     first = census.count(examples.table, examples.truth).case_of_row
     if weighed.table.size < examples.table.size:
         first = first_match(rules, weighed.table)
     default = objective.default(weighed, np.flatnonzero(first == len(rules)))
     return census.counted(replace(model, default=Rule((), examples.classes[default])))
+
+
+def _odds_model(
+    algorithm: str, examples: Examples, settings: Settings, observer: Observer
+) -> OddsModel:
+    code, target = positive_class(examples, settings), examples.target.format
+    assert isinstance(target, LabelFormat)
+    weighed = examples.one_against_the_rest(code).weighed(balance=False)
+    observer.began(algorithm, float(weighed.class_weights().sum()))
+    learner, kind = (risk_list, RiskList) if algorithm == "risk" else (scorecard, Scorecard)
+    *rules, default = learner(weighed, settings, observer)
+    positive, other = examples.classes[code], other_class(examples.classes[code], target)
+    model: OddsModel = kind(
+        examples.target.name,
+        tuple(rules),
+        default,
+        _formats(examples),
+        algorithm,
+        positive=positive,
+        other=other,
+    )
+    census, place = Census(model), model.classes.index(positive)
+    census.count(examples.table, np.where(examples.truth == code, place, 1 - place))
+    line = flag_line(census.ranking(positive), settings.cutoff)
+    return census.counted(model.flagging(model.flag_above if line is None else line))
+
+
+def positive_class(examples: Examples, settings: Settings) -> int:
+    if (label := settings.positive or examples.rarer) is not None:
+        return examples.class_code(label)
+    if len(examples.classes) > 2:
+        raise InputError(
+            f"name the class to find with --positive; there are {listed(examples.classes)}"
+        )
+    # Of equals, the later: yes sorts after no, and 1 after 0.
+    return len(examples.classes) - 1 - int(examples.by_class(examples.table.counts)[::-1].argmin())
+
+
+def _formats(examples: Examples) -> dict[str, Format]:
+    return {column.name: column.format for column in (*examples.table.columns, examples.target)}
 
 
 def _as_a_model_knows_it(examples: Examples, kept: tuple[Rule, ...]) -> Table:
@@ -72,66 +134,3 @@ def _as_a_model_knows_it(examples: Examples, kept: tuple[Rule, ...]) -> Table:
             column = column.with_labels((*column.labels, *new))
         columns.append(column)
     return replace(examples.table, columns=tuple(columns))
-
-
-def _choose(examples: Examples, settings: Settings, objective: Accuracy, observer: Observer) -> str:
-    """PRISM suits a table that a few exact rules describe."""
-    columns = [examples.table[name] for name in examples.features]
-    if any(column.kind != "nominal" or column.gaps().any() for column in columns):
-        return "compact"
-    most = min(LONGEST_EXACT_LIST, settings.max_rules or LONGEST_EXACT_LIST)
-    rules = prism(examples, replace(settings, max_rules=most + 1), Observer())
-    if len(rules) <= most and _is_exact(rules, examples, objective):
-        if not _sets_say_it_better(rules, examples, settings, objective):
-            return "prism"
-        observer.remark("PRISM's list is exact, but sets or ranks say the same more briefly.")
-        return "compact"
-    observer.remark(f"PRISM has no exact list of at most {most} rules, so compact runs instead.")
-    return "compact"
-
-
-def _sets_say_it_better(
-    exact: list[Rule], examples: Examples, settings: Settings, objective: Accuracy
-) -> bool:
-    formats = [examples.table[name].format for name in examples.features]
-    if not any(
-        isinstance(f, LabelFormat) and (f.ordered or len(f.labels) >= FEWEST_LABELS)
-        for f in formats
-    ):
-        return False
-    rules = compact(examples, settings, Observer())
-    is_shorter = sum(rule.terms for rule in rules) < sum(rule.terms for rule in exact)
-    uses_them = any(c.terms > 1 or isinstance(c, Rank) for rule in rules for c in rule.conditions)
-    return is_shorter and uses_them and _is_exact(rules, examples, objective)
-
-
-def _is_exact(rules: list[Rule], examples: Examples, objective: Accuracy) -> bool:
-    first = first_match(rules, examples.table)
-    default = objective.default(examples, np.flatnonzero(first == len(rules)))
-    predicted = np.array([*(examples.target.code_of[rule.label] for rule in rules), default])
-    wrong = predicted[first] != examples.truth
-    if objective.only_class is None:
-        return not wrong.any()
-    return bool(rules) and not wrong[first < len(rules)].any()
-
-
-def _learn(
-    algorithm: str, examples: Examples, settings: Settings, objective: Accuracy, observer: Observer
-) -> list[Rule]:
-    growing = examples
-    if settings.prune:
-        growing, held_out = hold_out_a_third(examples)
-        observer.remark(f"Hold out {held_out.class_weights().sum():g} rows for pruning.")
-    observer.began(algorithm, float(growing.class_weights().sum()))
-    if examples.weights is not examples.table.counts:
-        observer.remark("The rows are weighted, so these figures are weights, not counts.")
-    rules = LEARNERS[algorithm](growing, settings, observer)
-    if settings.prune:
-        rules = prune(rules, objective, growing, held_out, observer)
-    if settings.min_coverage:
-        # Rules above may have taken rows that a rule covered when it was learned.
-        covered = np.bincount(first_match(rules, examples.table), examples.table.counts, len(rules))
-        rules = [
-            r for r, rows in zip(rules, covered, strict=False) if rows >= settings.min_coverage
-        ]
-    return [Rule(tidied(rule.conditions), rule.label) for rule in rules]

@@ -25,6 +25,8 @@ class Examples:
     """What a learner gains by getting the row right."""
     support: Floats | None = None
     """For how many real rows it is evidence."""
+    rarer: str | None = None
+    """Of two classes, if these rows are a part of a table that has settled it."""
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -50,7 +52,8 @@ class Examples:
             None if amounts is None else taken.setdefault(id(amounts), amounts[rows])
             for amounts in (self.importance, self.weights, self.support)
         )
-        return Examples(table, self.features, self.target.take(rows), importance, weights, support)
+        target = self.target.take(rows)
+        return Examples(table, self.features, target, importance, weights, support, self.rarer)
 
     def weighed(self, *, balance: bool) -> "Examples":
         """The rows that matter at all, with their weights and support.

@@ -3,10 +3,10 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from rulecover.arrays import Floats
+from rulecover.arrays import Floats, Mask, pooled
 from rulecover.learning.cover import Cover
 from rulecover.learning.goal import Goal
 from rulecover.learning.observer import Observer
@@ -41,6 +41,8 @@ class Search(ABC):
     beam: int = 1
     max_conditions: float = math.inf
     min_coverage: float = 0
+    allowed: Mask | None = field(default=None, compare=False)
+    """The candidates that may be used, if not all."""
 
     @abstractmethod
     def worth_specialising(self, beam: list[Cover], goal: Goal, best: Cover) -> list[Cover]: ...
@@ -56,16 +58,18 @@ class Search(ABC):
     def scores(self, parent: Cover, goal: Goal) -> Floats:
         """One for each candidate test; -inf where it is not allowed."""
         scores: Floats = goal.rank(*parent.specialisations(), parent)
+        if self.allowed is not None:
+            scores[~self.allowed] = -math.inf
         if self.min_coverage:
             scores[parent.coverages() < self.min_coverage] = -math.inf
         return scores
 
     def steps(self, parent: Cover, index: int, scores: Floats, tests: Iterable[int]) -> list[Step]:
-        p, n = parent.specialisations()
+        p, n = map(pooled, parent.specialisations())
         return [
             Step(-scores.item(test), -p.item(test), index, test, n.item(test))
             for test in tests
-            if p.item(test) > 0 and scores.item(test) > -math.inf
+            if scores.item(test) > -math.inf
         ]
 
     def distinct_best(self, parents: list[Cover], steps: list[Step]) -> list[Step]:

@@ -8,7 +8,8 @@ from rulecover.learning.measures import MEASURES
 from rulecover.options import Options, flag, option
 from rulecover.rules.rule import Rule
 
-ALGORITHMS = ("auto", "prism", "threshold", "compact")
+CLASS_LISTS, ODDS = ("compact", "prism", "threshold"), ("risk", "scorecard")
+ALGORITHMS = ("auto", "prism", "threshold", "compact", *ODDS)
 _ONE_OR_MORE = (1, math.inf)
 
 
@@ -33,23 +34,60 @@ class Roles(Options):
 
 
 @dataclass(frozen=True)
-class Settings(Options):
+class Cutoff(Options):
+    """Ways to set the probability above which a row is flagged."""
+
+    cost: float | None = option(
+        float, "A miss costs this many false alarms.", "N", span=(0.001, 1e6), algorithms=ODDS
+    )
+    min_precision: float | None = option(
+        float, "Flag as many as keep this precision.", "SHARE", span=(0, 1), algorithms=ODDS
+    )
+    min_recall: float | None = option(
+        float, "Flag as few as reach this recall.", "SHARE", span=(0, 1), algorithms=ODDS
+    )
+    top: float | None = option(
+        float, "Flag at most this share of the rows.", "SHARE", span=(0, 1), algorithms=ODDS
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(given := [flag(name) for name in self.given() if name in Cutoff.declared()]) > 1:
+            raise InputError(f"{given[0]} and {given[1]} each set the flag line; drop one of them")
+
+
+@dataclass(frozen=True)
+class Settings(Cutoff):
     """How rules are learned."""
 
     algorithm: str = option(
         str, "[default: auto]", default="auto", choices=ALGORITHMS, short="-a", remembered=False
     )
-    balance: bool = option(bool, "Let every class matter as much in all.")
+    balance: bool = option(bool, "Let every class matter as much in all.", algorithms=CLASS_LISTS)
     max_rules: int | None = option(int, "The most rules, without the default.", span=_ONE_OR_MORE)
     max_conditions: int | None = option(int, "The most conditions in one rule.", span=_ONE_OR_MORE)
     min_coverage: float | None = option(
         float, "The fewest rows that a rule may cover.", "ROWS", span=_ONE_OR_MORE
     )
-    only_class: str | None = option(str, "Learn rules for this class alone.", "CLASS")
+    only_class: str | None = option(
+        str, "Learn rules for this class alone.", "CLASS", algorithms=CLASS_LISTS
+    )
     class_order: str | None = option(
-        str, "Which class is covered first. [default: rarest]", choices=("rarest", "declared")
+        str,
+        "Which class is covered first. [default: rarest]",
+        choices=("rarest", "declared"),
+        algorithms=CLASS_LISTS,
     )
     no_negation: bool = option(bool, "Use neither != nor 'not in'.")
+    positive: str | None = option(
+        str, "The class to find. [default: the rarer]", "CLASS", algorithms=ODDS
+    )
+    increasing: tuple[str, ...] = option(
+        tuple, "The risk never falls as these rise.", "COLUMNS", algorithms=ODDS
+    )
+    decreasing: tuple[str, ...] = option(
+        tuple, "The risk never rises as these do.", "COLUMNS", algorithms=ODDS
+    )
     threshold: float | None = option(
         float, "The least performance. [default: 0.8]", span=(0, 1), algorithms=("threshold",)
     )
@@ -85,24 +123,27 @@ class Settings(Options):
             raise InputError("--search specific follows one path, so it cannot honour --beam")
         if self.max_rules is not None and self.max_rules < len(self.kept):
             raise InputError(f"--max-rules is below the {len(self.kept)} rules given to --keep")
-        self.resolved_algorithm()
+        self.algorithms()
 
-    def resolved_algorithm(self) -> str:
-        """The algorithm that the options call for; "auto" if the data is to decide."""
+    @property
+    def cutoff(self) -> Cutoff:
+        return Cutoff.among(self.given())
+
+    def algorithms(self) -> tuple[str, ...]:
+        """Those that the options leave open. With `auto`, the data chooses among them."""
         declared = self.declared()
-        special = {n: able for n in self.given() if (able := declared[n].algorithms)}
-        if self.algorithm == "auto" and not special:
-            return "auto"
-        offered: tuple[str, ...]
-        offered, chosen = (self.algorithm,), f"-a {self.algorithm}"
-        if self.algorithm == "auto":
-            first = next(iter(special))
-            offered, chosen = special[first], flag(first)
-        for name, able in special.items():
-            if not (offered := tuple(algorithm for algorithm in offered if algorithm in able)):
-                needs = " or -a ".join(able)
-                raise InputError(f"{flag(name)} does not go with {chosen}; it needs -a {needs}")
-        return offered[0]
+        offered: tuple[str, ...] = (
+            (*CLASS_LISTS, *ODDS) if self.algorithm == "auto" else (self.algorithm,)
+        )
+        chosen = f"-a {self.algorithm}"
+        for name in self.given():
+            if able := declared[name].algorithms:
+                if not (left := tuple(algorithm for algorithm in able if algorithm in offered)):
+                    needs = " or -a ".join(able)
+                    raise InputError(f"{flag(name)} does not go with {chosen}; it needs -a {needs}")
+                if len(left) < len(offered):
+                    offered, chosen = left, flag(name)
+        return offered
 
     def for_algorithm(self, algorithm: str) -> "Settings":
         """The same options, less those that this algorithm cannot honour."""

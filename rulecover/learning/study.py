@@ -5,12 +5,14 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from rulecover.errors import InputError
+from rulecover.errors import InputError, quoted
 from rulecover.learning.algorithms import learn_model
 from rulecover.learning.observer import Observer
+from rulecover.learning.odds.cutoff import notes_on_flags
 from rulecover.learning.preparing.fitting import fit_kept_rules
+from rulecover.learning.preparing.leaks import leak_notes
 from rulecover.learning.preparing.roles import choose_target, prepare
-from rulecover.learning.settings import Roles, Settings
+from rulecover.learning.settings import ODDS, Roles, Settings
 from rulecover.options import refuse_unknown
 from rulecover.reading.loading import load_table
 from rulecover.reading.locating import Data
@@ -18,7 +20,9 @@ from rulecover.reading.options import ReadOptions, gaps_in
 from rulecover.rules.conditions import Bound
 from rulecover.rules.forms.spellings import format_words
 from rulecover.rules.model import RuleModel
+from rulecover.rules.odds import OddsModel
 from rulecover.rules.words import word
+from rulecover.table.column import Column
 
 
 class Study:
@@ -27,6 +31,15 @@ class Study:
         self.settings, roles = Settings.among(options), Roles.among(options)
         if kept and roles.target is None:
             roles = replace(roles, target=kept.target)
+        if isinstance(kept, OddsModel) and self.settings.algorithm == "auto":
+            algorithm = "risk" if kept.is_ordered else "scorecard"
+            self.settings = replace(self.settings, algorithm=algorithm)
+        if isinstance(kept, OddsModel) and self.settings.algorithm not in ODDS:
+            raise InputError(
+                f"--keep: a {kept.kind} names no classes for -a {self.settings.algorithm}"
+            )
+        if isinstance(kept, OddsModel) and self.settings.positive is None:
+            self.settings = replace(self.settings, positive=kept.positive)
         table = load_table(
             data, ReadOptions.among(options), roles.ignore, kept.tested if kept else ()
         )
@@ -37,6 +50,15 @@ class Study:
             self.settings = replace(self.settings, kept=rules)
         self._kept, self._question = kept, choose_target(table, roles)[1]
         self._reading, self._roles = ReadOptions.among(table.read_with), roles
+
+    def set_aside(self, name: str) -> Column:
+        """A column that says which rows belong together, and so is no feature."""
+        column = self.examples.table[self.examples.table.names.require(name)]
+        if column.name in self.examples.features and column.name not in self._roles.use:
+            self.notes.append(f"learned without {quoted(column.name)}; --use keeps it")
+            features = tuple(own for own in self.examples.features if own != column.name)
+            self.examples = replace(self.examples, features=features)
+        return column
 
     def learn(self, observer: Observer, settings: Settings | None = None) -> RuleModel:
         """The model remembers all that it takes to learn it again."""
@@ -61,7 +83,15 @@ class Study:
 
     def notes_on(self, model: RuleModel) -> list[str]:
         notes = list(self.notes)
-        if self._kept and self._kept.default.label.lower() != model.default.label.lower():
+        notes += leak_notes(self.examples, list(model.tested)[:20])
+        if isinstance(model, OddsModel):
+            if self.settings.algorithms()[0] not in ODDS:
+                notes.append(
+                    f"{quoted(model.positive)} cannot be cleanly separated, so this is a risk "
+                    "list; -a compact gives a list of classes"
+                )
+            notes += notes_on_flags(model, self.settings.cutoff) if model.rules else []
+        elif self._kept and self._kept.default.label.lower() != model.default.label.lower():
             notes.append(
                 f"the default is now {word(model.default.label)}, not "
                 f"{word(self._kept.default.label)} as in --keep; `rulecover recount` keeps it"
@@ -83,8 +113,11 @@ class Study:
         if not self.examples.features:
             return "no rule beats the default: there is no column to learn from"
         advice = "other columns or more rows"
+        if isinstance(model, OddsModel):
+            return f"no rule stands out from what noise would give; try {advice}"
         if not self.settings.balance and rows.min() < rows.max() / 2:
-            advice = "--balance, since a class is rare"
+            ranking = "-a risk" if len(rows) == 2 else "--positive CLASS"
+            advice = f"{ranking} or --balance, as a class is rare"
         elif model.algorithm == "threshold":
             advice = "a lower --threshold"
         return f"no rule beats the default, {model.default}; try {advice}"

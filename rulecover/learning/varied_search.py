@@ -50,7 +50,7 @@ class VariedTests(Search):
         return [
             Step(-score, -p, index, parent.candidates.number_of(condition), n)
             for score, p, n, condition in self.sets.best(
-                *parent.specialisations(), rank, floor, self.beam
+                *parent.specialisations(), goal.leaning, rank, floor, self.beam
             )
             if not self.min_coverage
             or parent.with_conditions(condition).coverage() >= self.min_coverage

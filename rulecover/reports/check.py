@@ -37,9 +37,10 @@ def _figures(check: Check) -> tuple[str, str]:
         return "-", "-"
     if isinstance(check.value, int):
         return f"{check.value:,}", f"{check.limit:g}"
-    return percent(
-        check.value
-    ), f"{'>=' if check.is_minimum else '<='} {round(check.limit * 100, 2):g}%"
+    sign = ">=" if check.is_minimum else "<="
+    if "auc" in check.name:
+        return f"{check.value:.3f}", f"{sign} {check.limit:g}"
+    return percent(check.value), f"{sign} {round(check.limit * 100, 2):g}%"
 
 
 def check_document(verdict: Verdict) -> dict[str, Any]:

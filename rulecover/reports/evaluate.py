@@ -8,7 +8,18 @@ import numpy as np
 from rulecover.assessing.confusion import Confusion
 from rulecover.assessing.evaluation import Evaluation
 from rulecover.errors import counted
-from rulecover.reports.drawing.document import Document, Grid, Line, amount, bar, percent
+from rulecover.reports.drawing.document import (
+    Document,
+    Grid,
+    Line,
+    amount,
+    bar,
+    decimal,
+    percent,
+    times,
+)
+from rulecover.reports.held_out import records_of, tables_of
+from rulecover.rules.ranking import Ranking
 from rulecover.rules.rule import plain
 from rulecover.rules.words import word
 
@@ -21,32 +32,58 @@ def evaluation_report(result: Evaluation) -> Document:
     if result.tradeoff:
         return _tradeoff(result.tradeoff)
     confusion = result.confusion
-    kappa = "-" if confusion.kappa is None else f"{confusion.kappa:.3f}"
     per_class = [
         [word(s.label), amount(s.rows), *map(percent, (s.precision, s.recall, s.f1))]
         for s in confusion.per_class
     ]
+    heading = f"{result.algorithm}, {result.method}, {counted(confusion.rows, 'row')}"
+    heading += f"; positive is {word(result.positive)}" if result.positive is not None else ""
+    grids = [
+        Grid(["Class", "Rows", "Precision", "Recall", "F1"], "<>>>>", per_class),
+        confusion_grid(confusion),
+        *tables_of(result),
+    ]
+    lines = [Line(f"{name:19}{value}") for name, value in _summary(result)]
+    return [
+        Line(heading, "bold"),
+        Line(""),
+        *lines,
+        *(x for grid in grids for x in (Line(""), grid)),
+    ]
+
+
+def _summary(result: Evaluation) -> list[tuple[str, str]]:
+    """The measure that suits the model comes first."""
+    confusion, weighted = result.confusion, result.weighted
+    classes = [
+        ("Accuracy", f"{percent(result.accuracy)} (95% interval {_interval(result)})"),
+        ("Majority baseline", percent(confusion.baseline)),
+        ("Balanced accuracy", percent(confusion.balanced_accuracy)),
+        ("Kappa", decimal(confusion.kappa)),
+    ]
+    if weighted:
+        baseline = percent(weighted.confusion.baseline)
+        classes.insert(
+            2, ("Weighted accuracy", f"{percent(weighted.accuracy)} (baseline {baseline})")
+        )
+    ranks = []
+    if result.ranking and result.auc is not None:
+        rate = result.ranking.rate
+        unskilled = Ranking.of([(rate, rate, 1)]).log_loss
+        ranks = [
+            ("AUC", f"{decimal(result.auc)} (baseline 0.500)"),
+            *([("Weighted AUC", decimal(weighted.auc))] if weighted else []),
+            (
+                "Average precision",
+                f"{decimal(result.average_precision)} (baseline {decimal(rate)})",
+            ),
+            ("Lift in top 10%", times(result.lift_at_10)),
+            ("Log loss", f"{decimal(result.log_loss)} (baseline {decimal(unskilled)})"),
+        ]
     sizes = {"rule": result.mean_rules, "condition": result.mean_conditions}
     sizes |= {"term": result.mean_terms} if result.mean_terms > result.mean_conditions else {}
     size = ", ".join(counted(round(number, 1), noun) for noun, number in sizes.items())
-    weighted = [
-        Line(f"Weighted accuracy  {percent(c.accuracy)} (majority baseline {percent(c.baseline)})")
-        for c in filter(None, [result.weighted])
-    ]
-    return [
-        Line(f"{result.algorithm}, {result.method}, {counted(confusion.rows, 'row')}", "bold"),
-        Line(""),
-        Line(f"Accuracy           {percent(result.accuracy)} (95% interval {_interval(result)})"),
-        Line(f"Majority baseline  {percent(confusion.baseline)}"),
-        *weighted,
-        Line(f"Balanced accuracy  {percent(confusion.balanced_accuracy)}"),
-        Line(f"Kappa              {kappa}"),
-        Line(f"List size          {size}"),
-        Line(""),
-        Grid(["Class", "Rows", "Precision", "Recall", "F1"], "<>>>>", per_class),
-        Line(""),
-        confusion_grid(confusion),
-    ]
+    return [*(ranks + classes if result.gives_odds else classes + ranks), ("List size", size)]
 
 
 def confusion_grid(confusion: Confusion) -> Grid:
@@ -73,32 +110,38 @@ def _comparison(results: Sequence[Evaluation]) -> Document:
         ]
         for r in results
     ]
-    titles = ["Algorithm", "Rules", "Conditions", "Accuracy", "95% interval", "Balanced"]
-    baseline = percent(results[0].confusion.baseline)
+    titles = ["Algorithm", "Rules", "Terms", "Accuracy", "95% interval", "Balanced"]
+    if any(result.auc is not None for result in results):
+        titles += ["AUC", "AP"]
+        rows = [
+            [*row, decimal(r.auc), decimal(r.average_precision)]
+            for row, r in zip(rows, results, strict=True)
+        ]
+    baseline = percent(results[-1].confusion.baseline)
     heading = f"Algorithms compared: {results[0].method}, majority baseline {baseline}"
-    return [Line(heading, "bold"), Line(""), Grid(titles, "=>>>>>", rows)]
+    return [Line(heading, "bold"), Line(""), Grid(titles, "=".ljust(len(titles), ">"), rows)]
 
 
 def _tradeoff(results: Sequence[Evaluation]) -> Document:
-    name, _, baseline = results[0].headline
+    name, _, baseline = results[-1].headline
     values = [result.headline.value for result in results]
-    floor = min(baseline, *values)
+    floor, shown = min(baseline, *values), decimal if "AUC" in name else percent
     rows = [
         [
             str(r.max_rules or "no limit"),
             *_sizes(r),
-            percent(value),
+            shown(value),
             bar((value - floor) / (max(values) - floor or 1)),
         ]
         for r, value in zip(results, values, strict=True)
     ]
-    titles = ["--max-rules", "Rules", "Conditions", name, f"Gain over {percent(floor)}"]
-    heading = f"{name} against size: {results[0].method}, baseline {percent(baseline)}"
+    titles = ["--max-rules", "Rules", "Terms", name, f"Gain over {shown(floor)}"]
+    heading = f"{name} against size: {results[0].method}, baseline {shown(baseline)}"
     return [Line(heading, "bold"), Line(""), Grid(titles, ">>>>=", rows)]
 
 
 def _sizes(result: Evaluation) -> list[str]:
-    return [amount(result.mean_rules), amount(result.mean_conditions)]
+    return [amount(result.mean_rules), amount(result.mean_terms)]
 
 
 def _interval(result: Evaluation) -> str:
@@ -117,7 +160,7 @@ def evaluation_document(result: Evaluation) -> dict[str, Any]:
         "baseline": confusion.baseline,
         "balanced_accuracy": confusion.balanced_accuracy,
         "kappa": confusion.kappa,
-        "weighted_accuracy": result.weighted and result.weighted.accuracy,
+        "weighted_accuracy": result.weighted.accuracy if result.weighted else None,
         "max_rules": result.max_rules,
         "mean_rules": result.mean_rules,
         "mean_conditions": result.mean_conditions,
@@ -134,5 +177,6 @@ def evaluation_document(result: Evaluation) -> dict[str, Any]:
             }
             for s in confusion.per_class
         ],
+        **records_of(result),
         **{key: list(map(evaluation_document, runs)) for key, runs in series.items() if runs},
     }

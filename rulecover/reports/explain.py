@@ -6,7 +6,8 @@ from rulecover.applying.explain import Explanation
 from rulecover.reports.drawing.document import Document, Grid, Line, percent
 from rulecover.rules.conditions import Condition
 from rulecover.rules.forms.json_writer import condition_document, rule_document
-from rulecover.rules.words import word
+from rulecover.rules.odds import OddsModel
+from rulecover.rules.words import percent_word, word
 
 
 def explanation_report(why: Explanation) -> Document:
@@ -17,8 +18,10 @@ def explanation_report(why: Explanation) -> Document:
     if why.actual:
         said = f"{word(model.answer_column)} is " * bool(model.question) + word(why.actual)
         report.append(Line(f"The file says {said}."))
-    confidence = why.confidence
-    sure = "" if confidence is None else f", with confidence {percent(confidence)}"
+    if not model.is_ordered:
+        return [*report, *_sum_of_points(why)]
+    sure = "" if why.confidence is None else f", with confidence {percent(why.confidence)}"
+    sure = sure if why.outcome.probability is None else f", {_against_the_line(why)}"
     if rule.conditions:
         rows = [[str(condition), _cell(why, condition)] for condition in rule.conditions]
         report += [Line(""), Line(f"Rule {why.rule} fired{sure}: {rule}"), Line("")]
@@ -27,11 +30,11 @@ def explanation_report(why: Explanation) -> Document:
         report += [Line(""), Line(f"No rule matched, so the default applies{sure}.")]
     if earlier := _earlier(why):
         rows = [
-            [str(position + 1), word(model.rules[position].label), str(c), _cell(why, c)]
+            [str(position + 1), model.rules[position].conclusion, str(c), _cell(why, c)]
             for position, c in earlier
         ]
         report += [Line(""), Line("Earlier rules that did not fire", "bold")]
-        report.append(Grid(["#", "Class", "Stopped by", "This row"], "><<<", rows))
+        report.append(Grid(["#", "Then", "Stopped by", "This row"], "><<<", rows))
     if disagreeing := _disagreeing(why):
         rows = [[str(position + 1), str(model.rules[position])] for position in disagreeing]
         report += [Line(""), Line("Later rules that would have disagreed", "bold")]
@@ -39,6 +42,30 @@ def explanation_report(why: Explanation) -> Document:
     elif rule.conditions:
         report += [Line(""), Line("No later rule disagrees.")]
     return report
+
+
+def _sum_of_points(why: Explanation) -> list[Line | Grid]:
+    rows = [["", "(start)", "", why.model.default.conclusion]]
+    for at, (rule, stopper) in enumerate(zip(why.model.rules, why.stopped_by, strict=True)):
+        tested = {c.feature: c for c in ([stopper] if stopper else rule.conditions)}.values()
+        cells = ", ".join(_cell(why, condition) for condition in tested)
+        rows.append([str(at + 1), rule.premise, cells, "no" if stopper else rule.conclusion])
+    rows.append(["", "(score)", "", f"{why.outcome.score:+}"])
+    total = f"The score is {why.outcome.score}, {_against_the_line(why)}."
+    return [
+        Line(""),
+        Grid(["#", "IF", "This row", "Points"], "><<>", rows),
+        Line(""),
+        Line(total, "bold"),
+    ]
+
+
+def _against_the_line(why: Explanation) -> str:
+    model = why.model
+    assert isinstance(model, OddsModel)
+    side = "above" if why.prediction == model.positive else "not above"
+    risk = f"a risk of {percent(why.outcome.probability)} for {word(model.positive)}"
+    return f"with {risk}, {side} the flag line of {percent_word(model.flag_above)}"
 
 
 def _earlier(why: Explanation) -> list[tuple[int, Condition]]:
@@ -59,13 +86,18 @@ def _cell(why: Explanation, condition: Condition) -> str:
 def explanation_document(why: Explanation) -> dict[str, Any]:
     model = why.model
     rule = model.with_default[why.fired[0]]
-    return {
+    document = {
         "row": why.row,
-        "prediction": why.prediction,
-        "rule": why.rule,
-        "confidence": why.confidence,
+        **dict(zip(model.outputs, why.outcome, strict=False)),
         "actual": why.actual,
         "values": why.values,
+    }
+    if not model.is_ordered:
+        adding = [
+            {"rule": model.number(at), **rule_document(model.with_default[at])} for at in why.fired
+        ]
+        return document | {"sum": adding}
+    return document | {
         "conditions": [condition_document(condition) for condition in rule.conditions],
         "earlier": [
             {"rule": at + 1, "class": model.rules[at].label, "stopped_by": condition_document(c)}

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import lru_cache
 
 from rulecover.applying.application import Application, Batch
 from rulecover.reading.cells.joining import csv_cell, escaped, is_harmless, join_rows
@@ -19,8 +19,8 @@ class PredictionWriter:
         self._application, source = application, application.source
         self._gap = "?" if source.verbatim else ""
         self._own = ["" if field.unnamed else field.name for field in source.fields]
-        self._added = stems = ["prediction", "rule", "confidence"]
-        self.notes = []
+        self._added = stems = list(application.model.outputs)
+        self.notes: list[str] = []
         copy = 1
         # The input may have these columns already, as the output of another model does.
         while any(name in source.position for name in self._added):
@@ -36,7 +36,13 @@ class PredictionWriter:
             return self._gap if text is None else csv_cell(text, raw=raw)
 
         def ending(figures: list[Figure]) -> str:
-            return ",".join("" if x is None else escape(str(x)) for x in figures) + "\n"
+            return (
+                ",".join(
+                    escape(x) if isinstance(x, str) else "" if x is None else str(x)
+                    for x in figures
+                )
+                + "\n"
+            )
 
         header = ",".join(map(escape, self._own + self._added)).encode() + b"\n"
         for batch, endings in self._batches(ending):
@@ -67,7 +73,9 @@ class PredictionWriter:
             return f"{figure:.3f}" if isinstance(figure, float) else _one_line(str(figure))
 
         titles = list(map(_one_line, self._own + self._added))
-        alignment = "=" * (len(self._own) + 1) + ">" * (len(self._added) - 1)
+        alignment = "=" * (len(self._own) + 1) + "".join(
+            "=" if name == "reasons" else ">" for name in self._application.model.outputs[1:]
+        )
         for batch in self._application:
             cases, case_of_row = batch.decisions
             columns = [
@@ -82,7 +90,7 @@ class PredictionWriter:
             yield Grid(titles, alignment, list(rows))
 
     def _batches(self, ending: Callable[[list[Figure]], str]) -> Iterator[tuple[Batch, TextCells]]:
-        ending_of = cache(lambda fired: ending(self._figures(fired)))
+        ending_of = lru_cache(100_000)(lambda fired: ending(self._figures(fired)))
         for batch in self._application:
             cases, case_of_row = batch.decisions
             yield batch, TextCells(list(map(ending_of, cases)), case_of_row)

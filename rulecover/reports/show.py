@@ -1,17 +1,40 @@
-"""A rule list as a report, and as CSV."""
+"""A model as `learn`, `show` and `recount` print it: as a report, or as CSV."""
 
-from collections import Counter
-from itertools import cycle
+from collections.abc import Callable
+from typing import Any
 
 from rulecover.errors import counted
 from rulecover.reading.cells.joining import csv_cell
-from rulecover.reports.drawing.document import Document, Grid, Line, amount, percent
+from rulecover.reports.drawing.document import Document, Line
+from rulecover.reports.models.class_list import class_list_report
+from rulecover.reports.models.odds import risk_list_report, scorecard_report
 from rulecover.rules.model import RuleModel
-from rulecover.rules.rule import Counts
+from rulecover.rules.odds import OddsModel, RiskList, Scorecard
+from rulecover.rules.rulelist import RuleList
 from rulecover.rules.words import word
 from rulecover.table.formats.numbers import format_number
 
-CLASS_STYLES = ("cyan", "magenta", "green", "yellow", "blue", "red")
+_REPORTS: dict[type[RuleModel], Callable[[Any], Document]] = {
+    RuleList: class_list_report,
+    RiskList: risk_list_report,
+    Scorecard: scorecard_report,
+}
+
+
+def rules_report(model: RuleModel) -> Document:
+    return [Line(headline(model), "bold"), Line(""), *_REPORTS[type(model)](model)]
+
+
+def title(model: RuleModel) -> str:
+    subject = str(model.question or word(model.target))
+    if not isinstance(model, OddsModel):
+        return f"Rules for {subject}"
+    event = (
+        subject
+        if model.question and model.positive == "yes"
+        else f"{subject} = {word(model.positive)}"
+    )
+    return f"{model.kind.capitalize()} for {event}"
 
 
 def headline(model: RuleModel) -> str:
@@ -19,86 +42,21 @@ def headline(model: RuleModel) -> str:
     size += f", {model.terms:,} terms" * (model.terms > model.condition_count)
     origin = model.algorithm or "hand-written"
     origin += ", edited" * bool(model.reference and not model.is_counted)
-    return f"Rules for {model.question or word(model.target)}: {size} ({origin})"
-
-
-def rules_report(model: RuleModel) -> Document:
-    style_of = dict(zip(model.classes, cycle(CLASS_STYLES)))
-    spelled = {label: word(label) for label in model.classes}
-    has_counts = any(rule.counts for rule in model.with_default)
-    rows = [
-        [
-            str(number) if rule.conditions else "",
-            rule.premise or "(default)",
-            spelled[rule.label],
-            *(_count_cells(rule.counts) if has_counts else ()),
-        ]
-        for number, rule in enumerate(model.with_default, 1)
-    ]
-    width = len(rows[0])
-    titles = ["#", "IF", "THEN", "Covers", "Right", "Accuracy", "Alone"][:width]
-    styles = [style_of[rule.label] for rule in model.with_default]
-    report: list[Line | Grid] = [Line(headline(model), "bold"), Line("")]
-    report.append(Grid(titles, "><<>>>>"[:width], rows, styles, 2))
-    if not (model.rows and model.reference):
-        return report
-    # Before counts had seals, --balance scaled them.
-    noun = (
-        "rows, balanced by class" if model.settings.get("balance") and not model.sealed else "rows"
-    )
-    right = amount(model.reference.right)
-    summary = f"{percent(model.accuracy)} ({right} of {amount(model.rows)} {noun})"
-    if model.reference.baseline:
-        summary += f"; majority baseline {percent(model.reference.baseline)}"
-    title = "Recorded accuracy, unless edited since" if model.caveat() else "Training accuracy"
-    return [
-        *report,
-        Line(""),
-        _class_grid(model, style_of),
-        Line(""),
-        Line(f"{title}: {summary}", "bold"),
-    ]
-
-
-def _count_cells(counts: Counts | None) -> list[str]:
-    if counts is None:
-        return ["-", "-", "-", ""]
-    alone = f"{amount(counts.alone[1])}/{amount(counts.alone[0])}" if counts.alone else ""
-    return [amount(counts.covered), amount(counts.correct), percent(counts.accuracy), alone]
-
-
-def _class_grid(model: RuleModel, style_of: dict[str, str]) -> Grid:
-    """Coverage is the share of a class's rows that its own rules take; the default is apart."""
-    rules = Counter(rule.label for rule in model.rules)
-    total, by_rules = dict.fromkeys(model.classes, 0.0), dict.fromkeys(model.classes, 0.0)
-    by_default = dict.fromkeys(model.classes, 0.0)
-    for rule in model.with_default:
-        if rule.counts:
-            (by_rules if rule.conditions else by_default)[rule.label] += rule.counts.correct
-            for label, weight in [(rule.label, rule.counts.correct), *rule.counts.wrong]:
-                total[label] = total.get(label, 0) + weight
-    rows = [
-        [
-            word(label),
-            amount(rules[label]),
-            amount(total[label]),
-            amount(by_rules[label]),
-            percent(by_rules[label] / total[label] if total[label] else None),
-            percent((by_rules[label] + by_default[label]) / total[label] if total[label] else None),
-        ]
-        for label in model.classes
-    ]
-    titles = ["Class", "Rules", "Rows", "Covered", "Coverage", "Recall"]
-    return Grid(titles, "<>>>>>", rows, list(style_of.values()))
+    return f"{title(model)}: {size} ({origin})"
 
 
 def rules_csv(model: RuleModel, *, raw: bool) -> str:
-    lines = ["rule,conditions,class,covered,correct,accuracy,covered_alone,correct_alone"]
+    header = "rule,conditions,class,covered,correct,accuracy,covered_alone,correct_alone"
+    figures_of_kind = [
+        key for key in ("probability", "points") if getattr(model.default, key) is not None
+    ]
+    lines = [",".join([header, *figures_of_kind])]
     for position, rule in enumerate(model.with_default):
         numbers: list[float | None] = [None] * 5
         if counts := rule.counts:
             accuracy = counts.accuracy and round(counts.accuracy, 6)
             numbers = [counts.covered, counts.correct, accuracy, *(counts.alone or (None, None))]
+        numbers += [figure for figure in (rule.probability, rule.points) if figure is not None]
         texts = [csv_cell(text, raw=raw) for text in (rule.premise, rule.label)]
         figures = ["" if number is None else format_number(number) for number in numbers]
         lines.append(",".join([str(model.number(position)), *texts, *figures]))

@@ -9,6 +9,7 @@ from rulecover.arrays import Floats
 from rulecover.learning.cover import Cover
 from rulecover.learning.goal import Goal
 from rulecover.learning.observer import Observer
+from rulecover.learning.settings import ODDS
 from rulecover.rules.conditions import Condition
 from rulecover.rules.rule import Rule, plain
 from rulecover.rules.words import word
@@ -34,7 +35,10 @@ class Trace(Observer):
         self._write("".join(f"{line}\n" for line in lines))
 
     def began(self, algorithm: str, rows: float) -> None:
-        self._say(f"Trace of {algorithm} on {_n(rows)} rows. Counts are p/t: right over covered.")
+        key = "Counts are p/t: right over covered."
+        if algorithm in ODDS:
+            key = "The score is the log-likelihood, less a price for each term."
+        self._say(f"Trace of {algorithm} on {_n(rows)} rows. {key}")
 
     def class_began(self, label: str, remaining: Cover) -> None:
         self._say("", f"Class {word(label)}: {_n(remaining.p)} of {_total(remaining)} rows")

@@ -1,6 +1,6 @@
 """Count a model on labelled rows. Every count that is saved, shown or checked comes from here."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import replace
 from typing import TypeVar
 
@@ -9,6 +9,8 @@ import numpy as np
 from rulecover.arrays import Floats, Ints
 from rulecover.rules.matching import first_and_alone
 from rulecover.rules.model import Decisions, Fired, Reference, RuleModel
+from rulecover.rules.odds import OddsModel, Scorecard
+from rulecover.rules.ranking import Ranking
 from rulecover.rules.rule import Counts, plain
 from rulecover.rules.rulelist import RuleList
 from rulecover.table.formats.labels import LabelFormat
@@ -67,12 +69,13 @@ class Census:
             if rows:
                 self.rows[decisions.cases[key // width]][key % width] += rows
 
-    def by_rule(self) -> list[Counter[int]]:
+    def by_rule(self) -> list[dict[int, float]]:
         """For each rule and the default, its rows of each class."""
-        totals: list[Counter[int]] = [Counter() for _ in self.model.with_default]
+        totals: list[dict[int, float]] = [defaultdict(float) for _ in self.model.with_default]
         for fired, by_class in self.rows.items():
-            for position in fired:
-                totals[position].update(by_class)
+            for code, rows in by_class.items():
+                for position in fired:
+                    totals[position][code] += rows
         return totals
 
     def confusion(self, model: RuleModel | None = None) -> Floats:
@@ -80,7 +83,7 @@ class Census:
         code_of = {label: code for code, label in enumerate(self.classes)}
         matrix = np.zeros((len(code_of), len(code_of)))
         for fired, by_class in self.rows.items():
-            predicted = code_of[(model or self.model).outcome(fired).label]
+            predicted = code_of[(model or self.model).label(fired)]
             for actual, rows in by_class.items():
                 matrix[actual, predicted] += rows
         return matrix
@@ -101,14 +104,25 @@ class Census:
             rules.append(rule._replace(counts=counts))
         target = model.formats[model.target]
         assert isinstance(target, LabelFormat)
-        return replace(
-            model,
-            rules=tuple(rules[:-1]),
-            default=rules[-1],
-            formats={**model.formats, model.target: replace(target, labels=tuple(self.classes))},
-            reference=self._reference(model),
-            sealed=True,
+        labels = (*target.labels, *self.classes[len(model.classes) :])
+        formats = {**model.formats, model.target: replace(target, labels=labels)}
+        model = model.with_rules(rules)
+        model = replace(model, formats=formats, reference=self._reference(model), sealed=True)
+        return model.flagging(model.flag_above) if isinstance(model, OddsModel) else model
+
+    def ranking(self, positive: str) -> Ranking:
+        code = self.classes.index(positive)
+        return Ranking.of(
+            (self.model.chance_of(positive, fired), by_class.get(code, 0), sum(by_class.values()))
+            for fired, by_class in self.rows.items()
         )
+
+    def _scores(self, card: Scorecard) -> dict[int, tuple[float, float]]:
+        totals: dict[int, Floats] = defaultdict(lambda: np.zeros(2))
+        code = self.classes.index(card.positive)
+        for fired, by_class in self.rows.items():
+            totals[card.score(fired)] += by_class.get(code, 0), sum(by_class.values())
+        return {score: (plain(a), plain(b)) for score, (a, b) in sorted(totals.items())}
 
     def _reference(self, model: RuleModel) -> Reference:
         matrix = self.confusion(model)
@@ -121,4 +135,5 @@ class Census:
             {label: (plain(right), plain(rows)) for label, right, rows in recalls if rows},
             {name: plain(rows) for name, rows in self.gaps.items()},
             {name: plain(rows + self.unseen[name]) for name, rows in lone.items()},
+            scores=self._scores(model) if isinstance(model, Scorecard) else {},
         )

@@ -6,6 +6,8 @@ first split by its leading conditions, so that each part sees only the rows that
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache, reduce
+from operator import and_
 from typing import NamedTuple
 
 import numpy as np
@@ -53,6 +55,34 @@ def first_and_alone(
         alone[block.positions, 0] += _total(block.matches, counts)
         alone[block.positions, 1] += _total(block.matches & right, counts)
     return first, alone
+
+
+def all_matches(rules: Sequence[Rule], table: Table) -> tuple[Array, Ints]:
+    """The distinct patterns of which rules match a row, and each row's pattern."""
+    holds = cache(lambda condition: condition.holds(table))
+    return patterns_of([reduce(and_, map(holds, rule.conditions)) for rule in rules], table.size)
+
+
+def patterns_of(masks: Sequence[Mask], size: int) -> tuple[Array, Ints]:
+    """Rows are numbered by their bits in a few masks at a time, which needs no sorting."""
+    patterns, pattern_of_row = np.zeros((1, 0), bool), np.zeros(size, np.intp)
+    done = 0
+    while done < len(masks):
+        width = min(
+            len(masks) - done, 16, max(1, size.bit_length() + 1 - len(patterns).bit_length())
+        )
+        bits = np.zeros(size, np.uint16)
+        for mask in reversed(masks[done : done + width]):
+            bits += bits
+            bits += mask
+        keys = (pattern_of_row << width) + bits if done else bits.astype(np.intp)
+        found = np.flatnonzero(np.bincount(keys))
+        renumbered = np.empty(found[-1] + 1 if size else 0, np.intp)
+        renumbered[found] = np.arange(len(found))
+        new = (found[:, None] >> np.arange(width) & 1).astype(bool)
+        patterns, pattern_of_row = np.hstack([patterns[found >> width], new]), renumbered.take(keys)
+        done += width
+    return patterns, pattern_of_row
 
 
 def _record_first(first: Ints, block: _Block) -> None:

@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import ClassVar, NamedTuple, Self, TypeAlias
 
 from rulecover.arrays import Ints
 from rulecover.rules.conditions import Condition
 from rulecover.rules.rule import Rule, plain
+from rulecover.rules.words import word
 from rulecover.table.column import Format
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.table import Table
@@ -31,6 +32,9 @@ class Outcome(NamedTuple):
     label: str
     rule: int | str
     confidence: float | None
+    probability: float | None = None
+    score: int | None = None
+    reasons: str | None = None
 
 
 class Reference(NamedTuple):
@@ -43,6 +47,9 @@ class Reference(NamedTuple):
     gaps: Mapping[str, float] = {}
     novel: Mapping[str, float] = {}
     """For each column of labels, how many of as many fresh rows should hold an unseen one."""
+    auc: float | None = None
+    scores: Mapping[int, tuple[float, float]] = {}
+    """For each score of a scorecard, its positive rows and all its rows."""
 
     @property
     def baseline(self) -> float | None:
@@ -59,6 +66,11 @@ class Remark(NamedTuple):
 
 @dataclass(frozen=True)
 class RuleModel(ABC):
+    kind: ClassVar[str]
+    outputs: ClassVar[tuple[str, ...]] = ("prediction", "rule", "confidence")
+    """The names of the parts of an `Outcome` that it gives."""
+    is_ordered: ClassVar[bool] = True
+
     target: str
     rules: tuple[Rule, ...]
     default: Rule
@@ -79,6 +91,26 @@ class RuleModel(ABC):
 
     @abstractmethod
     def outcome(self, fired: Fired) -> Outcome: ...
+
+    @abstractmethod
+    def label(self, fired: Fired) -> str:
+        """Just the class of the outcome."""
+
+    @abstractmethod
+    def chance_of(self, label: str, fired: Fired) -> float:
+        """The probability of one of two classes."""
+
+    def heading(self) -> dict[str, str]:
+        """The lines above the rules that bear on what it predicts, by their first words."""
+        return {"target": str(self.question or word(self.target))}
+
+    def class_of(self, label: str) -> str | None:
+        """What a label of the target column counts as; None if it is a new class."""
+        return label if label in self.classes else None
+
+    def with_rules(self, rules: Sequence[Rule]) -> Self:
+        """The last is the default."""
+        return replace(self, rules=tuple(rules[:-1]), default=rules[-1])
 
     @cached_property
     def with_default(self) -> tuple[Rule, ...]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from rulecover.rules.conditions import Conditions
 from rulecover.rules.premise import phrases
-from rulecover.rules.words import word
+from rulecover.rules.words import percent_word, word
 
 
 class Counts(NamedTuple):
@@ -17,6 +17,10 @@ class Counts(NamedTuple):
     alone: tuple[float, float] | None = None
     """Covered and correct if no rule stood above this one."""
 
+    def of_class(self, label: str, own: str) -> float:
+        """The rows of a class, where `own` is the rule's."""
+        return self.correct if label == own else dict(self.wrong).get(label, 0)
+
     @property
     def accuracy(self) -> float | None:
         return self.correct / self.covered if self.covered else None
@@ -26,6 +30,10 @@ class Rule(NamedTuple):
     conditions: Conditions
     label: str
     counts: Counts | None = None
+    probability: float | None = None
+    """In a risk list. The label then follows from the flag line."""
+    points: int | None = None
+    """In a scorecard. The label is then the class that they speak for."""
 
     @property
     def premise(self) -> str:
@@ -33,7 +41,9 @@ class Rule(NamedTuple):
 
     @property
     def conclusion(self) -> str:
-        return word(self.label)
+        if self.probability is not None:
+            return percent_word(self.probability)
+        return word(self.label) if self.points is None else f"{self.points:+}"
 
     @property
     def terms(self) -> int:
@@ -41,7 +51,7 @@ class Rule(NamedTuple):
 
     def __str__(self) -> str:
         if not self.conditions:
-            return f"ELSE {self.conclusion}"
+            return f"{'ELSE' if self.points is None else 'START'} {self.conclusion}"
         return f"IF {self.premise} THEN {self.conclusion}"
 
 

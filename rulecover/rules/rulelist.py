@@ -1,4 +1,4 @@
-"""An ordered list of rules, each of which names a class."""
+"""Ordered lists, in which the first rule that matches a row decides it."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,8 +9,8 @@ from rulecover.table.table import Table
 
 
 @dataclass(frozen=True)
-class RuleList(RuleModel):
-    """The first rule that matches a row decides it; `default` catches the rest."""
+class FirstMatch(RuleModel):
+    """`default` catches the rows that no rule matches."""
 
     @cached_property
     def cases(self) -> list[Fired]:
@@ -19,8 +19,23 @@ class RuleList(RuleModel):
     def decide(self, table: Table) -> Decisions:
         return Decisions(self.cases, first_match(self.rules, table))
 
+
+@dataclass(frozen=True)
+class RuleList(FirstMatch):
+    """Each rule names a class."""
+
+    kind = "list"
+
     def outcome(self, fired: Fired) -> Outcome:
         """The confidence is Laplace's estimate of the chance that the rule is right."""
         rule, classes = self.with_default[fired[0]], max(2, len(self.classes))
         confidence = rule.counts and (rule.counts.correct + 1) / (rule.counts.covered + classes)
         return Outcome(rule.label, self.number(fired[0]), confidence)
+
+    def label(self, fired: Fired) -> str:
+        return self.with_default[fired[0]].label
+
+    def chance_of(self, label: str, fired: Fired) -> float:
+        own, _, confidence, *_ = self.outcome(fired)
+        sure = 1.0 if confidence is None else confidence
+        return sure if own == label else 1 - sure

@@ -2,6 +2,7 @@
 
 import json
 import re
+from decimal import Decimal
 
 from rulecover.table.column import format_quantity
 from rulecover.table.features import PARTS, Feature
@@ -25,6 +26,10 @@ def in_quotes(text: str) -> str:
     if literal.isprintable():
         return literal
     return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in literal)
+
+
+def percent_word(share: float) -> str:
+    return f"{Decimal(repr(float(share))).scaleb(2).normalize():f}%"
 
 
 def value_text(value: Value) -> str:

@@ -4,7 +4,7 @@ from sklearn import metrics
 
 import rulecover
 from rulecover.assessing.confusion import Confusion
-from rulecover.assessing.validation import assign_folds
+from rulecover.assessing.folds import assign_folds
 from tests.support import LENSES, as_csv, cells, cli, noisy_csv, read
 
 

@@ -18,7 +18,7 @@ from rulecover.sql.dialects import DIALECTS
 from rulecover.sql.labels import ORDINARY
 from tests.engines import Refused, started
 from tests.spellings import every_kind
-from tests.support import FAULTS, HOSTILE, LOANS, TENNIS, cli, in_memory, rules
+from tests.support import FAULTS, HOSTILE, LOANS, TENNIS, churn, cli, in_memory, rules
 
 SERVED = [pytest.param(name, marks=pytest.mark.engines) for name in ("postgres", "mysql", "spark")]
 
@@ -153,6 +153,21 @@ def test_an_error_names_the_column(engine):
     engine.load(numbered({"x": ["7", "seven"]}))
     with pytest.raises(Refused, match="cannot read this cell of x"):
         answers(engine, rules("target y\nIF x > 5 THEN a\nELSE b\n"))
+
+
+@pytest.mark.parametrize("algorithm", ["risk", "scorecard"])
+def test_probabilities(engine, algorithm):
+    model = rulecover.learn(frame := churn(1500), algorithm=algorithm, cost=4)
+    engine.load(numbered(frame))
+    model.save(engine.folder / "model")
+    rows = cli("predict", engine.folder / "model", "-", stdin=frame.to_csv(index=False)).rows
+    names = [name for name in model.outputs if name != "reasons"]
+    query = rulecover.export(model, "sql", dialect=engine.dialect, details=True)
+    for row, found in zip(rows, engine.answers(query, len(names)), strict=True):
+        assert found[:2] == (row["prediction"], row["rule"])
+        assert [*map(float, found[2:])] == pytest.approx(
+            [float(row[n]) for n in names[2:]], abs=1e-6
+        )
 
 
 def test_details(engine):

@@ -99,7 +99,7 @@ def test_a_raw_date_loses_to_a_calendar_part_or_is_pointed_out():
         "month(placed)" in texts(rulecover.learn(year.assign(y=year["placed"] >= "2023-12-01")))[0]
     )
     model = rulecover.learn(ORDERS.assign(y=ORDERS["placed"] > "2024-03-10"))
-    assert "tests a raw date" in model.notes[0]
+    assert "tests a raw date" in model.notes[-1]
 
 
 @pytest.mark.parametrize(

@@ -75,7 +75,7 @@ def test_a_rare_class_needs_balance_and_the_note_says_so():
         for _ in range(2000)
     ]
     table = read(as_csv(["x", "class"], rows))
-    plain = rulecover.learn(table)
+    plain = rulecover.learn(table, algorithm="compact")
     assert not plain.rules
     assert "--balance" in plain.notes[-1]
     balanced = rulecover.learn(table, balance=True)

@@ -6,6 +6,8 @@ from rulecover.assessing.tally import Tally
 
 def decayed_rules(tally: Tally) -> list[str]:
     """Worst first: by the mistakes beyond those that training would lead one to expect."""
+    if not tally.model.is_ordered:
+        return tally.application.new_values()
     excess, mistakes = [], []
     for then, now in zip(tally.model.with_default, tally.recounted.with_default, strict=True):
         assert now.counts

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rulecover.assessing.gate import drift
+from rulecover.assessing.gate import drift, odds
 from rulecover.assessing.gate.blame import decayed_rules, rule_report
 from rulecover.assessing.gate.verdict import Check, Limits, at_least, at_most, none_of
 from rulecover.assessing.tally import Tally
+from rulecover.assessing.trial import rarer_class
 from rulecover.errors import counted, quoted
+from rulecover.options import refuse_unused
+from rulecover.rules.odds import OddsModel
 from rulecover.table.formats.dates import read_date
 from rulecover.table.formats.numbers import read_number
 from rulecover.table.formats.quantities import UNREADABLE
@@ -16,13 +19,22 @@ from rulecover.table.formats.quantities import UNREADABLE
 
 def run_checks(tally: Tally, limits: Limits) -> Iterator[Check]:
     """A limit that is given takes the place of the check against chance."""
+    model = tally.model
+    if not model.is_ordered:
+        unfit = {name: getattr(limits, name) for name in ("min_rule_accuracy", "max_default")}
+        refuse_unused(unfit, "a scorecard, where no one rule decides a row")
     yield none_of("columns", [*tally.application.broken(), *_no_longer_labels(tally)])
     yield none_of("classes", _new_classes(tally))
     yield drift.drop(tally, limits.max_drop)
     if (limit := limits.min_accuracy) is not None:
         yield at_least("min-accuracy", tally.confusion.accuracy, limit, decayed_rules(tally))
-    elif tally.model.reference is None:
+    elif model.reference is None and not isinstance(model, OddsModel):
         yield drift.baseline(tally)
+    if isinstance(model, OddsModel):
+        yield odds.auc(tally, limits.min_auc, model.positive)
+        yield odds.rates(tally)
+    elif limits.min_auc is not None:
+        yield odds.auc(tally, limits.min_auc, rarer_class(model))
     yield drift.recall(tally) if limits.min_recall is None else _recall(tally, limits.min_recall)
     yield drift.gaps(tally) if limits.max_gaps is None else _gaps(tally, limits.max_gaps)
     new_values = tally.application.new_values()

@@ -5,7 +5,6 @@ Each asks for a change that is both large and beyond chance, so that a fresh sam
 
 import math
 from collections import Counter
-from statistics import mean
 
 from rulecover.assessing.gate.blame import decayed_rules
 from rulecover.assessing.gate.chance import Share, chance_of_rise
@@ -30,7 +29,10 @@ def drop(tally: Tally, limit: float | None) -> Check:
     measure, then, now = "accuracy", reference.right / reference.rows, confusion.accuracy
     baseline, rows = confusion.baseline, [reference.rows, confusion.rows]
     if model.settings.get("balance") and reference.recalls:
-        measure, then = "balanced accuracy", mean(a / b for a, b in reference.recalls.values())
+        measure, then = (
+            "balanced accuracy",
+            sum(a / b for a, b in reference.recalls.values()) / len(reference.recalls),
+        )
         sizes = [[n for _, n in reference.recalls.values()], [s.rows for s in confusion.per_class]]
         rows = [len(side) ** 2 / sum(1 / n for n in side if n) for side in sizes]
         now, baseline = confusion.balanced_accuracy, 1 / len(reference.recalls)

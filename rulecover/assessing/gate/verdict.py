@@ -17,6 +17,7 @@ def _share(help: str) -> float | None:
 class Limits(Options):
     max_drop: float | None = _share("How far accuracy may fall below the model's own.")
     min_accuracy: float | None = _share("The least accuracy.")
+    min_auc: float | None = _share("The least AUC, for a model of two classes.")
     min_recall: float | None = _share("The least recall of any class.")
     min_rule_accuracy: float | None = _share("The least accuracy of any rule that fires.")
     max_default: float | None = _share("The most rows that may match no rule.")

@@ -24,7 +24,7 @@ from rulecover.reports.trace import Trace
 def learn(
     data: str, output: str | None, style: str, raw: bool, trace: bool, **options: Any
 ) -> None:
-    """Learn an ordered rule list from a table.
+    """Learn a rule list, a risk list or a scorecard from a table.
 
     DATA is CSV, ARFF, Excel, Parquet, Arrow or JSON Lines, compressed or not, or a folder of
     Parquet files; - is standard input.
@@ -33,7 +33,8 @@ def learn(
     Examples:
       rulecover learn loans.csv --target approved -o loans.rules
       rulecover learn contact-lenses.arff -a prism --trace
-      rulecover learn fraud.parquet --balance --max-rules 5
+      rulecover learn churn.parquet --top 0.1
+      rulecover learn defaults.xlsx -a scorecard --increasing debt
     """
     parameters.check_files(data, options["keep"], output=output)
     if output == "-":

@@ -5,6 +5,7 @@ import click
 from rulecover.api.recount import recount as recount_model
 from rulecover.cli import parameters
 from rulecover.cli.output import show_model, tell_notes
+from rulecover.learning.settings import Cutoff
 
 
 @click.command()
@@ -13,6 +14,7 @@ from rulecover.cli.output import show_model, tell_notes
 @parameters.save_option
 @parameters.format_option("table", "rules", "json", "csv")
 @parameters.raw_option
+@parameters.options_of(Cutoff)
 @parameters.reading_options
 def recount(
     model: str, data: str, output: str | None, style: str, raw: bool, **options: Any
@@ -23,6 +25,7 @@ def recount(
     Examples:
       rulecover recount edited.rules loans.csv -o edited.rules
       rulecover recount loans.rules this-month.csv
+      rulecover recount churn.rules churn.csv --top 0.1 -o churn.rules
     """
     parameters.check_files(model, data)
     parameters.check_files(data, output=output)  # It may replace the model.

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from rulecover.learning.compact.objective import PricedAccuracy
 from rulecover.learning.cover import Cover
+from rulecover.learning.goal import Goal
 from rulecover.learning.measures import Amount, foil_gain
 from rulecover.learning.pricing import evidence
 
 
 @dataclass(frozen=True)
-class Profit:
+class Profit(Goal):
     """Rows right less rows wrong less the price, for a rule that has its place in a list."""
 
     objective: PricedAccuracy

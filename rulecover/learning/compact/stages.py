@@ -40,7 +40,7 @@ def compact(examples: Examples, settings: Settings, observer: Observer) -> list[
     candidates = Candidates(examples, Language(BINS, not settings.no_negation, True))
     objective = PricedAccuracy(only_class, prices=Prices.for_table(candidates))
     longest, fewest = settings.max_conditions or LONGEST_RULE, settings.min_coverage or 0
-    search = VariedTests(BEAM, longest, fewest, LabelSets(candidates))
+    search = VariedTests(BEAM, longest, fewest, sets=LabelSets(candidates))
     optimiser = Optimiser(candidates, objective, search, classes, observer)
 
     drafts = [_start(order, optimiser)]
@@ -48,7 +48,7 @@ def compact(examples: Examples, settings: Settings, observer: Observer) -> list[
     if settings.class_order is None and only_class is None:
         drafts += _further_starts(order, drafts[0], optimiser)
     finished = [_finish(draft, optimiser) for draft in _contenders(drafts, optimiser.objective)]
-    draft = max(finished, key=optimiser.objective.score)
+    draft = _best(finished, order, optimiser.objective)
 
     if (margin := _margin_over_noise(draft, optimiser.objective.prices)) < 0:
         observer.remark("No rule stands out from what noise would give, so none is kept.")
@@ -94,6 +94,19 @@ def _finish(draft: WorkingList, optimiser: Optimiser) -> WorkingList:
     optimiser.improve(draft, PASSES, places=(1, 0.5, 0))
     optimiser.merge(draft)
     return optimiser.factor(draft)
+
+
+def _best(drafts: list[WorkingList], order: list[int], objective: PricedAccuracy) -> WorkingList:
+    """Of two classes, the rules describe the rarer, unless that costs more than a short rule."""
+    best = max(drafts, key=objective.score)
+    if len(order) > 2 or not best.entries:
+        return best
+    natural = [
+        d for d in drafts if d.entries and all(entry.code == order[0] for entry in d.entries)
+    ]
+    choice = max(natural, key=objective.score, default=best)
+    allowance = min(objective.price(entry.conditions[:1]) for entry in best.entries)
+    return choice if objective.score(choice) >= objective.score(best) - allowance else best
 
 
 def _expected_error(draft: WorkingList) -> float:

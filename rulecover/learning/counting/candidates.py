@@ -28,6 +28,8 @@ class Language(NamedTuple):
     not_equal: bool = False
     natural: bool = False
     """What a person would say: `is known`, sets, ranks, calendar parts and `flag = 1`."""
+    monotone: frozenset[str] = frozenset()
+    """Columns that may be tested only by thresholds and for gaps."""
 
 
 class _Family(NamedTuple):
@@ -51,7 +53,14 @@ class Candidates:
         self.features = [
             Feature(name, part)
             for name in examples.features
-            for part in (*(telling_parts(table[name]) if language.natural else ()), None)
+            for part in (
+                *(
+                    telling_parts(table[name])
+                    if language.natural and name not in language.monotone
+                    else ()
+                ),
+                None,
+            )
         ]
         self.columns = [table.feature(feature) for feature in self.features]
         self.binned: set[int] = set()
@@ -92,10 +101,12 @@ class Candidates:
         if column.kind == "nominal":
             codes, gap = column.cells, first + len(column.labels)
             seen = np.flatnonzero(column.label_counts())
-            families.append(_Family(index, "=", seen, first + seen, first + seen + 1))
-            if language.not_equal and len(seen) > 2:
+            is_free = column.name not in language.monotone
+            if is_free:
+                families.append(_Family(index, "=", seen, first + seen, first + seen + 1))
+            if is_free and language.not_equal and len(seen) > 2:
                 families.append(_Family(index, "!=", seen, first, gap, first + seen))
-            if language.natural and len(seen) > 2 and self._is_ranked(index):
+            if language.natural and len(seen) > 1 + is_free and self._is_ranked(index):
                 families.append(_Family(index, "<=", seen[:-1], first, first + seen[:-1] + 1))
                 families.append(_Family(index, ">", seen[:-1], first + seen[:-1] + 1, gap))
             only_gaps_tell = False
@@ -144,14 +155,26 @@ class Candidates:
 
     def count(self, rows: Ints) -> Floats:
         """For each test, the weight of those rows that pass it."""
-        histogram = self._histogram.of(rows, self.weights)
+        return self._by_test(self._histogram.of(rows, self.weights))
+
+    def count_by_group(self, rows: Ints, amounts: Floats, groups: Ints, size: int) -> Floats:
+        """The same for each of several amounts per row, and each of `size` groups of rows."""
+        return self._by_test(self._histogram.by_group(rows, amounts, groups, size))
+
+    def _by_test(self, histogram: Array) -> Floats:
         if self._single_slots:
-            return histogram.take(self._stop).astype(float, copy=False)
-        running = histogram.cumsum()
-        counts: Array = running.take(self._stop) - running.take(self._start)
+            return histogram.take(self._stop, -1).astype(float, copy=False)
+        running = histogram.cumsum(-1)
+        counts: Array = running.take(self._stop, -1) - running.take(self._start, -1)
         if self._without is not None:
-            counts -= histogram.take(self._without)
+            counts -= histogram.take(self._without, -1)
         return counts.astype(float, copy=False)
+
+    def of_family(self, feature: Feature, operator: str) -> range:
+        """The numbers of one feature's tests with one operator."""
+        spans = zip(self._families, pairwise(self.family_bounds), strict=True)
+        wanted = self.features.index(feature), operator
+        return next((range(*span) for family, span in spans if family[:2] == wanted), range(0))
 
     def weigh(self, rows: Ints) -> float:
         return total(self.weights, rows)

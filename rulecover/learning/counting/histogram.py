@@ -43,6 +43,13 @@ class Histogram:
         counts = self._count(codes, rows, weights, combinations[-1] + 1)
         return np.bincount(slots, counts.take(combinations), self._bounds[-1])
 
+    def by_group(self, rows: Ints, amounts: Floats, groups: Ints, size: int) -> Array:
+        """Sums by amount, group and slot."""
+        slots, width = self._bounds[-1], self._slots.shape[1]
+        cells = (self._slots.take(rows, axis=0) + (groups.take(rows) * slots)[:, None]).ravel()
+        sums = [np.bincount(cells, row.take(rows).repeat(width), size * slots) for row in amounts]
+        return np.reshape(sums, (len(amounts), size, slots))
+
     def _count(self, matrix: Array, rows: Ints, weights: Floats | None, size: int) -> Array:
         width = matrix.shape[1]
         if len(rows) > 16 and len(rows) * width > max(CELLS_AT_ONCE, 8 * size):

@@ -1,4 +1,4 @@
-"""Propose sets of labels. With a column's labels sorted by accuracy, its best set is a prefix."""
+"""Propose sets of labels. With a column's labels sorted, its best set is a prefix."""
 
 import math
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulecover.arrays import Floats
+from rulecover.arrays import Floats, pooled
 from rulecover.learning.counting.candidates import Candidates
 from rulecover.rules.conditions import Among
 
@@ -17,6 +17,9 @@ MANY_LABELS = 6
 """With fewer, the search finds a set one label at a time, and regrouping completes it."""
 SECOND_LABEL_BITS, LAST_LABEL_BITS = 5, 0.5
 """For reading. A long set is a lookup table, which nobody reads label by label."""
+
+
+Measure = Callable[[Floats, Floats], Floats]
 
 
 class Proposal(NamedTuple):
@@ -57,21 +60,25 @@ class LabelSets:
         self,
         p: Floats,
         n: Floats,
-        rank: Callable[[Floats, Floats], Floats],
+        leaning: Measure,
+        rank: Measure,
         floor: float,
         most: int,
     ) -> list[Proposal]:
-        """The best set of each of a few columns. `rank` is in nats, and must exceed `floor`."""
+        """The best set of each of a few columns.
+
+        Labels are sorted by `leaning`. `rank` is in nats, and must exceed `floor`.
+        """
         if not self._columns:
             return []
-        p, n = p.take(self._tests), n.take(self._tests)
-        rows = p + n
+        p, n = p.take(self._tests, -1), n.take(self._tests, -1)
+        rows = pooled(p + n)
         # Labels that no covered row has go last, and are named by neither wording.
-        order = np.lexsort((-p, (n + 1e-300) / (rows + 1e-300) + (rows == 0), self._column))
-        sums = np.zeros((2, len(order) + 1))
-        np.cumsum([p.take(order), n.take(order)], axis=1, out=sums[:, 1:])
-        p, n = sums[:, 1:] - sums.take(self._start, axis=1)
-        left_out = np.add.reduceat(rows > 0, self._starts).take(self._column) - self._size
+        order = np.lexsort((-rows, np.where(rows > 1e-9, -leaning(p, n), np.inf), self._column))
+        sums = np.zeros((2, *p.shape[:-1], len(order) + 1))
+        np.cumsum([p.take(order, -1), n.take(order, -1)], axis=-1, out=sums[..., 1:])
+        p, n = sums[..., 1:] - sums.take(self._start, -1)
+        left_out = np.add.reduceat(rows > 1e-9, self._starts).take(self._column) - self._size
         terms = np.minimum(self._size, left_out.clip(0))
         if not self._candidates.language.not_equal:
             terms = self._size * (left_out > 0)
@@ -90,5 +97,7 @@ class LabelSets:
                 self._candidates.condition(t).labels[0] for t in sorted(self._tests[named].tolist())
             ]
             condition = Among(self._candidates.features[place], tuple(labels), negated)
-            proposals.append(Proposal(scores.item(at), p.item(at), n.item(at), condition))
+            proposals.append(
+                Proposal(scores.item(at), pooled(p).item(at), pooled(n).item(at), condition)
+            )
         return proposals

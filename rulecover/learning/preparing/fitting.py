@@ -11,6 +11,7 @@ from rulecover.rules.forms.mistake import Mistake
 from rulecover.rules.forms.syntax import Test, read_tests, tokens_of
 from rulecover.rules.forms.vocabulary import Vocabulary
 from rulecover.rules.model import RuleModel
+from rulecover.rules.odds import OddsModel
 from rulecover.rules.rule import Rule
 from rulecover.rules.words import in_quotes, value_text
 from rulecover.table.formats.labels import LabelFormat
@@ -71,7 +72,8 @@ def fit_kept_rules(kept: RuleModel, examples: Examples, notes: list[str]) -> tup
     except (Mistake, InputError) as mistake:
         raise InputError(f"--keep: {mistake}") from None
     notes += [f"--keep: {problem}" for problem in unknown]
-    labels = [examples.classes[examples.class_code(rule.label)] for rule in kept.rules]
+    labels = [kept.positive if isinstance(kept, OddsModel) else rule.label for rule in kept.rules]
+    labels = [examples.classes[examples.class_code(label)] for label in labels]
     return tuple(map(Rule, premises, labels))
 
 

@@ -1,12 +1,12 @@
 """The textbook's step: try every test on every rule of the beam, and keep the best few."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
-from rulecover.arrays import Floats, Mask
+from rulecover.arrays import Floats
 from rulecover.learning.cover import Cover
 from rulecover.learning.goal import Goal
 from rulecover.learning.observer import Observer
@@ -16,9 +16,6 @@ from rulecover.rules.conditions import Bound
 
 @dataclass(frozen=True)
 class EveryTest(Search):
-    allowed: Mask | None = field(default=None, compare=False)
-    """The candidates that may be used, if not all."""
-
     def worth_specialising(self, beam: list[Cover], goal: Goal, best: Cover) -> list[Cover]:
         parents = [rule for rule in beam if self.can_grow(rule)]
         return parents if any(goal.may_improve(rule, best) for rule in parents) else []
@@ -29,8 +26,6 @@ class EveryTest(Search):
         steps = []
         for index, parent in enumerate(parents):
             scores, (p, n) = self.scores(parent, goal), parent.specialisations()
-            if self.allowed is not None:
-                scores[~self.allowed] = -math.inf
             _bar_idle_tests(scores, p, n, parent)
             observer.scored(parent, scores, goal)
             steps += self.steps(parent, index, scores, _best(scores, p, self.beam))

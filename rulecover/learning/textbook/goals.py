@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from rulecover.learning.cover import Cover
+from rulecover.learning.goal import Goal
 from rulecover.learning.measures import Amount, Context, Measure, accuracy
 
 
-class Purity:
+class Purity(Goal):
     """PRISM: keep adding the most accurate test, and accept wherever that ends."""
 
     name = "accuracy"
@@ -14,20 +15,12 @@ class Purity:
     def rank(self, p: Amount, n: Amount, parent: Cover) -> Amount:
         return accuracy(p, n)
 
-    shown = rank
-
     def merit(self, rule: Cover) -> tuple[float, float]:
         return len(rule.conditions), 0
 
-    def may_improve(self, rule: Cover, best: Cover) -> bool:
-        return True
-
-    def objection(self, rule: Cover, remaining: Cover) -> str | None:
-        return None
-
 
 @dataclass(frozen=True)
-class Performance:
+class Performance(Goal):
     """Mitchell: the best rule seen by some measure, if it reaches a threshold."""
 
     name: str

@@ -9,14 +9,12 @@ from rulecover.learning.cover import Cover
 from rulecover.learning.goal import Goal
 from rulecover.learning.observer import Observer
 from rulecover.learning.search import Search, learn_one_rule
-from rulecover.learning.textbook.every_test import EveryTest
 
 
 def seeded(start: Cover, goal: Goal, search: Search, observer: Observer) -> Cover:
     """As in AQ (Michalski 1969): only tests that the seed passes are candidates."""
     seed = start.positives.rows()[:1]
     observer.seeded(start.candidates.describe(seed))
-    assert isinstance(search, EveryTest)
     narrowed = replace(search, allowed=start.candidates.count(seed) > 0)
     return learn_one_rule(start, goal, narrowed, observer)
 

@@ -37,6 +37,14 @@ def percent(share: float | None) -> str:
     return "<0.1%" if 1e-9 < share < 0.0005 else f"{share:.1%}"
 
 
+def decimal(value: float | None) -> str:
+    return "-" if value is None else f"{value:.3f}"
+
+
+def times(lift: float | None) -> str:
+    return "-" if lift is None else f"{lift:.1f}x"
+
+
 def amount(weight: float | None) -> str:
     if weight is None:
         return "-"
@@ -45,6 +53,6 @@ def amount(weight: float | None) -> str:
     return f"{weight:,.1f}".removesuffix(".0") if weight >= 1 else f"{weight:.2g}"
 
 
-def bar(share: float) -> str:
-    full, eighths = divmod(max(round(share * BAR_WIDTH * 8), int(share > 0)), 8)
+def bar(share: float, width: int = BAR_WIDTH) -> str:
+    full, eighths = divmod(max(round(share * width * 8), int(share > 0)), 8)
     return "█" * full + " ▏▎▍▌▋▊▉"[eighths].strip()

@@ -106,7 +106,7 @@ def _rich_table(grid: Grid) -> object:
         )
     for number, row in enumerate(grid.rows):
         cells = [Text(defused(cell)) for cell in row]
-        if grid.styles:
+        if grid.styles and grid.styles[number]:
             cells[grid.styled_column].stylize(grid.styles[number])
         table.add_row(*cells)
     return table

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from rulecover.errors import quoted, suggestion
 from rulecover.reading.options import gaps_in
@@ -12,13 +13,15 @@ from rulecover.rules.forms.seals import seals
 from rulecover.rules.forms.spellings import with_words
 from rulecover.rules.forms.vocabulary import Vocabulary
 from rulecover.rules.model import NO, YES, Reference, Remark, RuleModel, Setting
-from rulecover.rules.rule import Counts, Rule, plain
+from rulecover.rules.odds import RiskList, Scorecard, other_class
+from rulecover.rules.rule import Rule, plain
 from rulecover.rules.rulelist import RuleList
 from rulecover.table.column import FORMATS, Format
 from rulecover.table.features import Feature
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.quantities import QuantityFormat
 
+M = TypeVar("M", bound=RuleModel)
 FORMAT_VERSION = 2
 KINDS = (*FORMATS, "ordered")
 
@@ -31,6 +34,9 @@ class ModelBuilder:
         self.target: str | None = None
         self.question: Condition | None = None
         self.algorithm: str | None = None
+        self.positive: str | None = None
+        self.other: str | None = None
+        self.flag_above: float | None = None
         self.settings: dict[str, Setting] = {}
         self.reference: Reference | None = None
         self.remarks: dict[str, Remark] = {}
@@ -74,16 +80,15 @@ class ModelBuilder:
             raise Mistake(f"{quoted(feature.column)} is the target, so a condition cannot test it")
         return self.vocabulary.condition(feature, operator, texts)
 
-    def add_rule(
-        self, conditions: list[Condition], label: str, counts: Counts | None, seal: str | None
-    ) -> None:
+    def add_rule(self, rule: Rule, seal: str | None) -> None:
+        """A rule that gives a probability or points comes with the positive class as its label."""
         if self.rules and not self.rules[-1].conditions:
             raise Mistake("this rule comes after ELSE and can never fire; move it up")
-        if counts and not 0 <= counts.correct <= counts.covered < 1e300:
-            raise Mistake("'correct' must be between 0 and 'covers'; fix or delete the counts")
-        self.vocabulary.label(self.target or "", label, "class")
-        self.rules.append(Rule(tuple(conditions), label, counts))
-        self._seals.append(seal if counts else None)
+        if rule.counts and not 0 <= rule.counts.correct <= rule.counts.covered < 1e300:
+            raise Mistake("these counts cannot be right, as a part is above its whole; delete them")
+        self.vocabulary.label(self.target or "", rule.label, "class")
+        self.rules.append(rule)
+        self._seals.append(seal if rule.counts else None)
 
     def finish(self) -> RuleModel:
         if self.target is None:
@@ -92,18 +97,31 @@ class ModelBuilder:
             raise Mistake("the rules do not end with a default, as in 'ELSE yes'; is it cut short?")
         if self.version == 1:  # Its --weight said how many rows a row stands for.
             self.settings = {"count" if k == "weight" else k: v for k, v in self.settings.items()}
-        model = RuleList(
-            self.target,
-            tuple(self.rules[:-1]),
-            self.rules[-1],
-            {name: self._with_gaps(name, f) for name, f in self.vocabulary.formats().items()},
-            self.algorithm,
+        formats = {name: self._with_gaps(name, f) for name, f in self.vocabulary.formats().items()}
+        parts = self.target, tuple(self.rules[:-1]), self.rules[-1], formats, self.algorithm
+        if self.positive is None:
+            if self.flag_above is not None or self.other is not None:
+                raise Mistake("a flag line needs a class to flag; add a line such as 'risk of Yes'")
+            reference = self.reference or _reference_from(self.rules)
+            model = RuleList(*parts, self.settings, self.question, reference, remarks=self.remarks)
+            return self._without_stale_counts(model)
+        target = formats[self.target]
+        assert isinstance(target, LabelFormat)
+        if self.other == self.positive:
+            raise Mistake("the other class cannot be the one whose risk is given")
+        odds = (RiskList if self.rules[-1].points is None else Scorecard)(
+            *parts,
             self.settings,
             self.question,
-            self.reference or _reference_from(self.rules),
+            self.reference
+            or (_reference_from(self.rules) if self.rules[-1].points is None else None),
             remarks=self.remarks,
+            positive=self.positive,
+            other=other_class(self.positive, target) if self.other is None else self.other,
         )
-        return self._without_stale_counts(model)
+        return self._without_stale_counts(odds).flagging(
+            0.5 if self.flag_above is None else self.flag_above
+        )
 
     def _with_gaps(self, name: str, format: Format) -> Format:
         missing = self.settings.get("missing")
@@ -112,7 +130,7 @@ class ModelBuilder:
             return replace(format, lenient=self.settings.get("unreadable") == "gap")
         return format
 
-    def _without_stale_counts(self, model: RuleModel) -> RuleModel:
+    def _without_stale_counts(self, model: M) -> M:
         if any(self._seals):
             fresh = [seal == due for seal, due in zip(self._seals, seals(model), strict=True)]
         else:  # With no seals, only a rule that has no counts betrays an edit.
@@ -122,7 +140,7 @@ class ModelBuilder:
             r if ok else r._replace(counts=None) for r, ok in zip(self.rules, fresh, strict=True)
         ]
         sealed = any(self._seals) or not any(fresh)
-        return replace(model, rules=tuple(rules[:-1]), default=rules[-1], sealed=sealed)
+        return replace(model.with_rules(rules), sealed=sealed)
 
 
 def _reference_from(rules: list[Rule]) -> Reference | None:

@@ -10,7 +10,7 @@ from rulecover.rules.conditions import Condition
 from rulecover.rules.forms.builder import FORMAT_VERSION, ModelBuilder
 from rulecover.rules.forms.mistake import Mistake
 from rulecover.rules.model import Reference, Remark, RuleModel
-from rulecover.rules.rule import Counts, plain
+from rulecover.rules.rule import Counts, Rule, plain
 from rulecover.table.features import PARTS, Feature
 from rulecover.table.formats.numbers import format_number
 
@@ -32,14 +32,18 @@ def from_json(text: str, name: str) -> RuleModel:
     place = ""
     try:
         _read_heading(document, builder)
+        is_card = "start" in document
         for number, rule in enumerate(_get(document, "rules", list), 1):
             place = f", rule {number}"
             conditions = [_condition(part, builder) for part in _get(rule, "conditions", list)]
             if not conditions:
                 raise Mistake("a rule needs at least one condition")
-            _add_rule(builder, conditions, rule)
+            _add_rule(builder, conditions, rule, is_card)
         place = ", default"
-        _add_rule(builder, [], _get(document, "default", dict))
+        default = (
+            _optional(document, "default", dict) if is_card else _get(document, "default", dict)
+        )
+        _add_rule(builder, [], (default or {}) | {"points": document.get("start")}, is_card)
         return builder.finish()
     except Mistake as mistake:
         raise InputError(f"{name}{place}: {mistake}") from None
@@ -50,6 +54,9 @@ def _read_heading(document: dict[str, Any], builder: ModelBuilder) -> None:
     question = _optional(document, "target_condition", dict)
     builder.target = None if question else _get(document, "target", str)
     builder.algorithm = _optional(document, "algorithm", str)
+    builder.positive, builder.other = (_optional(document, k, str) for k in ("positive", "other"))
+    if document.get("flag_above") is not None:
+        builder.flag_above = _share(document, "flag_above")
     for key, value in (_optional(document, "settings", dict) or {}).items():
         if isinstance(value, list):
             value = tuple(_typed(item, str, key) for item in value)
@@ -85,9 +92,28 @@ def _remark(record: object) -> Remark:
     raise Mistake("'comments' must hold single lines that start with #")
 
 
-def _add_rule(builder: ModelBuilder, conditions: list[Condition], rule: dict[str, Any]) -> None:
-    label, seal = _get(rule, "class", str), _optional(rule, "seal", str)
-    builder.add_rule(conditions, label, _counts(rule), seal)
+def _add_rule(
+    builder: ModelBuilder, conditions: list[Condition], record: dict[str, Any], is_card: bool
+) -> None:
+    seal, counts = _optional(record, "seal", str), _counts(record)
+    if builder.positive is None:
+        builder.add_rule(Rule(tuple(conditions), _get(record, "class", str), counts), seal)
+        return
+    if counts and record.get("class") != builder.positive:
+        counts = Counts(counts.covered, plain(counts.covered - counts.correct))
+    rule, points = Rule(tuple(conditions), builder.positive, counts), record.get("points")
+    if not is_card:
+        builder.add_rule(rule._replace(probability=_share(record, "probability")), seal)
+    elif type(points) is int and abs(points) < 1e6:
+        builder.add_rule(rule._replace(points=points), seal)
+    else:
+        raise Mistake("'points' and 'start' must be whole numbers")
+
+
+def _share(record: dict[str, Any], key: str) -> float:
+    if (share := _count(record.get(key), key)) > 1:
+        raise Mistake(f"{key!r} must be from 0 to 1")
+    return round(float(share), 20)
 
 
 def _condition(record: object, builder: ModelBuilder) -> Condition:
@@ -118,7 +144,11 @@ def _reference(record: dict[str, Any]) -> Reference:
 
     right, rows = ratio([record.get("right"), record.get("rows")])
     gaps, novel = ({k: ratio([v, rows])[0] for k, v in entries(key)} for key in ("gaps", "novel"))
-    return Reference(right, rows, {k: ratio(v) for k, v in entries("recalls")}, gaps, novel)
+    recalls, scores = ({k: ratio(v) for k, v in entries(key)} for key in ("recalls", "scores"))
+    if not all(re.fullmatch(r"-?[0-9]{1,9}", score) for score in scores):
+        raise Mistake("'scores' must have whole numbers as keys")
+    auc = None if record.get("auc") is None else _share(record, "auc")
+    return Reference(right, rows, recalls, gaps, novel, auc, {int(k): v for k, v in scores.items()})
 
 
 def _counts(rule: dict[str, Any]) -> Counts | None:

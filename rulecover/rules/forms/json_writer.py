@@ -8,6 +8,7 @@ from rulecover.rules.forms.builder import FORMAT_VERSION
 from rulecover.rules.forms.seals import seals
 from rulecover.rules.forms.spellings import format_words
 from rulecover.rules.model import RuleModel
+from rulecover.rules.odds import OddsModel, Scorecard
 from rulecover.rules.rule import Rule
 from rulecover.rules.words import Value, value_text
 from rulecover.table.column import Format
@@ -23,11 +24,20 @@ def to_json(model: RuleModel) -> str:
             record["seal"] = seal
     document: dict[str, Any] = {
         "rulecover": FORMAT_VERSION,
+        "kind": model.kind,
         "algorithm": model.algorithm,
         "target": model.target,
     }
     if model.question:
         document["target_condition"] = condition_document(model.question)
+    if isinstance(model, OddsModel):
+        document |= {
+            "positive": model.positive,
+            "other": model.other,
+            "flag_above": model.flag_above,
+        }
+    if isinstance(model, Scorecard):
+        document["start"] = model.start
     columns = [
         (n, f) for n, f in model.formats.items() if not (model.question and n == model.target)
     ]
@@ -77,6 +87,8 @@ def rule_document(rule: Rule) -> dict[str, Any]:
     if rule.conditions:
         document["conditions"] = [condition_document(condition) for condition in rule.conditions]
     document |= {"class": rule.label, "covered": None, "correct": None}
+    figures = {"probability": rule.probability, "points": rule.points}
+    document |= {key: value for key, value in figures.items() if value is not None}
     if counts := rule.counts:
         document |= {"covered": counts.covered, "correct": counts.correct}
         document["wrong"] = dict(counts.wrong)

@@ -27,7 +27,7 @@ def seals(model: RuleModel) -> Iterator[str]:
         return "\0".join([condition.attribute, condition.operator, *texts, *format_words(format)])
 
     gaps = model.formats[model.target].gaps
-    state = crc32("\0".join([model.target, *gaps]).encode())
+    state = crc32("\0".join([model.target, model.heading().get("risk of", ""), *gaps]).encode())
     for rule in model.with_default:
         parts = [*sorted(map(meaning, rule.conditions)), rule.conclusion]
         state = crc32("\n".join(parts).encode(), state)

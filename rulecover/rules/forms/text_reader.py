@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from decimal import Decimal
 from typing import NamedTuple
 
 from rulecover.errors import InputError, quoted, suggestion
@@ -12,16 +13,30 @@ from rulecover.rules.forms.builder import ModelBuilder
 from rulecover.rules.forms.mistake import Mistake
 from rulecover.rules.forms.syntax import STRING, read_tests, text_of, tokens_of, unexpected
 from rulecover.rules.model import Reference, Remark, RuleModel, Setting
-from rulecover.rules.rule import Counts, plain
+from rulecover.rules.rule import Counts, Rule, plain
 
 _NUMBER = r"\d+(?:\.\d+)?(?:e-?\d{1,2})?"
 _WRONG = rf'({STRING}|[^\s",;]++) ({_NUMBER})'
 _COUNTS = re.compile(
-    rf"#\s*covers (?P<covered>{_NUMBER}), correct (?P<correct>{_NUMBER})"
+    rf"#\s*covers (?P<covered>{_NUMBER}), (?:correct|positive) (?P<correct>{_NUMBER})"
     rf"(?:; alone (?P<alone_correct>{_NUMBER})/(?P<alone>{_NUMBER}))?"
     rf"(?:; wrong: (?P<wrong>{_WRONG}(?:, {_WRONG})*+))?(?:; seal (?P<seal>\w+))?"
 )
-_STATEMENTS = ("IF", "ELSE", "target", "algorithm", "option", "column", "value", "reference", "end")
+_STATEMENTS = (
+    "IF",
+    "ELSE",
+    "START",
+    "target",
+    "risk",
+    "flag",
+    "other",
+    "algorithm",
+    "option",
+    "column",
+    "value",
+    "reference",
+    "end",
+)
 
 
 class _Column(NamedTuple):
@@ -47,7 +62,7 @@ class _Parser:
         self._columns: list[tuple[int, _Column]] = []
         self._question: tuple[int, list[str]] | None = None
         self._above: list[str] = []
-        self._ended = False
+        self._ended = self._is_card = False
 
     def parse(self) -> RuleModel:
         builder = self._builder
@@ -57,9 +72,9 @@ class _Parser:
         # The rules come first for the reader, but their meaning depends on the columns below.
         rules: list[tuple[int, list[str], re.Match[str] | None]] = []
         for tokens, comment in self._statements():
-            if tokens[0].lower() in ("if", "else"):
+            if tokens[0].lower() in ("if", "else", "start"):
                 counts, own = _split_comment(comment)
-                self._remark(f"rule {len(rules)}", own)
+                self._remark(f"line {self.line}", own)
                 rules.append((self.line, tokens, counts))
             else:
                 self._remark(self._declaration(tokens), comment)
@@ -70,7 +85,14 @@ class _Parser:
             builder.declare(*column)
         if self._question:
             self._ask(*self._question)
-        for self.line, tokens, counts in rules:
+        # A card's start is its default, wherever it stands.
+        starts = [rule for rule in rules if rule[1][0].lower() == "start"]
+        self._is_card = bool(starts)
+        for at, (self.line, tokens, counts) in enumerate(
+            [r for r in rules if r not in starts] + starts
+        ):
+            if remark := builder.remarks.pop(f"line {self.line}", None):
+                builder.remarks[f"rule {at}"] = remark
             self._rule(tokens, counts)
         self.line = len(self._lines) if builder.target is not None else 1
         return builder.finish()
@@ -97,6 +119,12 @@ class _Parser:
                 builder.target = text_of(name)
             case "target", [_, sign, *_] if builder.target is None and _is_operator(sign):
                 self._question = self.line, tokens
+            case "risk", [of, name] if of.lower() == "of" and builder.positive is None:
+                builder.positive = text_of(name)
+            case "flag", [above, line] if above.lower() == "above" and builder.flag_above is None:
+                builder.flag_above = _share(line)
+            case "other", [noun, name] if noun.lower() == "class" and builder.other is None:
+                builder.other = text_of(name)
             case "algorithm", [name]:
                 builder.algorithm = text_of(name)
             case "option", [name, *value] if value:
@@ -151,7 +179,24 @@ class _Parser:
         if len(tokens) != at + 1:
             raise Mistake('a rule ends with one class; put one with spaces in "double quotes"')
         counts, seal = (_counts(comment), comment["seal"]) if comment else (None, None)
-        self._builder.add_rule(conditions, text_of(tokens[at]), counts, seal)
+        rule, positive, last = tuple(conditions), self._builder.positive, tokens[at]
+        if self._is_card and positive is None:
+            raise Mistake("a scorecard needs a line such as 'risk of Yes'")
+        if positive is None:
+            self._builder.add_rule(Rule(rule, text_of(last), counts), seal)
+        elif not self._is_card:
+            self._builder.add_rule(Rule(rule, positive, counts, probability=_share(last)), seal)
+        elif tokens[0].lower() == "else" or not re.fullmatch(r"[-+]?\d{1,6}", last, re.ASCII):
+            raise Mistake("a scorecard has START and no ELSE, and whole points such as +19 or -4")
+        else:
+            self._builder.add_rule(Rule(rule, positive, counts, points=int(last)), seal)
+
+
+def _share(token: str) -> float:
+    if not re.fullmatch(r"\d{1,3}(?:\.\d{1,30})?%", token, re.ASCII) or Decimal(token[:-1]) > 100:
+        advice = "; points need a START line" * (token[0] in "+-")
+        raise Mistake(f"expected a probability such as 74%, not {quoted(token)}{advice}")
+    return float(Decimal(token[:-1]).scaleb(-2))
 
 
 def _is_operator(token: str) -> bool:
@@ -170,6 +215,15 @@ def _setting(tokens: list[str]) -> Setting:
 
 
 def _with_figure(reference: Reference | None, figure: str, words: list[str]) -> Reference:
+    if figure == "scores" and reference:
+        pairs = zip(words[::2], words[1::2], strict=False)
+        found = [
+            re.fullmatch(rf"(-?\d{{1,9}}) ({_NUMBER})/({_NUMBER})", " ".join(pair))
+            for pair in pairs
+        ]
+        scores = {int(x[1]): (plain(float(x[2])), plain(float(x[3]))) for x in found if x}
+        if 2 * len(scores) == len(words) and all(a <= b < 1e300 for a, b in scores.values()):
+            return reference._replace(scores={**reference.scores, **scores})
     texts = words[-1].split("/") if words else []
     numbers = [plain(float(text)) for text in texts if re.fullmatch(_NUMBER, text[:30])]
     match figure, list(map(text_of, words[:-1])), numbers:
@@ -177,6 +231,8 @@ def _with_figure(reference: Reference | None, figure: str, words: list[str]) -> 
             return Reference(right, rows, {}, {}, {})
         case "recall", [label], [right, rows] if reference and right <= rows > 0:
             return reference._replace(recalls={**reference.recalls, label: (right, rows)})
+        case "auc", [], [auc] if reference and auc <= 1:
+            return reference._replace(auc=auc)
         case "gaps" | "novel", [name], [rows] if reference and rows <= reference.rows:
             getattr(reference, figure)[name] = rows
             return reference

@@ -7,6 +7,7 @@ from rulecover.rules.forms.builder import FORMAT_VERSION
 from rulecover.rules.forms.seals import seals
 from rulecover.rules.forms.spellings import format_words
 from rulecover.rules.model import Reference, Remark, RuleModel, Setting
+from rulecover.rules.odds import OddsModel
 from rulecover.rules.rule import Rule
 from rulecover.rules.words import word
 from rulecover.table.column import Format
@@ -30,14 +31,18 @@ def to_text(model: RuleModel) -> str:
 
 def _statements(model: RuleModel) -> Iterator[tuple[str, str]]:
     """Each line, after the name by which the reader knows the remarks that belong to it."""
-    yield "target", f"target {model.question or word(model.target)}"
+    for start, rest in model.heading().items():
+        yield start.split()[0], f"{start} {rest}"
     if model.algorithm:
         yield "algorithm", f"algorithm {word(model.algorithm)}"
     for name, value in model.settings.items():
         yield f"option {name}", f"option {word(name)} {_literal(value)}"
     yield "", ""
-    for at, (rule, seal) in enumerate(zip(model.with_default, seals(model), strict=True)):
-        yield f"rule {at}", _rule_line(rule, seal if model.sealed else None)
+    rules = [
+        (f"rule {at}", _rule_line(model, rule, seal))
+        for at, (rule, seal) in enumerate(zip(model.with_default, seals(model), strict=True))
+    ]
+    yield from rules if model.is_ordered else [rules[-1], *rules[:-1]]
     yield "", ""
     for name, format in model.formats.items():
         if not (model.question and name == model.target):
@@ -56,15 +61,18 @@ def _literal(value: Setting) -> str:
     return word(str(value)) if plain_word else json.dumps(value)
 
 
-def _rule_line(rule: Rule, seal: str | None) -> str:
+def _rule_line(model: RuleModel, rule: Rule, seal: str) -> str:
     if (counts := rule.counts) is None:
         return str(rule)
-    comment = f"covers {format_number(counts.covered)}, correct {format_number(counts.correct)}"
+    is_odds = isinstance(model, OddsModel)
+    part = model.positives(rule) if isinstance(model, OddsModel) else counts.correct
+    comment = f"covers {format_number(counts.covered)}, "
+    comment += f"{'positive' if is_odds else 'correct'} {format_number(part)}"
     if counts.alone:
         comment += f"; alone {_ratio(counts.alone[1], counts.alone[0])}"
-    if counts.wrong:
+    if counts.wrong and not is_odds:
         comment += "; wrong: " + ", ".join(f"{word(c)} {format_number(n)}" for c, n in counts.wrong)
-    return f"{rule!s:{COMMENT_COLUMN}}  # {comment}" + (f"; seal {seal}" if seal else "")
+    return f"{rule!s:{COMMENT_COLUMN}}  # {comment}" + f"; seal {seal}" * model.sealed
 
 
 def _column_lines(name: str, format: Format) -> list[tuple[str, str]]:
@@ -84,6 +92,10 @@ def _reference_lines(reference: Reference) -> Iterator[str]:
         yield f"recall {word(label)} {_ratio(right, rows)}"
     for figure, by_column in (("gaps", reference.gaps), ("novel", reference.novel)):
         yield from (f"{figure} {word(c)} {format_number(n)}" for c, n in by_column.items())
+    if reference.auc is not None:
+        yield f"auc {reference.auc:.4f}"
+    scores = [f"{score} {_ratio(*pair)}" for score, pair in reference.scores.items()]
+    yield from (f"scores {', '.join(scores[at : at + 6])}" for at in range(0, len(scores), 6))
 
 
 def _ratio(part: float, whole: float) -> str:

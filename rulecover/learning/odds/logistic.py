@@ -1,0 +1,38 @@
+"""Logistic regression on a few patterns of rows, by Newton's method."""
+
+import math
+
+import numpy as np
+
+from rulecover.arrays import Array, Floats
+from rulecover.rules.odds import POINTS_TO_DOUBLE
+
+NATS_PER_POINT = math.log(2) / POINTS_TO_DOUBLE
+CLOSE_ENOUGH = 0.01
+LARGEST_STEP = 2.0
+
+
+def fit_logistic(
+    design: Array, p: Floats, n: Floats, ridge: float, start: Floats | None = None
+) -> tuple[Floats, float]:
+    """The coefficients, of which the last is not shrunk, and their penalised log-likelihood."""
+    penalty = np.append(np.full(design.shape[1] - 1, ridge), 1e-9)
+    rows = p + n
+    if start is None:
+        start = np.append(np.zeros(len(penalty) - 1), np.log((p.sum() + 1e-9) / (n.sum() + 1e-9)))
+    coefficients = start
+    for _ in range(50):
+        chance = 1 / (1 + np.exp(-design @ coefficients))
+        slope = (p - rows * chance) @ design - penalty * coefficients
+        curvature = (design.T * (rows * chance * (1 - chance))) @ design + np.diag(penalty)
+        step = np.linalg.solve(curvature, slope)
+        coefficients = coefficients + step * min(1, LARGEST_STEP / (np.abs(step).max() + 1e-12))
+        if step @ slope < CLOSE_ENOUGH:
+            break
+    value = likelihood(design @ coefficients, p, n) - penalty @ coefficients**2 / 2
+    # Rounded, so that the last bits of another machine's linear algebra cannot tip a decision.
+    return coefficients.round(9), round(float(value), 4)
+
+
+def likelihood(log_odds: Array, p: Floats, n: Floats) -> Array:
+    return np.asarray(log_odds @ p - np.logaddexp(0, log_odds) @ (p + n))

@@ -1,0 +1,114 @@
+"""Learn a risk list or a scorecard. Class 0 of the examples is the positive one."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from rulecover.arrays import Floats
+from rulecover.errors import InputError
+from rulecover.learning.examples import Examples
+from rulecover.learning.observer import Observer
+from rulecover.learning.odds.card import RIDGE, Card, CardObjective
+from rulecover.learning.odds.cutoff import Steering
+from rulecover.learning.odds.falling_list import ListObjective
+from rulecover.learning.odds.finishing import sharpened, whole_points, with_rates
+from rulecover.learning.odds.optimiser import Optimiser, Rules
+from rulecover.learning.odds.tariff import Tariff
+from rulecover.learning.odds.workshop import Workshop
+from rulecover.learning.settings import Settings
+from rulecover.learning.wording import worded
+from rulecover.rules.matching import first_match
+from rulecover.rules.ranking import Ranking
+from rulecover.rules.rule import Rule
+
+# The figures of a `Tariff`, with the price of a term as a share of the table's entropy.
+CARD_PRICE = (0.42, 0.0011, 0.4, 1)
+TEACHER_PRICE = (0.45, 0.0003, 0, 1)
+LIST_PRICE = (0.1, 0.008)
+TEACHER_RULES, TEACHER_RIDGE = 25, 1.5
+TRUST = 0.8
+"""The teacher's share in the labels that a risk list learns from."""
+DISCOUNT = 0.4
+CARD_PASSES = 2
+
+
+def scorecard(examples: Examples, settings: Settings, observer: Observer) -> list[Rule]:
+    """The rules with their points, and last the start."""
+    workshop, kept = Workshop(examples, settings), tuple(rule.conditions for rule in settings.kept)
+    card = CardObjective(workshop, _tariff(workshop, *CARD_PRICE))
+    draft = card.fit(kept)
+    if draft.score == -math.inf:
+        raise InputError("a rule of --keep goes against --increasing or --decreasing")
+    if _stands_out_from_noise(workshop, observer):
+        optimiser = Optimiser(card, observer, settings.max_rules or math.inf, len(kept))
+        draft = optimiser.optimise(draft, CARD_PASSES)
+        if (quota := _steering(workshop, draft.probabilities)) and quota.has_quota:
+            card = replace(card, quota=quota)
+            draft = replace(optimiser, objective=card).optimise(card.fit(draft.rules), passes=1)
+    rules = (
+        draft.rules if card.quota else sharpened(draft.rules, len(kept), workshop, draft.log_odds)
+    )
+    return whole_points(kept + _worded(rules[len(kept) :], workshop), len(kept), workshop, RIDGE)
+
+
+def risk_list(examples: Examples, settings: Settings, observer: Observer) -> list[Rule]:
+    """The rules with their probabilities, and last the default."""
+    kept, rest = settings.kept, examples
+    if kept and (settings.increasing or settings.decreasing):
+        raise InputError("--keep fixes the top of a risk list, so it cannot promise a direction")
+    if kept:
+        rest = examples.take(np.flatnonzero(first_match(kept, examples.table) == len(kept)))
+    rules: Rules = ()
+    room = (settings.max_rules or math.inf) - len(kept)
+    if room and rest.class_weights().all():
+        workshop = Workshop(rest, settings)
+        if _stands_out_from_noise(workshop, observer):
+            rules = _worded(_falling_rules(workshop, room, observer), workshop)
+    return with_rates((*(rule.conditions for rule in kept), *rules), len(kept), examples, settings)
+
+
+def _falling_rules(workshop: Workshop, room: float, observer: Observer) -> Rules:
+    """A row's class is a noisy sign of its risk, so the list also learns from a smoother model."""
+    teacher = _teacher(workshop).probabilities
+    observer.remark("Blend each row's class with its probability under a long scorecard.")
+    blend, weights = TRUST * teacher + (1 - TRUST) * workshop.is_positive, workshop.weights
+    amounts = np.array([blend * weights, (1 - blend) * weights])
+    steering = _steering(workshop, teacher)
+    tariff = _tariff(workshop, *LIST_PRICE)
+    objective = ListObjective(workshop, amounts, tariff, steering)
+    # Some rules pay only together, so the list first grows at a discount.
+    eager = replace(objective, tariff=replace(tariff, per_term=DISCOUNT * tariff.per_term))
+    rules = Optimiser(eager, observer, room).grow(eager.fit(())).rules
+    observer.remark("Revise each rule, at the full price.")
+    rules = Optimiser(objective, observer, room).optimise(objective.fit(rules), passes=2).rules
+    return rules if steering and steering.has_quota else sharpened(rules, 0, workshop)
+
+
+def _steering(workshop: Workshop, probabilities: Floats) -> Steering | None:
+    weights = workshop.weights
+    likely = Ranking.of(np.column_stack([probabilities, workshop.is_positive * weights, weights]))
+    return Steering.towards(workshop.settings.cutoff, likely)
+
+
+def _teacher(workshop: Workshop) -> Card:
+    card = CardObjective(workshop, _tariff(workshop, *TEACHER_PRICE), 1, TEACHER_RIDGE)
+    return Optimiser(card, Observer(), TEACHER_RULES).grow(card.fit(()))
+
+
+def _stands_out_from_noise(workshop: Workshop, observer: Observer) -> bool:
+    """Some rule must gain all that it takes to name it."""
+    if not workshop.candidates.size or not workshop.examples.class_weights().all():
+        return False
+    card = CardObjective(workshop.as_evidence(), Tariff(workshop.naming, 1, 0), ridge=0.3)
+    if not (found := Optimiser(card, Observer(), 1).grow(card.fit(())).rules):
+        observer.remark("No rule stands out from what noise would give, so none is kept.")
+    return bool(found)
+
+
+def _tariff(workshop: Workshop, per_nat: float, share: float, *surcharges: float) -> Tariff:
+    return Tariff(workshop.naming, per_nat, share * workshop.uncertainty, *surcharges)
+
+
+def _worded(rules: Rules, workshop: Workshop) -> Rules:
+    return tuple(worded(rule, workshop.candidates) for rule in rules)
