@@ -26,6 +26,7 @@ class Result(NamedTuple):
     name: str
     accuracy: float
     conditions: float
+    terms: float
     jrip_accuracy: float
     jrip_conditions: float
     shuffled_accuracy: float
@@ -46,6 +47,7 @@ def show(result: Result) -> None:
         f"{100 * result.jrip_accuracy:.1f}",
         f"{100 * (result.accuracy - result.jrip_accuracy):+z.1f}",
         f"{result.conditions:,.1f}",
+        f"{result.terms:,.1f}",
         f"{result.jrip_conditions:,.1f}",
         f"{100 * result.shuffled_accuracy:.1f}",
     )
@@ -56,19 +58,19 @@ def plot(results: list[Result], path: Path) -> None:
 
     figure = Figure(figsize=(9, 6), layout="constrained")
     axes = figure.subplots()
-    for name, accuracy, conditions, jrip_accuracy, jrip_conditions, _ in results:
-        axes.plot([conditions, jrip_conditions], [accuracy, jrip_accuracy], color="0.8", zorder=1)
+    for name, accuracy, _, terms, jrip_accuracy, jrip_conditions, _ in results:
+        axes.plot([terms, jrip_conditions], [accuracy, jrip_accuracy], color="0.8", zorder=1)
         axes.annotate(
-            name, (conditions, accuracy), (0, 5), textcoords="offset points", size=7, ha="center"
+            name, (terms, accuracy), (0, 5), textcoords="offset points", size=7, ha="center"
         )
-    axes.scatter([r.conditions for r in results], [r.accuracy for r in results], label="rulecover")
+    axes.scatter([r.terms for r in results], [r.accuracy for r in results], label="rulecover")
     axes.scatter(
         [r.jrip_conditions for r in results],
         [r.jrip_accuracy for r in results],
         marker="x",
         label="JRip",
     )
-    axes.set(xscale="log", xlabel="Conditions in the list", ylabel="Cross-validated accuracy")
+    axes.set(xscale="log", xlabel="Terms in the list", ylabel="Cross-validated accuracy")
     axes.legend()
     figure.savefig(path, dpi=110)
 
@@ -88,13 +90,16 @@ def main() -> None:
             peers = list(pool.map(lambda path: jrip(path, cache), paths))
         if arguments.cache:
             arguments.cache.write_text(json.dumps(cache))
-        heading(folder.name, "Accuracy", "JRip", "Margin", "Conditions", "JRip", "Shuffled")
+        heading(
+            folder.name, "Accuracy", "JRip", "Margin", "Conditions", "Terms", "JRip", "Shuffled"
+        )
         results = []
         for path, peer in zip(paths, peers, strict=True):
             table = rulecover.read(path)
             own = rulecover.evaluate(table, shuffle=False)
             shuffled = mean(rulecover.evaluate(table, seed=seed).accuracy for seed in SHUFFLES)
-            results.append(Result(path.stem, own.accuracy, own.mean_conditions, *peer, shuffled))
+            size = own.mean_conditions, own.mean_terms
+            results.append(Result(path.stem, own.accuracy, *size, *peer, shuffled))
             show(results[-1])
         show(Result("**mean**", *map(mean, list(zip(*results, strict=True))[1:])))
         everything += results

@@ -16,9 +16,14 @@ import tables
 from tables import planted, save
 from timing import PYTHON, RULECOVER, heading, measure, row
 
+OTHER_FORMATS = ("feather", "folder", "jsonl", "csv.zip", "csv.bz2", "csv.xz", "csv.zst")
 # Each input at a size n, by the file name under which the cases use it.
 INPUTS: dict[str, Callable[[int, Path], object]] = {
     **{f"rows.{s}": lambda n, p: save(planted(n), p) for s in ("csv", "csv.gz", "arff", "parquet")},
+    **{f"rows.{s}": lambda n, p: save(planted(n), p) for s in (*OTHER_FORMATS, "xlsx")},
+    "odds.csv": lambda n, p: save(tables.with_odds(n), p),
+    "risk.rules": lambda _, p: tables.save_model("risk", p),
+    "card.rules": lambda _, p: tables.save_model("scorecard", p),
     "numeric.csv": lambda n, p: save(planted(n, numeric=True), p),
     "wide.csv": lambda n, p: save(planted(2000, n), p),
     "sparse.arff": tables.save_sparse,
@@ -46,6 +51,8 @@ CASES = [
     (MILLION, "learn rare.csv --balance"),
     (MILLION, "learn gaps.csv"),
     (MILLION, "learn orders.csv"),
+    (MILLION, "learn odds.csv"),
+    (MILLION, "learn odds.csv -a scorecard"),
     *(
         (100_000, f"learn rows.csv -a prism --format {f}")
         for f in ("table", "rules", "json", "csv")
@@ -58,6 +65,8 @@ CASES = [
     (20_000, "learn rows.csv --search specific"),
     (2000, "learn rows.csv -a prism --trace"),
     (MILLION, "describe rows.csv"),
+    *((MILLION, f"describe rows.{suffix}") for suffix in OTHER_FORMATS),
+    (50_000, "describe rows.xlsx"),
     (100_000, "evaluate rows.csv"),
     (10_000, "evaluate rows.csv --compare"),
     (10_000, "evaluate rows.csv --tradeoff"),
@@ -65,6 +74,8 @@ CASES = [
     *((MILLION, f"predict short.rules rows.{s}") for s in ("csv", "csv.gz", "arff", "parquet")),
     (MILLION, "cat rows.csv | predict short.rules -"),
     *((MILLION, f"predict short.rules rows.csv --format {f}") for f in ("jsonl", "table")),
+    *((MILLION, f"predict {model}.rules odds.csv") for model in ("risk", "card")),
+    (MILLION, "recount short.rules rows.csv"),
     (MILLION, "check short.rules rows.csv"),
     (MILLION, "diff short.rules other.rules --data rows.csv"),
     (MILLION, "explain short.rules rows.csv --row {n}"),

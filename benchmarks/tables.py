@@ -1,10 +1,14 @@
 """Generated tables. The same arguments always give the same file."""
 
+import lzma
+import zipfile
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from pyarrow import csv, parquet
+from pyarrow import csv, dataset, feather, parquet
+
+import rulecover
 
 PLANTED_RULES = 12
 NOISE = 0.05
@@ -48,6 +52,18 @@ def with_many_valued_column(rows: int, values: int) -> pa.Table:
     return planted(rows).add_column(0, "shop", named("s", np.arange(rows) * 7919 % values))
 
 
+def with_odds(rows: int) -> pa.Table:
+    """A rare class that no rule separates: six columns each shift its odds."""
+    table = planted(rows, numeric=True)
+    log_odds = sum(table[f"a{i}"].to_numpy() / (1 + i) for i in range(6)) - 9
+    is_positive = np.random.default_rng(3).logistic(size=rows) < log_odds
+    return table.set_column(20, "class", named("c", is_positive))
+
+
+def save_model(algorithm: str, path: Path) -> None:
+    rulecover.learn(with_odds(20_000), algorithm=algorithm).save(path)
+
+
 def with_rare_class(rows: int) -> pa.Table:
     table = planted(rows)
     rare = np.all([table[f"a{i}"].to_numpy() == "v0" for i in range(4)], axis=0)
@@ -56,10 +72,12 @@ def with_rare_class(rows: int) -> pa.Table:
 
 
 def save(table: pa.Table, path: Path) -> Path:
-    """As CSV, gzipped CSV, Parquet or ARFF, by the name."""
-    if path.suffix == ".parquet":
-        parquet.write_table(table, path)
-        return path
+    """In the format that the name gives."""
+    WRITERS.get(path.suffix, _save_text)(table, path)
+    return path
+
+
+def _save_text(table: pa.Table, path: Path) -> None:
     header = ",".join(table.column_names) + "\n"
     if path.suffix == ".arff":
         header = (
@@ -73,7 +91,28 @@ def save(table: pa.Table, path: Path) -> Path:
     with pa.output_stream(path) as file:
         file.write(header.encode())
         csv.write_csv(table, file, csv.WriteOptions(include_header=False, quoting_style="none"))
-    return path
+
+
+def _save_xz(table: pa.Table, path: Path) -> None:
+    path.write_bytes(lzma.compress(save(table, path.with_suffix("")).read_bytes(), preset=0))
+
+
+def _save_zip(table: pa.Table, path: Path) -> None:
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.write(save(table, path.with_suffix("")), "rows.csv")
+
+
+WRITERS = {
+    ".parquet": parquet.write_table,
+    ".feather": feather.write_feather,
+    ".folder": lambda table, path: dataset.write_dataset(
+        table, path, format="parquet", partitioning=["a0"], partitioning_flavor="hive"
+    ),
+    ".jsonl": lambda table, path: table.to_pandas().to_json(path, orient="records", lines=True),
+    ".xlsx": lambda table, path: table.to_pandas().to_excel(path, index=False),
+    ".xz": _save_xz,
+    ".zip": _save_zip,
+}
 
 
 def _declaration(name: str, column: pa.ChunkedArray) -> str:

@@ -102,7 +102,8 @@ _ALL = [
         is_text="CAST(PG_TYPEOF({x}) AS TEXT) ~ 'text|char'",
         matches="{t} ~ {pattern}",
         fail="CAST(CAST({message} AS INTEGER) AS TEXT)",
-        number="CASE WHEN {t} ~ '^[-+]?([.]?[0-9]|[Ii]nf)' THEN CAST({t} AS DOUBLE PRECISION) END",
+        number=f"CASE WHEN {{t}} ~* '{PLAIN_NUMBER}|^[-+]?inf(inity)?$' "
+        "THEN CAST({t} AS DOUBLE PRECISION) END",
         moment=f"CASE WHEN {{t}} ~ ':.*{_ZONED}$' "
         "THEN CAST({t} AS TIMESTAMPTZ) AT TIME ZONE 'UTC' "
         "WHEN {t} ~ '^[0-9]' THEN CAST({t} AS TIMESTAMP) END",

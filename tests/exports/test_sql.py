@@ -101,7 +101,7 @@ ODD_CELLS = [
     ("IF x > 5 THEN a\nIF x is missing THEN b\noption missing [ refused, -9, 1.2.3 ]",
      ["refused", "?", "-9.0", " 7 ", "1e1", "1.2.3", "NA", "+6", ".5"],
      ["inf", "-inf", "1,234", "$7", "(7)", "7%", "1 000", "−7", "\t7"]),
-    ("IF x > 6 THEN a\nIF x is missing THEN b\noption unreadable gap", ["soon", "7"], ["$7", "7d"]),
+    ("IF x > 6 THEN a\nIF x is missing THEN b\noption unreadable gap", ["soon", "7"], ["$7", "7x"]),
     ("IF x > 500 THEN a\ncolumn x numeric decimal-comma dotted",
      ["1.234", "1.234,5", "499,5", "-1.000"],
      ["0.600", "600.5", "60.50", "1,234.5", "1234.567"]),
@@ -131,6 +131,12 @@ def test_odd_cells(engine, text, ordinary, odd):
             if load(table) is not False:
                 with suppress(Refused):
                     assert answers(engine, model) == model.predict(table), cell
+
+
+def test_a_java_suffix_is_no_number(engine):
+    engine.load(numbered({"x": ["7d"]}))
+    with pytest.raises(Refused):
+        answers(engine, rules("target y\nIF x > 6 THEN a\nELSE z\noption unreadable gap"))
 
 
 def test_text_that_only_looks_like_iso(engine):

@@ -24,9 +24,9 @@ from rulecover.rules.rule import Rule
 
 # The figures of a `Tariff`, with the price of a term as a share of the table's entropy.
 CARD_PRICE = (0.42, 0.0011, 0.4, 1)
-TEACHER_PRICE = (0.45, 0.0003, 0, 1)
+TEACHER_PRICE = (0.5, 0.0005, 0, 1)
 LIST_PRICE = (0.1, 0.008)
-TEACHER_RULES, TEACHER_RIDGE = 25, 1.5
+TEACHER_RULES, TEACHER_RIDGE = 25, 0.7
 TRUST = 0.8
 """The teacher's share in the labels that a risk list learns from."""
 DISCOUNT = 0.4
