@@ -29,7 +29,7 @@ def race(
     heading(f"`learn{options}` and Weka's {learner}", *COLUMNS)
     generated = {f"{n:,} generated rows": save(planted(n), scratch / f"{n}.arff") for n in sizes}
     for name, path in (files | generated).items():
-        too_slow = name.startswith("1,000,000")
+        too_slow = name.startswith("1,000,000") or (learner == "Prism" and "100,000" in name)
         other = None if too_slow else measure(f"{weka(learner)} -no-cv -t {path}")
         compare(name, other, measure(f"{RULECOVER} learn {path}{options}"))
 

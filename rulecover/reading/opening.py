@@ -23,6 +23,7 @@ _REFUSED = {
     rb"FEA1\0": "a Feather file of version 1; save it again with a newer library",
     rb'# rulecover |\{\s*"rulecover"': "a model, not a table; the model comes first, then the data",
     rb'\s*\[\s*\{\s*"|\{\s*\n': "JSON, but not an object on each line; convert it with jq -c '.[]'",
+    rb'(?:(?:#|//|```).*\s++)++\{\s*"': "JSON Lines below a comment or a fence; delete those lines",
 }
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _ARFF_START = re.compile(rb"(?:\s++|%[^\r\n]*+)*+@(?:relation|attribute)\s", re.I)

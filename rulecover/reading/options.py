@@ -18,7 +18,7 @@ class ReadOptions(Options):
         str, "The text encoding, such as cp1250.", "NAME", remembered=False
     )
     sheet: str | None = option(
-        str, "A workbook's sheet. [default: the first]", "NAME", remembered=False
+        str, "A workbook's sheet. [default: the first with a table]", "NAME", remembered=False
     )
     no_header: bool = option(bool, "Line 1 is data; columns are column1, ...", remembered=False)
     missing: tuple[str, ...] = option(tuple, "A cell that means a gap.", "[COLUMN=]TEXT")

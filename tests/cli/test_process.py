@@ -12,7 +12,7 @@ import pytest
 
 import rulecover
 from rulecover.cli.main import COMMANDS
-from tests.support import LENSES, PROGRAM, ROOT, TENNIS, cli, noisy_csv
+from tests.support import LENSES, LOANS, PROGRAM, ROOT, TENNIS, cli, noisy_csv
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell and terminal")
 ODD = 'x,class\n[red]é[/red],\x1b[2Jyes\nplain,"no\r"\n'
@@ -161,3 +161,8 @@ def test_help_has_an_example(command):
 )
 def test_bad_usage(arguments, phrase):
     assert cli(*arguments).refused(phrase)
+
+
+def test_a_risk_list_stays_a_table_in_80_columns():
+    screen = on_terminal("learn", LOANS, "-a", "risk", COLUMNS="80", NO_COLOR="1")
+    assert screen.count("Lift") == 1

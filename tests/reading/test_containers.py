@@ -197,3 +197,13 @@ def test_files_whose_columns_differ(tmp_path):
     (tmp_path / "3.parquet").write_bytes(b"PAR1")
     assert cli("learn", tmp_path).refused("3.parquet", "damaged")
     assert cli("learn", tmp_path / "*.pq").refused("no such file")
+
+
+def test_a_cover_sheet_is_passed_over():
+    book = workbook(cover=[["Read me"], ["Exported today"]], rows=[["x", "y"], [1, "a"]])
+    assert [column.name for column in rulecover.read(in_memory(book)).columns] == ["x", "y"]
+
+
+@pytest.mark.parametrize("above", ["# exported today", "```json"])
+def test_json_lines_below_a_comment_are_not_taken_for_csv(above):
+    assert cli("learn", "-", stdin=above + '\n{"x": 1, "y": "a"}\n' * 3).refused("JSON Lines")

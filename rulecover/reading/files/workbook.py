@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from datetime import date, time, timedelta
 from io import BytesIO, StringIO
+from itertools import product
 from typing import Any, BinaryIO
 from zipfile import ZipFile
 
@@ -85,8 +86,9 @@ def _chosen_sheet(book: Any, name: str, wanted: str | None, notes: list[str]) ->
         offered = offered or [own for place, own in enumerate(names, 1) if str(place) == wanted]
         if not offered:
             raise InputError(f"{name}: no sheet {quoted(wanted)}; {suggestion(wanted, names)}")
-    for own in offered:
-        if (sheet := book.get_sheet_by_name(own, load_merged_cells=False)).end:
+    # A sheet of one column is more often a cover note than the table.
+    for least_width, own in product((2, 1), offered):
+        if (sheet := book.get_sheet_by_name(own, load_merged_cells=False)).width >= least_width:
             _refuse_vast(name, (sheet.end[0] + 1) * (sheet.end[1] + 1))
             if wanted is None and (others := [other for other in offered if other != own]):
                 notes.append(

@@ -1,7 +1,7 @@
 """A report as lines and grids, before it is drawn for a terminal or as Markdown."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
 BAR_WIDTH = 20
@@ -23,6 +23,14 @@ class Grid:
     styles: Sequence[str] = ()
     """A style for each row, applied to `styled_column`."""
     styled_column: int = 0
+    spare: Sequence[str] = ()
+    """The titles of columns that a narrow terminal may leave out, in that order."""
+
+    def without(self, title: str) -> "Grid":
+        at = self.titles.index(title)
+        titles, *rows = ([*row[:at], *row[at + 1 :]] for row in (self.titles, *self.rows))
+        alignment = self.alignment[:at] + self.alignment[at + 1 :]
+        return replace(self, titles=titles, alignment=alignment, rows=rows)
 
 
 Document: TypeAlias = Sequence[Line | Grid]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import accumulate
 
 from rulecover.reports.drawing.document import Document, Grid, Line
 
@@ -34,8 +35,8 @@ def draw(document: Document, write: Callable[[str], object]) -> None:
         with console.capture() as captured:
             if isinstance(block, Line):
                 console.print(Text(defused(_text(block)), block.style))
-            elif _fits(block, console.width):
-                console.print(_rich_table(block))
+            elif fitting := _fitted(block, console.width):
+                console.print(_rich_table(fitting))
             else:
                 console.print(*_stacked(block, console.width), sep="\n")
         # rich keeps bold and dim when NO_COLOR is set.
@@ -67,6 +68,11 @@ def _plain_grid(grid: Grid) -> str:
         padded = {cell: pad(cell, width + len(cell) - _width(cell)) for cell in set(cells)}
         columns.append(map(padded.__getitem__, cells))
     return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+
+
+def _fitted(grid: Grid, width: int) -> Grid | None:
+    narrower = accumulate(grid.spare, Grid.without, initial=grid)
+    return next((one for one in narrower if _fits(one, width)), None)
 
 
 def _fits(grid: Grid, width: int) -> bool:

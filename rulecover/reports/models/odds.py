@@ -149,7 +149,9 @@ def _with_flag_line(
     at = max((at + 1 for at, is_flagged in enumerate(flags) if is_flagged), default=0)
     styles = ["red" * is_flagged for is_flagged in flags]
     shown = [*rows[:at], line, *rows[at:]]
-    return Grid(titles, alignment[: len(titles)], shown, [*styles[:at], "dim", *styles[at:]], place)
+    styles.insert(at, "dim")
+    spare = [title for title in ("Positives", "Rate", "") if title in titles]
+    return Grid(titles, alignment[: len(titles)], shown, styles, place, spare)
 
 
 def _overall(model: OddsModel) -> list[Line | Grid]:
