@@ -8,8 +8,6 @@ from rulecover.errors import InputError, listed
 from rulecover.learning.class_lists import class_list
 from rulecover.learning.examples import Examples
 from rulecover.learning.observer import Observer
-from rulecover.learning.odds.cutoff import flag_line
-from rulecover.learning.odds.stages import risk_list, scorecard
 from rulecover.learning.preparing.sampling import thinned
 from rulecover.learning.settings import ODDS, Settings
 from rulecover.rules.census import Census
@@ -84,6 +82,10 @@ def _list_model(examples: Examples, settings: Settings, observer: Observer) -> R
 def _odds_model(
     algorithm: str, examples: Examples, settings: Settings, observer: Observer
 ) -> OddsModel:
+    # Imports are most of a small run, and a class list needs neither of these.
+    from rulecover.learning.odds.cutoff import flag_line
+    from rulecover.learning.odds.stages import risk_list, scorecard
+
     code, target = positive_class(examples, settings), examples.target.format
     assert isinstance(target, LabelFormat)
     weighed = examples.one_against_the_rest(code).weighed(balance=False)
