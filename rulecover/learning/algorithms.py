@@ -36,7 +36,7 @@ def learn_model(examples: Examples, settings: Settings, observer: Observer) -> R
         return _list_model(examples, settings, observer)
     # Whether the classes can be told apart is a fact of the table, not of the limits on a list.
     free = replace(settings, max_rules=None, max_conditions=None, min_coverage=None)
-    if examples.table.size <= 3 * TRIAL_ROWS or _trial_f1(examples, free) > CLEAN - 0.15:
+    if examples.table.size <= 3 * TRIAL_ROWS or _trial_f1(examples, free) > CLEAN - 0.05:
         model = _list_model(examples, free, observer if free == settings else Observer())
         if _f1(model, int(rows.argmin())) >= CLEAN:
             return model if free == settings else _list_model(examples, settings, observer)

@@ -33,10 +33,13 @@ class Cover:
         positives: Ints,
         negatives: Ints,
         cache: PrefixCache | None = None,
+        conditions: Conditions = (),
     ) -> "Cover":
-        """The rule with no conditions."""
+        """Where a search starts: these rows, which pass these conditions."""
         sides = RowSet(candidates, cache, positives), RowSet(candidates, cache, negatives)
-        return cls((), (), sides, (candidates.weigh(positives), candidates.weigh(negatives)))
+        return cls(
+            conditions, (), sides, (candidates.weigh(positives), candidates.weigh(negatives))
+        )
 
     def specialisations(self) -> tuple[Floats, Floats]:
         """For each candidate test, p and n with that test added."""

@@ -8,17 +8,18 @@ formulas, and how their constants were chosen.
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from rulecover.arrays import Floats
 from rulecover.learning.counting.candidates import Candidates
 from rulecover.learning.counting.label_sets import extra_bits
-from rulecover.learning.measures import Amount, entropy
-from rulecover.rules.conditions import Condition
+from rulecover.learning.measures import TINY, Amount
+from rulecover.rules.conditions import Among, Condition
 from rulecover.table.features import Feature
 
-MARKUP = 1.42
+MARKUP = 1.7
 ROWS_PER_RULE = 0.45
 READING_BITS = 3
 RAW_DATE_BITS = 4
@@ -26,6 +27,8 @@ SMALL_TABLE = 200
 LARGE_CLASS = 3300
 USUAL_ERROR = 1 / 8
 ENOUGH_FOR_EVIDENCE = 1000
+CLASSES_TO_HALVE_EVIDENCE = 40
+BITS_PER_CLASS = 0.4
 
 
 @dataclass(frozen=True)
@@ -37,9 +40,15 @@ class Prices:
     """For each feature, the bits that it takes to name it and one of its tests."""
     labels: Mapping[Feature, int]
     """For each nominal feature, how many it has."""
+    bits_of_tests: Floats
+    per_rule: float = 0
+    proof: float = 1
+    """The share of a condition's bits that it must save on the labels."""
 
     @classmethod
-    def for_table(cls, candidates: Candidates, error: float = USUAL_ERROR) -> "Prices":
+    def for_table(
+        cls, candidates: Candidates, scale: float = 1, error: float = USUAL_ERROR
+    ) -> "Prices":
         """`error` is the share of new rows that a good list is expected to get wrong."""
         examples = candidates.examples
         class_weights = examples.class_weights()
@@ -48,9 +57,14 @@ class Prices:
         effective_classes = max(2.0, math.exp(-(shares * np.log(shares)).sum()))
         # The rarer mistakes are, the less likely it is that a rule fixes a few of them by chance.
         bits_per_mistake = math.log2(2 / error * (effective_classes - 1) ** 1.5)
+        bits_per_mistake += (effective_classes - 2) * BITS_PER_CLASS
         rate = MARKUP / bits_per_mistake * rows / (rows + SMALL_TABLE)
         rate *= math.sqrt(1 + rows / effective_classes / LARGE_CLASS)
-        return cls.at_rate(candidates, rate)
+        prices = cls.at_rate(candidates, scale * rate)
+        # A small table cannot prove much, so it is asked for less.
+        proof = prices.real_rows / (prices.real_rows + ENOUGH_FOR_EVIDENCE)
+        proof = min(proof, 1 / (1 + (effective_classes - 2) / CLASSES_TO_HALVE_EVIDENCE))
+        return replace(prices, per_rule=scale * ROWS_PER_RULE, proof=_steady(min(scale, 1) * proof))
 
     @classmethod
     def at_rate(cls, candidates: Candidates, rate: float) -> "Prices":
@@ -63,37 +77,45 @@ class Prices:
             for feature, column, size in zip(features, candidates.columns, sizes, strict=True)
         }
         labels = {features[place]: len(tests) for place, tests in candidates.label_tests()}
-        return cls(
-            float(examples.by_class(examples.table.counts).sum()), _steady(rate), bits, labels
-        )
+        rows = float(examples.by_class(examples.table.counts).sum())
+        return cls(rows, _steady(rate), bits, labels, np.array([*bits.values()])[candidates.column])
 
     def times(self, factor: float) -> "Prices":
         return replace(self, rate=_steady(self.rate * factor))
 
     def of(self, condition: Condition) -> float:
-        return self.rate * (self._bits(condition) + READING_BITS)
+        return self.of_all((condition,))
+
+    def of_all(self, conditions: Sequence[Condition]) -> float:
+        return self.rate * (self.bits_of(conditions) + READING_BITS * len(conditions))
+
+    @cached_property
+    def of_tests(self) -> Floats:
+        """For each candidate."""
+        return np.asarray(self.rate * (self.bits_of_tests + READING_BITS))
 
     def of_sets(self, feature: Feature) -> Floats:
         """By the number of labels named."""
         return self.rate * (self.bits[feature] + extra_bits(self.labels[feature]) + READING_BITS)
 
     def bits_of(self, conditions: Sequence[Condition]) -> float:
-        return sum(map(self._bits, conditions))
-
-    def _bits(self, condition: Condition) -> float:
-        bits, terms = self.bits[condition.feature], condition.terms
-        return bits if terms == 1 else bits + extra_bits(self.labels[condition.feature]).item(terms)
+        bits = 0.0
+        for condition in conditions:
+            bits += self.bits[condition.feature]
+            if type(condition) is Among and condition.terms > 1:
+                bits += extra_bits(self.labels[condition.feature]).item(condition.terms)
+        return bits
 
     def evidence_needed(self, conditions: Sequence[Condition]) -> float:
-        """A small table cannot prove much, so it is asked for less."""
-        return self.real_rows / (self.real_rows + ENOUGH_FOR_EVIDENCE) * self.bits_of(conditions)
+        return self.proof * self.bits_of(conditions)
 
 
 def evidence(p: Amount, n: Amount, all_p: Amount, all_n: Amount) -> Amount:
     """The bits saved on a group's labels by knowing which of its rows, p and n, are covered."""
-    sides = np.array(np.broadcast_arrays(all_p, p, all_p - p, all_n, n, all_n - n))
-    whole, inside, outside = (sides[:3] + sides[3:]) * entropy(sides[:3], sides[3:])
-    return whole - inside - outside
+    t, all_t = p + n, all_p + all_n
+    sizes = np.array([[all_t, p, all_p - p, n, all_n - n], [t, all_t - t, all_p, all_n, 0 * t]])
+    gained, lost = (sizes * np.log2(np.abs(sizes) + TINY)).sum(axis=1)
+    return gained - lost
 
 
 def _steady(price: float) -> float:

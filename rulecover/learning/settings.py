@@ -69,6 +69,13 @@ class Settings(Cutoff):
     min_coverage: float | None = option(
         float, "The fewest rows that a rule may cover.", "ROWS", span=_ONE_OR_MORE
     )
+    price: float | None = option(
+        float,
+        "Scales what a condition must earn: less buys a longer model. [default: 1]",
+        "X",
+        span=(0.01, 100),
+        algorithms=("compact", *ODDS),
+    )
     only_class: str | None = option(
         str, "Learn rules for this class alone.", "CLASS", algorithms=CLASS_LISTS
     )

@@ -5,6 +5,7 @@ A gap fails every condition but `is missing`. A label that the model has never s
 """
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -125,8 +126,14 @@ class Bound(_Threshold):
 
     def holds(self, table: Table, rows: Ints | None = None) -> Mask:
         cells = table.feature(self.feature).at(rows)
-        passes: Mask = _COMPARE[self.operator](cells, as_cell(self.value))
+        passes: Mask = _COMPARE[self.operator](cells, self._cell)
         return passes
+
+    @cached_property
+    def _cell(self) -> float:
+        """Whole numbers are compared fastest with an int."""
+        cell = float(as_cell(self.value))
+        return int(cell) if cell.is_integer() and abs(cell) < 2**15 else cell
 
     def implies(self, other: "Condition") -> bool:
         if not (isinstance(other, Bound) and other.feature == self.feature):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import rulecover
@@ -13,6 +13,8 @@ from rulecover.learning.compact import optimiser as optimising
 from rulecover.learning.compact import stages
 from rulecover.learning.compact.objective import PricedAccuracy
 from rulecover.learning.compact.optimiser import Optimiser
+from rulecover.learning.compact.place import Place
+from rulecover.learning.compact.rule_edits import Revision
 from rulecover.learning.compact.working_list import WorkingList
 from rulecover.learning.counting.candidates import Candidates, Language
 from rulecover.learning.counting.label_sets import LabelSets
@@ -50,7 +52,7 @@ def random_entry(data, draft, candidates):
 def test_the_working_list_against_a_naive_oracle(rows, data):
     counts = [1 + n % 3 for n in range(len(rows))]
     candidates = optimiser_for(as_table(rows, counts)).candidates
-    draft, classes = WorkingList(candidates.examples, [], 0), candidates.examples.classes
+    draft, classes = WorkingList(candidates, [], 0), candidates.examples.classes
 
     def right(entries):
         def label(row):
@@ -59,7 +61,7 @@ def test_the_working_list_against_a_naive_oracle(rows, data):
 
         return np.array([label(row) == row["class"] for row in rows])
 
-    for _ in range(6 * bool(candidates.size)):
+    for _ in range(14 * bool(candidates.size)):
         entry, entries = random_entry(data, draft, candidates), draft.entries
         lists = [[*entries[:at], entry, *entries[at:]] for at in range(len(entries) + 1)]
         assert draft.gains(entry).tolist() == [
@@ -67,13 +69,9 @@ def test_the_working_list_against_a_naive_oracle(rows, data):
         ]
         place = data.draw(st.integers(0, len(entries)))
         everything = right([*entries[:place], draft.entry((), entry.code)])
-        expected = [
-            np.flatnonzero(everything > right(entries)),
-            np.flatnonzero(everything < right(entries)),
-        ]
-        assert [side.tolist() for side in draft.stakes(entry.code, place)] == [
-            e.tolist() for e in expected
-        ]
+        assert (
+            draft.stakes(entry.code, place).tolist() == (1 * everything - right(entries)).tolist()
+        )
         draft.insert(place, entry)
         if data.draw(st.booleans()):
             draft.pop(data.draw(st.integers(0, len(draft.entries) - 1)))
@@ -81,23 +79,43 @@ def test_the_working_list_against_a_naive_oracle(rows, data):
         assert draft.correct() == right(draft.entries) @ counts
 
 
+@given(tables(40), st.data())
+def test_every_change_of_one_condition_against_a_naive_count(rows, data):
+    counts = [1 + n % 3 for n in range(len(rows))]
+    candidates = optimiser_for(as_table(rows, counts)).candidates
+    assume(candidates.size)
+    own = random_entry(data, WorkingList(candidates, [], 0), candidates).conditions
+    stakes = [data.draw(st.integers(-1, 1)) for _ in rows]
+
+    def gain(conditions):
+        tests = [*map(as_test, conditions)]
+        signed = zip(rows, stakes, counts, strict=True)
+        return sum(sign * count for row, sign, count in signed if naive.covered([row], tests))
+
+    near = Place(candidates, np.array(stakes, np.int8)).around(own)
+    shorter = [own[:at] + own[at + 1 :] for at in range(len(own) + 1)]
+    assert np.subtract(*near.covered(candidates.weights)).tolist() == [*map(gain, shorter)]
+    tests = [*map(candidates.condition, range(candidates.size))]
+    assert near.replacements(candidates).tolist() == [
+        [gain((*rest, test)) for test in tests] for rest in shorter
+    ]
+
+
 @given(st.integers(0, 1000), st.data())
 def test_the_score_never_falls(seed, data):
     """Only the hurdle of evidence may cost score, so it is taken away."""
     optimiser = optimiser_for(read(noisy_csv(120, seed, noise=0.3)))
-    objective = replace(
-        optimiser.objective, prices=replace(optimiser.objective.prices, real_rows=0)
-    )
+    objective = replace(optimiser.objective, prices=replace(optimiser.objective.prices, proof=0))
     optimiser, draft = (
         replace(optimiser, objective=objective),
-        WorkingList(optimiser.candidates.examples, [], 0),
+        WorkingList(optimiser.candidates, [], 0),
     )
     for _ in range(5):
         draft.insert(0, random_entry(data, draft, optimiser.candidates))
     for stage in (
         optimiser.factor,
         optimiser.merge,
-        lambda d: optimiser.improve(d, 1, (1, 0)),
+        lambda d: optimiser.improve(d, (1, 0)),
         optimiser.tidy,
     ):
         before, draft = objective.score(draft), stage(draft) or draft
@@ -144,7 +162,7 @@ def edited(frame, text, stage):
     """The rules after one stage of the optimiser, from a list that is given."""
     optimiser, start = optimiser_for(rulecover.read(frame)), rules(f"target y\n{text}")
     examples = optimiser.candidates.examples
-    draft = WorkingList(examples, start.rules, examples.class_code(start.default.label))
+    draft = WorkingList(optimiser.candidates, start.rules, examples.class_code(start.default.label))
     draft = stage(optimiser, draft) or draft
     return [*map(str, draft.rules()), str(Rule((), examples.classes[draft.default]))]
 
@@ -157,8 +175,8 @@ REST = "IF 39 < x2 <= 49 THEN b\nELSE z"
 @pytest.mark.parametrize(
     ("start", "stage"),
     [
-        (f"IF x0 > 60 AND c = p THEN a\n{SECOND}\n{REST}", lambda o, d: o.improve(d, 1, ())),
-        (f"{FIRST}\nIF x1 <= 19 AND d = q THEN a\n{REST}", lambda o, d: o.improve(d, 1, ())),
+        (f"IF x0 > 60 AND c = p THEN a\n{SECOND}\n{REST}", lambda o, d: o.improve(d, ())),
+        (f"{FIRST}\nIF x1 <= 19 AND d = q THEN a\n{REST}", lambda o, d: o.improve(d, ())),
         (f"{FIRST}\n{SECOND}\nIF x3 > 90 THEN b\n{REST}", Optimiser.tidy),
         (f"IF x0 > 69 AND c = p AND x4 > -1 THEN a\n{SECOND}\n{REST}", Optimiser.tidy),
         (
@@ -204,7 +222,7 @@ SWITCHES = {
     "merge": (Optimiser, "merge", lambda *_: None),
     "factor": (Optimiser, "factor", lambda _, draft: draft),
     "regroup": (optimising, "regrouped", lambda rule, *_: rule),
-    "shorten": (optimising, "shortened", lambda conditions, *_: conditions),
+    "climb": (Revision, "climbed", lambda revision, _: revision.shortened()),
     "further starts": (stages, "_further_starts", lambda *_: []),
 }
 

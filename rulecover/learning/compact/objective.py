@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rulecover.learning.compact.working_list import WorkingList
 from rulecover.learning.objective import Accuracy
-from rulecover.learning.pricing import ROWS_PER_RULE, Prices
+from rulecover.learning.pricing import Prices
 from rulecover.rules.conditions import Condition
 
 
@@ -15,7 +15,7 @@ class PricedAccuracy(Accuracy):
 
     def price(self, conditions: Sequence[Condition]) -> float:
         """In rows that a rule must get right, beyond those that it gets wrong."""
-        return ROWS_PER_RULE + sum(map(self.prices.of, conditions))
+        return self.prices.per_rule + self.prices.of_all(conditions)
 
     def score(self, rules: WorkingList) -> float:
         return rules.correct() - sum(self.price(entry.conditions) for entry in rules.entries)

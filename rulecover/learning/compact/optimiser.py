@@ -1,18 +1,19 @@
 """Improve a whole rule list by local search."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
 from rulecover.arrays import Floats
 from rulecover.learning.compact.goals import Profit
 from rulecover.learning.compact.objective import PricedAccuracy
+from rulecover.learning.compact.place import Place
 from rulecover.learning.compact.rearranging import factored, similar_pairs
-from rulecover.learning.compact.rule_edits import affirmed, regrouped, retuned, shortened
+from rulecover.learning.compact.rule_edits import Revision, affirmed, regrouped, retuned
 from rulecover.learning.compact.working_list import Entry, WorkingList
 from rulecover.learning.counting.candidates import Candidates
-from rulecover.learning.cover import Cover
 from rulecover.learning.observer import Observer
 from rulecover.learning.search import Search, learn_one_rule
 from rulecover.rules.conditions import Conditions
@@ -34,48 +35,41 @@ class Optimiser:
         rules, right = len(draft.entries), draft.correct()
         return f"{rules} rules, {right:g} rows right, score {self.objective.score(draft):.1f}."
 
-    def improve(self, draft: WorkingList, passes: int, places: Sequence[float]) -> None:
+    def improve(self, draft: WorkingList, places: Sequence[float]) -> None:
         """Revise each rule, then try new ones at `places`: 0 is the top of the list, 1 its end."""
-        for _ in range(passes):
-            before, entries = self.objective.score(draft), list(draft.entries)
-            for done, entry in enumerate(entries):
-                self._revise(draft, entry)
-                self.observer.advanced("Optimising", done, len(entries))
-            self._choose_default(draft)
-            for code in self.classes:
-                for place in places:
-                    while self._add(draft, code, int(place * len(draft.entries))):
-                        pass
-            self.observer.remark(f"After a pass: {self.summary(draft)}")
-            if self.objective.score(draft) <= before + 1e-9:
-                return
+        for done, entry in enumerate(entries := list(draft.entries)):
+            self._revise(draft, entry)
+            self.observer.advanced("Optimising", done, len(entries))
+        self._choose_default(draft)
+        for code, place in product(self.classes, places):
+            while self._add(draft, code, int(place * len(draft.entries))):
+                pass
+        self.observer.remark(f"After a pass: {self.summary(draft)}")
 
     def merge(self, draft: WorkingList) -> None:
         """Put one rule in the place of two that are alike, where that raises the score."""
-        goal = Profit(self.objective)
         for first, second, both in similar_pairs(list(draft.entries)):
             if first not in draft.entries or second not in draft.entries:
                 continue
             places = [draft.entries.index(entry) for entry in (first, second)]
             worth = 0.0
-            for place, entry in sorted(zip(places, (first, second), strict=True), reverse=True):
-                draft.pop(place)
-                worth += draft.gains(entry)[place] - self.objective.price(entry.conditions)
-            root = self._stakes(draft, first.code, min(places))
-            start = root.with_conditions(*both)
+            for at, entry in sorted(zip(places, (first, second), strict=True), reverse=True):
+                draft.pop(at)
+                worth += draft.gains(entry)[at] - self.objective.price(entry.conditions)
+            place = self._place(draft, first.code, min(places))
+            start = place.cover(both)
             if self.objective.gain(start.p, 0) - self.objective.price(both[:1]) > worth:
-                found = learn_one_rule(start, goal, replace(self.search, beam=1), _UNSEEN)
                 new = draft.entry(
-                    self._polished(self._pruned(found.conditions, root), root), first.code
+                    self._polished(self._climbed(both, place).conditions, place), first.code
                 )
-                if self._place(draft, new, min(places), above=worth) is not None:
+                if self._put(draft, new, min(places), above=worth) is not None:
                     self._tell(f"Merge two rules into {draft.rule(new)}")
                     continue
-            for place, entry in sorted(zip(places, (first, second), strict=True)):
-                draft.insert(place, entry)
+            for at, entry in sorted(zip(places, (first, second), strict=True)):
+                draft.insert(at, entry)
 
     def factor(self, draft: WorkingList) -> WorkingList:
-        while len(self.classes) > 2 and (found := factored(draft, self.candidates, self.objective)):
+        while len(self.classes) > 2 and (found := factored(draft, self.objective)):
             guard, draft = found
             self._tell(f"Shorten the rules below a new one, {guard}")
         return draft
@@ -88,9 +82,10 @@ class Optimiser:
         softness = SOFTNESS_ROWS * min(w for w in examples.class_weights() / real if w)
         for position in range(len(draft.entries)):
             entry = draft.pop(position)
-            root = self._stakes(draft, entry.code, position)
-            rule = root.with_conditions(*affirmed(root.with_conditions(*entry.conditions)))
-            conditions = retuned(rule, root, self.objective, softness)
+            place = self._place(draft, entry.code, position)
+            conditions = retuned(
+                affirmed(place.cover(entry.conditions)), place, self.objective, softness
+            )
             draft.insert(position, self._changed(draft, entry, conditions, "Settle"))
 
     def tidy(self, draft: WorkingList) -> None:
@@ -100,8 +95,8 @@ class Optimiser:
             self._choose_default(draft)
             for position in reversed(range(len(draft.entries))):
                 entry = draft.pop(position)
-                root = self._stakes(draft, entry.code, position)
-                conditions = shortened(entry.conditions, root, self.objective)
+                place = self._place(draft, entry.code, position)
+                conditions = Revision(entry.conditions, place, self.objective).shortened()
                 entry = self._changed(draft, entry, conditions, "Shorten")
                 if self._gains(draft, entry)[position] > self.objective.price(conditions):
                     draft.insert(position, entry)
@@ -121,40 +116,36 @@ class Optimiser:
                 draft.pop(draft.entries.index(entry))
             self._choose_default(draft)
             if excess <= 3:  # The rules that stay can now take over some of the lost rows.
-                self.improve(draft, passes=1, places=())
+                self.improve(draft, places=())
 
     def _revise(self, draft: WorkingList, entry: Entry) -> None:
-        """Take a rule out; put back the best of it, its extension and a regrown rule, if any."""
+        """Take a rule out, and put back its best neighbour, if that is worth having."""
         position = draft.entries.index(entry)
         draft.pop(position)
-        goal, root = Profit(self.objective), self._stakes(draft, entry.code, position)
-        best = own = self._pruned(entry.conditions, root)
-        for start in (own, root):
-            found = learn_one_rule(start, goal, self.search, _UNSEEN, rival=best)
-            if found is not best:
-                best = max(best, self._pruned(found.conditions, root), key=goal.merit)
-        for conditions in dict.fromkeys([self._polished(best, root), own.conditions]):
+        place = self._place(draft, entry.code, position)
+        revision = Revision(entry.conditions, place, self.objective)
+        own, profit = revision.shortened(), revision.profit
+        climbed = revision.climbed(self.search.max_conditions)
+        best = climbed if revision.profit > profit else own
+        for conditions in dict.fromkeys([self._polished(best, place), own]):
             new = self._changed(draft, entry, conditions, "Revise")
-            if (placed := self._place(draft, new, position)) is not None:
+            if (placed := self._put(draft, new, position)) is not None:
                 if placed != position:
                     self._tell(f"Move to place {placed + 1}: {draft.rule(new)}")
                 return
         self._tell(f"Delete {draft.rule(new)}")
 
     def _add(self, draft: WorkingList, code: int, position: int) -> bool:
-        root = self._stakes(draft, code, position)
-        goal = Profit(self.objective)
-        rule = learn_one_rule(root, goal, self.search, _UNSEEN)
-        if goal.merit(rule)[0] <= 0:
+        place = self._place(draft, code, position)
+        rule = learn_one_rule(place.cover(), Profit(self.objective), self.search, _UNSEEN)
+        if not rule.conditions or (found := self._climbed(rule.conditions, place)).profit <= 0:
             return False
-        entry = draft.entry(self._polished(self._pruned(rule.conditions, root), root), code)
-        if (placed := self._place(draft, entry, position)) is not None:
+        entry = draft.entry(self._polished(found.conditions, place), code)
+        if (placed := self._put(draft, entry, position)) is not None:
             self._tell(f"Insert at place {placed + 1}: {draft.rule(entry)}")
         return placed is not None
 
-    def _place(
-        self, draft: WorkingList, entry: Entry, position: int, above: float = 0
-    ) -> int | None:
+    def _put(self, draft: WorkingList, entry: Entry, position: int, above: float = 0) -> int | None:
         """Insert a rule where it gains most, if it is worth having there."""
         gains = self._gains(draft, entry)
         if gains.max() > gains[position]:
@@ -174,14 +165,16 @@ class Optimiser:
             gains[draft.coverages(entry) < self.search.min_coverage] = -np.inf
         return gains
 
-    def _stakes(self, draft: WorkingList, code: int, position: int) -> Cover:
-        return Cover.root(self.candidates, *draft.stakes(code, position))
+    def _place(self, draft: WorkingList, code: int, position: int) -> Place:
+        return Place(self.candidates, draft.stakes(code, position))
 
-    def _pruned(self, conditions: Conditions, root: Cover) -> Cover:
-        return root.with_conditions(*shortened(conditions, root, self.objective))
+    def _climbed(self, conditions: Conditions, place: Place) -> Revision:
+        revision = Revision(conditions, place, self.objective)
+        revision.climbed(self.search.max_conditions)
+        return revision
 
-    def _polished(self, rule: Cover, root: Cover) -> Conditions:
-        return retuned(regrouped(rule, root, self.objective), root, self.objective)
+    def _polished(self, conditions: Conditions, place: Place) -> Conditions:
+        return retuned(regrouped(conditions, place, self.objective), place, self.objective)
 
     def _changed(
         self, draft: WorkingList, entry: Entry, conditions: Conditions, verb: str

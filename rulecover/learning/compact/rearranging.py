@@ -7,7 +7,6 @@ import numpy as np
 
 from rulecover.learning.compact.objective import PricedAccuracy
 from rulecover.learning.compact.working_list import Entry, WorkingList
-from rulecover.learning.counting.candidates import Candidates
 from rulecover.learning.wording import opposite
 from rulecover.rules.conditions import Among, Condition, Conditions
 from rulecover.rules.rule import Rule
@@ -15,11 +14,9 @@ from rulecover.rules.rule import Rule
 MOST_FACTORS = 6
 
 
-def factored(
-    draft: WorkingList, candidates: Candidates, objective: PricedAccuracy
-) -> tuple[Rule, WorkingList] | None:
+def factored(draft: WorkingList, objective: PricedAccuracy) -> tuple[Rule, WorkingList] | None:
     """Where many rules repeat a condition, one rule above them can deal with its opposite."""
-    examples, entries = draft.examples, draft.entries
+    candidates, examples, entries = draft.candidates, draft.examples, draft.entries
     uses = Counter(condition for entry in entries for condition in entry.conditions)
     for shared, count in uses.most_common(MOST_FACTORS):
         if count < 2 or (other := opposite(shared, candidates)) is None:
@@ -41,7 +38,7 @@ def factored(
                     break
                 rules.append(Rule(left, examples.classes[entry.code]))
             # Rows with a gap there pass neither condition, so only a count can tell.
-            if objective.score(new := WorkingList(examples, rules, default)) > objective.score(
+            if objective.score(new := WorkingList(candidates, rules, default)) > objective.score(
                 draft
             ):
                 return guard, new

@@ -1,34 +1,72 @@
-"""Small edits to one rule. `root` holds the rows that a rule in its place would fix or break."""
+"""Small edits to one rule, which has its place in a list."""
 
 import numpy as np
 
+from rulecover.arrays import Floats
 from rulecover.learning.compact.objective import PricedAccuracy
+from rulecover.learning.compact.place import Place
 from rulecover.learning.counting.label_sets import FEWEST_LABELS
-from rulecover.learning.counting.leave_one_out import LeaveOneOut
 from rulecover.learning.cover import Cover
 from rulecover.learning.pricing import evidence
-from rulecover.rules.conditions import Among, Bound, Conditions
+from rulecover.rules.conditions import Among, Bound, Condition, Conditions
 
 
-def shortened(conditions: Conditions, root: Cover, objective: PricedAccuracy) -> Conditions:
-    """Drop conditions, the least useful first, while any lacks its price or its evidence."""
-    if len(conditions) < 2:
-        return conditions
-    kept, examples, prices = list(conditions), root.candidates.examples, objective.prices
-    sides = [LeaveOneOut(examples.table, s.rows(), kept) for s in (root.positives, root.negatives)]
-    while len(kept) > 1:
-        (own_p, p), (own_n, n) = (side.covered(examples.weights) for side in sides)
-        saving = objective.gain(p, n) - objective.gain(own_p, own_n) + list(map(prices.of, kept))
-        if saving[worst := int(saving.argmax())] < 0:
-            if examples.support is not examples.weights:
-                (own_p, p), (own_n, n) = (side.covered(examples.support) for side in sides)
-            doubt = [prices.evidence_needed([c]) for c in kept] - evidence(own_p, own_n, p, n)
-            if doubt[worst := int(np.argmax(doubt))] <= 0:
-                break
-        del kept[worst]
-        for side in sides:
-            side.drop(worst)
-    return tuple(kept)
+class Revision:
+    """A rule whose conditions are dropped, replaced and added, one at a time."""
+
+    def __init__(self, conditions: Conditions, place: Place, objective: PricedAccuracy) -> None:
+        self._candidates, self._objective = place.candidates, objective
+        self._near = place.around(conditions)
+        self._become(conditions)
+
+    @property
+    def profit(self) -> float:
+        return float(self._gains[-1]) - self._objective.price(self.conditions)
+
+    def shortened(self) -> Conditions:
+        """Drop conditions, the least useful first, while any lacks its price or its evidence."""
+        while len(self.conditions) > 1:
+            savings = (self._gains + self._prices)[:-1] - self._gains[-1]
+            if savings[worst := int(savings.argmax())] < 0:
+                doubts = self._doubts()
+                if doubts[worst := int(doubts.argmax())] <= 0:
+                    break
+            self._replace(worst)
+        return self.conditions
+
+    def climbed(self, longest: float) -> Conditions:
+        """Make the best change of one condition until none pays."""
+        while True:
+            profits = self._near.replacements(self._candidates) - self._objective.prices.of_tests
+            tests = profits.argmax(axis=1)
+            by_change = profits[np.arange(len(tests)), tests] + self._prices
+            at = int(by_change[: int(min(longest, len(tests)))].argmax())
+            by_drop = (self._gains + self._prices)[: -1 if len(self.conditions) > 1 else 0]
+            if by_drop.max(initial=-np.inf) >= max(by_change[at], self._gains[-1]):
+                self._replace(int(by_drop.argmax()))
+            elif by_change[at] > self._gains[-1] + 1e-6:
+                self._replace(at, self._candidates.condition(int(tests[at])))
+            else:
+                return self.shortened()
+
+    def _doubts(self) -> Floats:
+        """By how many bits each condition falls short of its evidence."""
+        examples, prices = self._candidates.examples, self._objective.prices
+        is_real = examples.support is examples.weights
+        p, n = self._covered if is_real else self._near.covered(examples.support)
+        own_p, own_n = p[-1:].repeat(len(p)), n[-1:].repeat(len(n))
+        needed = [prices.evidence_needed([condition]) for condition in self.conditions]
+        return np.asarray(needed - evidence(own_p, own_n, p, n)[:-1])
+
+    def _replace(self, at: int, *new: Condition) -> None:
+        self._near.replace(at, *map(self._candidates.mask, new))
+        self._become((*self.conditions[:at], *new, *self.conditions[at + 1 :]))
+
+    def _become(self, conditions: Conditions) -> None:
+        self.conditions = conditions
+        self._covered = self._near.covered(self._candidates.weights)
+        self._gains = self._objective.gain(*self._covered)
+        self._prices = np.array([*map(self._objective.prices.of, conditions), 0])
 
 
 def affirmed(rule: Cover) -> Conditions:
@@ -43,15 +81,15 @@ def affirmed(rule: Cover) -> Conditions:
     return tuple(dict.fromkeys(conditions))
 
 
-def regrouped(rule: Cover, root: Cover, objective: PricedAccuracy) -> Cover:
+def regrouped(conditions: Conditions, place: Place, objective: PricedAccuracy) -> Conditions:
     """Choose each nominal feature's labels afresh, given the rule's other conditions."""
-    prices, candidates = objective.prices, root.candidates
-    for feature in dict.fromkeys(c.feature for c in rule.conditions if isinstance(c, Among)):
+    prices, candidates = objective.prices, place.candidates
+    for feature in dict.fromkeys(c.feature for c in conditions if isinstance(c, Among)):
         if prices.labels.get(feature, 0) < FEWEST_LABELS:
             continue
-        column, conditions = candidates.table.feature(feature), rule.conditions
+        column, rule = candidates.table.feature(feature), place.cover(conditions)
         own = [c for c in conditions if c.feature == feature]
-        others = root.with_conditions(*(c for c in conditions if c.feature != feature))
+        others = place.cover(tuple(c for c in conditions if c.feature != feature))
         p, n = (
             column.take(rows).label_counts(
                 None if candidates.weights is None else candidates.weights[rows]
@@ -68,23 +106,25 @@ def regrouped(rule: Cover, root: Cover, objective: PricedAccuracy) -> Cover:
                 best, named = profits.max(), sorted(order[: profits.argmax() + 1].tolist())
                 new = Among(feature, tuple(column.labels[code] for code in named), negated)
                 conditions = tuple(dict.fromkeys(new if c in own else c for c in rule.conditions))
-        if conditions is not rule.conditions:
-            rule = root.with_conditions(*conditions)
-    return rule
+    return conditions
 
 
-def retuned(rule: Cover, root: Cover, objective: PricedAccuracy, softness: float = 0) -> Conditions:
+def retuned(
+    conditions: Conditions, place: Place, objective: PricedAccuracy, softness: float = 0
+) -> Conditions:
     """Settle each threshold on raw values: at the best cut, or the central one if it is soft."""
-    conditions, gain = list(rule.conditions), objective.gain(rule.p, rule.n)
-    before = root
-    for at, condition in enumerate(rule.conditions):
-        if isinstance(condition, Bound):
-            cuts = before.with_conditions(*conditions[at + 1 :]).cuts(condition)
+    gain = None
+    for at, condition in enumerate(conditions):
+        # Where each value has a bin, the search has tried every cut.
+        if isinstance(condition, Bound) and (softness or place.candidates.is_binned(condition)):
+            if gain is None:
+                gain = objective.gain((rule := place.cover(conditions)).p, rule.n)
+            cuts = place.cover((*conditions[:at], *conditions[at + 1 :])).cuts(condition)
             gains = objective.gain(cuts.p, cuts.n)
             best = cuts.best(gains)
             # A threshold may also serve to shut out gaps, which no cut among values can match.
             if best and best.score >= gain:
                 cut = (cuts.central(gains, softness) if softness else None) or best
-                conditions[at], gain = cut.condition, cut.score
-        before = before.with_conditions(conditions[at])
-    return tuple(conditions)
+                conditions = (*conditions[:at], cut.condition, *conditions[at + 1 :])
+                gain = cut.score
+    return conditions

@@ -21,10 +21,12 @@ from rulecover.rules.rule import Rule
 
 BINS = 64
 BEAM = 3
-M = 4
-PASSES = 2
-CLOSE = 1.25
-MODEST_EFFORT = 320
+M_IN_TURN, M_AGAINST_ALL = 4, 16
+MANY_CLASSES = 10
+LONG_LIST = 30
+"""Its rules are small, and neither merging two nor a new one in the middle gains much."""
+CLOSE = 1.15
+MODEST_EFFORT = 250
 """Below this, about a fifth of a second, it is worth starting again in other class orders."""
 SURE_BITS = 6
 TOO_FEW_TO_TEST = 50
@@ -38,13 +40,16 @@ def compact(examples: Examples, settings: Settings, observer: Observer) -> list[
     if np.count_nonzero(examples.class_weights()) < 2:
         return []
     candidates = Candidates(examples, Language(BINS, not settings.no_negation, True))
-    objective = PricedAccuracy(only_class, prices=Prices.for_table(candidates))
+    scale = settings.price or 1
+    objective = PricedAccuracy(only_class, prices=Prices.for_table(candidates, scale))
     longest, fewest = settings.max_conditions or LONGEST_RULE, settings.min_coverage or 0
     search = VariedTests(BEAM, longest, fewest, sets=LabelSets(candidates))
     optimiser = Optimiser(candidates, objective, search, classes, observer)
 
-    drafts = [_start(order, optimiser)]
-    optimiser = _repriced(optimiser, Prices.for_table(candidates, _expected_error(drafts[0])))
+    drafts = [_start(order, optimiser, in_turn=len(order) < MANY_CLASSES)]
+    optimiser = _repriced(
+        optimiser, Prices.for_table(candidates, scale, _expected_error(drafts[0]))
+    )
     if settings.class_order is None and only_class is None:
         drafts += _further_starts(order, drafts[0], optimiser)
     finished = [_finish(draft, optimiser) for draft in _contenders(drafts, optimiser.objective)]
@@ -70,29 +75,45 @@ def _repriced(optimiser: Optimiser, prices: Prices) -> Optimiser:
     return replace(optimiser, objective=replace(optimiser.objective, prices=prices))
 
 
-def _start(order: list[int], optimiser: Optimiser) -> WorkingList:
-    """Cover the classes in this order, with the last as the default, and optimise once."""
+def _start(order: list[int], optimiser: Optimiser, *, in_turn: bool) -> WorkingList:
+    """Cover the classes, and optimise once.
+
+    In turn, each sees only the rows that those before it left, and the last is the default.
+    Otherwise each stands against all the rest, and the surest rules go to the top.
+    """
     examples, observer = optimiser.candidates.examples, optimiser.observer
     priors = (examples.class_weights() / examples.class_weights().sum()).tolist()
+    m = M_IN_TURN if in_turn else M_AGAINST_ALL
     plan = Plan(
-        order[:-1],
-        lambda code: Reliability(optimiser.objective, priors[code], M),
+        order[:-1] if in_turn else order,
+        lambda code: Reliability(optimiser.objective, priors[code], m),
         optimiser.search,
-        restores_rows=False,
+        restores_rows=not in_turn,
     )
-    observer.remark(f"\nCover the classes, leaving {Rule((), examples.classes[order[-1]])}")
-    draft = WorkingList(examples, cover_classes(optimiser.candidates, plan, observer), order[-1])
+    how = f"leaving {Rule((), examples.classes[order[-1]])}" if in_turn else "each against the rest"
+    observer.remark(f"\nCover the classes, {how}")
+    rules = list(cover_classes(optimiser.candidates, plan, observer))
+    if not in_turn:
+        rules.sort(key=lambda rule: -_confidence(rule, optimiser.candidates))
+    draft = WorkingList(optimiser.candidates, rules, order[-1])
     observer.remark(f"\nOptimise: {optimiser.summary(draft)}")
-    optimiser.improve(draft, passes=1, places=(1, 0))
+    optimiser.improve(draft, places=(1, 0))
     return draft
+
+
+def _confidence(rule: Rule, candidates: Candidates) -> float:
+    """Laplace's estimate, if no rule stood above this one."""
+    examples = candidates.examples
+    covered = examples.class_weights(candidates.covers(rule.conditions).nonzero()[0])
+    return float((covered[examples.target.code_of[rule.label]] + 1) / (covered.sum() + 2))
 
 
 def _finish(draft: WorkingList, optimiser: Optimiser) -> WorkingList:
     optimiser.observer.remark(f"\nOptimise further: {optimiser.summary(draft)}")
     draft = optimiser.factor(draft)
-    optimiser.merge(draft)
-    optimiser.improve(draft, PASSES, places=(1, 0.5, 0))
-    optimiser.merge(draft)
+    if is_short := len(draft.entries) < LONG_LIST:
+        optimiser.merge(draft)
+    optimiser.improve(draft, places=(1, 0.5, 0) if is_short else (1, 0))
     return optimiser.factor(draft)
 
 
@@ -126,7 +147,10 @@ def _further_starts(
         return []
     beam = 2 * BEAM if effort < MODEST_EFFORT / 2 else BEAM
     wide = replace(optimiser, search=replace(optimiser.search, beam=beam))
-    return [_start(other, wide) for other in _other_orders(order, first, optimiser.objective)]
+    return [
+        _start(other, wide, in_turn=True)
+        for other in _other_orders(order, first, optimiser.objective)
+    ]
 
 
 def _contenders(drafts: list[WorkingList], objective: PricedAccuracy) -> list[WorkingList]:

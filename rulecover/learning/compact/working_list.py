@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from rulecover.arrays import Array, Ints, Mask
-from rulecover.learning.examples import Examples
+from rulecover.learning.compact.matches import Matches
+from rulecover.learning.counting.candidates import Candidates
 from rulecover.learning.pricing import evidence
 from rulecover.rules.conditions import Conditions
-from rulecover.rules.matching import bitset
 from rulecover.rules.rule import Rule
 
 
@@ -19,17 +19,18 @@ class Entry:
     code: int
     rows: Ints
     """The rows that the rule covers alone."""
-    bits: Array
-    """The same rows, packed, for looking them up."""
 
 
 class WorkingList:
-    def __init__(self, examples: Examples, rules: Iterable[Rule], default: int) -> None:
-        self.examples = examples
+    def __init__(self, candidates: Candidates, rules: Iterable[Rule], default: int) -> None:
+        self.candidates = candidates
+        self.examples = examples = candidates.examples
         self.default = default
         self.entries: list[Entry] = []
         self._truth, self._weights = examples.truth, examples.weights
-        self._first = np.zeros(examples.table.size, np.int32)
+        self._codes: list[int] = []
+        self._matches = Matches(examples.table.size)
+        self._first = np.zeros(examples.table.size, np.int16)
         self._right: Mask = self._truth == default
         self._of_class = [np.flatnonzero(self._truth == c) for c in range(len(examples.classes))]
         for rule in rules:
@@ -47,15 +48,12 @@ class WorkingList:
         return Rule(entry.conditions, self.examples.classes[entry.code])
 
     def entry(self, conditions: Conditions, code: int) -> Entry:
-        table = self.examples.table
-        covers = np.ones(table.size, bool)
-        for condition in conditions:
-            covers &= condition.holds(table)
-        rows = np.flatnonzero(covers).astype(np.int32)
-        return Entry(conditions, code, rows, bitset(covers).view(np.uint8))
+        return Entry(conditions, code, self.candidates.covers(conditions).nonzero()[0])
 
     def insert(self, position: int, entry: Entry) -> None:
         self.entries.insert(position, entry)
+        self._matches.insert(position, entry.rows)
+        self._codes.insert(position, entry.code)
         self._first += self._first >= position
         taken = entry.rows[self._first[entry.rows] > position]
         self._first[taken] = position
@@ -63,30 +61,20 @@ class WorkingList:
 
     def pop(self, position: int) -> Entry:
         entry = self.entries.pop(position)
+        self._matches.pop(position, entry.rows)
+        del self._codes[position]
         freed = entry.rows[self._first[entry.rows] == position]
         self._first -= self._first > position
-        self._first[freed] = self._next_match(freed, position)
-        codes = np.array([other.code for other in self.entries] + [self.default])
-        self._right[freed] = self._truth[freed] == codes[self._first[freed]]
+        self._first[freed] = first = self._matches.first(freed)
+        self._right[freed] = (
+            self._truth.take(freed) == np.array([*self._codes, self.default])[first]
+        )
         return entry
 
-    def _next_match(self, rows: Ints, position: int) -> Ints:
-        found = np.full(len(rows), len(self.entries), np.int32)
-        byte, bit = (rows >> 3).astype(np.intp), (1 << (rows & 7)).astype(np.uint8)
-        for start in reversed(range(position, len(self.entries), 32)):
-            batch = self.entries[start : start + 32]
-            matches = (np.array([entry.bits.take(byte) for entry in batch]) & bit) != 0
-            hit = np.flatnonzero(matches.any(axis=0))
-            found[hit] = start + matches[:, hit].argmax(axis=0)
-        return found
-
-    def stakes(self, code: int, position: int) -> tuple[Ints, Ints]:
-        """The rows that a new rule for this class, in this place, would fix, and would break."""
-        own = self._of_class[code]
-        fixable = own[(self._first.take(own) >= position) & ~self._right.take(own)]
-        return fixable, np.flatnonzero(
-            (self._first >= position) & self._right & (self._truth != code)
-        )
+    def stakes(self, code: int, position: int) -> Array:
+        """1 for a row that a new rule of this class, in this place, would fix; -1 if break."""
+        change = (self._truth == code).view(np.int8) - self._right.view(np.int8)
+        return np.asarray(change * (self._first >= position).view(np.int8))
 
     def gains(self, entry: Entry) -> Array:
         """For each place in the list, how much more would be right with the rule there."""

@@ -5,8 +5,11 @@ A histogram of the slots of some rows then gives the count for every test, becau
 a run of slots, less at most one.
 """
 
+from collections.abc import Iterable
 from copy import copy
+from functools import lru_cache, reduce
 from itertools import pairwise
+from operator import and_
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +22,8 @@ from rulecover.rules.conditions import Among, Bound, Condition, Gap, Rank, Side
 from rulecover.table.features import Feature, telling_parts
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.numbers import NumberFormat
+
+MASK_BYTES = 200 << 20
 
 
 class Language(NamedTuple):
@@ -63,6 +68,8 @@ class Candidates:
             )
         ]
         self.columns = [table.feature(feature) for feature in self.features]
+        self.mask = lru_cache(1 + MASK_BYTES // (table.size + 200))(lambda test: test.holds(table))
+        """The rows that pass a condition."""
         self.binned: set[int] = set()
         """Columns with more values than bins, where a test only approximates the best cut."""
         self._edges: dict[int, tuple[Array, Array]] = {}
@@ -176,6 +183,10 @@ class Candidates:
         wanted = self.features.index(feature), operator
         return next((range(*span) for family, span in spans if family[:2] == wanted), range(0))
 
+    def covers(self, conditions: Iterable[Condition]) -> Mask:
+        masks = list(map(self.mask, conditions))
+        return reduce(and_, masks) if masks else np.ones(self.table.size, bool)
+
     def weigh(self, rows: Ints) -> float:
         return total(self.weights, rows)
 
@@ -184,6 +195,9 @@ class Candidates:
 
     def is_approximate(self, test: int) -> bool:
         return bool(self.binned) and self.column[test] in self.binned
+
+    def is_binned(self, condition: Condition) -> bool:
+        return bool(self.binned) and self.features.index(condition.feature) in self.binned
 
     def describe(self, row: Ints) -> list[Condition]:
         """The most specific conditions that one row satisfies."""

@@ -44,11 +44,11 @@ class Histogram:
         return np.bincount(slots, counts.take(combinations), self._bounds[-1])
 
     def by_group(self, rows: Ints, amounts: Floats, groups: Ints, size: int) -> Array:
-        """Sums by amount, group and slot."""
+        """Sums by amount, group and slot. `amounts` and `groups` are those of these rows."""
         slots, width = self._bounds[-1], self._slots.shape[1]
-        cells = (self._slots.take(rows, axis=0) + (groups.take(rows) * slots)[:, None]).ravel()
-        sums = [np.bincount(cells, row.take(rows).repeat(width), size * slots) for row in amounts]
-        return np.reshape(sums, (len(amounts), size, slots))
+        cells = (self._slots.take(rows, axis=0) + (groups * slots)[:, None]).ravel()
+        sums = [np.bincount(cells, row.repeat(width), size * slots) for row in amounts]
+        return np.array(sums).reshape(len(amounts), size, slots)
 
     def _count(self, matrix: Array, rows: Ints, weights: Floats | None, size: int) -> Array:
         width = matrix.shape[1]

@@ -47,15 +47,15 @@ class SharedCover(Cover):
         self, conditions: Conditions, path: tuple[int, ...], rows: RowSet, stakes: "Insertion"
     ) -> None:
         self.stakes = stakes
-        owner, amounts = stakes.owner.take(rows.rows()), stakes.amounts.take(rows.rows(), axis=1)
+        self._owner = owner = stakes.owner.take(rows.rows())
+        self._amounts = amounts = stakes.amounts.take(rows.rows(), axis=1)
         self.sums = np.array([np.bincount(owner, row, stakes.sums.shape[1]) for row in amounts])
         super().__init__(conditions, path, (rows, rows), tuple(self.sums.sum(axis=1)))
 
     @cached_property
     def _counts(self) -> Floats:
-        stakes = self.stakes
         return self.candidates.count_by_group(
-            self.positives.rows(), stakes.amounts, stakes.owner, stakes.sums.shape[1]
+            self.positives.rows(), self._amounts, self._owner, self.sums.shape[1]
         )
 
     def specialisations(self) -> tuple[Floats, Floats]:

@@ -82,7 +82,16 @@ def _falling_rules(workshop: Workshop, room: float, observer: Observer) -> Rules
     rules = Optimiser(eager, observer, room).grow(eager.fit(())).rules
     observer.remark("Revise each rule, at the full price.")
     rules = Optimiser(objective, observer, room).optimise(objective.fit(rules), passes=2).rules
-    return rules if steering and steering.has_quota else sharpened(rules, 0, workshop)
+    if not (steering and steering.has_quota):
+        return sharpened(rules, 0, workshop)
+    # A quota is of real positives, which the blend may just miss.
+    real = replace(
+        objective, amounts=np.array([workshop.is_positive, ~workshop.is_positive]) * weights
+    )
+    for at in range(len(rules)):
+        nudged = [(*rules[:at], new, *rules[at + 1 :]) for new in workshop.shifted(rules[at], 1)]
+        rules = max([rules, *nudged], key=lambda trial: real.fit(trial).score)
+    return rules
 
 
 def _steering(workshop: Workshop, probabilities: Floats) -> Steering | None:
@@ -107,7 +116,10 @@ def _stands_out_from_noise(workshop: Workshop, observer: Observer) -> bool:
 
 
 def _tariff(workshop: Workshop, per_nat: float, share: float, *surcharges: float) -> Tariff:
-    return Tariff(workshop.naming, per_nat, share * workshop.uncertainty, *surcharges)
+    scale = workshop.settings.price or 1
+    return Tariff(
+        workshop.naming, scale * per_nat, scale * share * workshop.uncertainty, *surcharges
+    )
 
 
 def _worded(rules: Rules, workshop: Workshop) -> Rules:

@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
-from functools import cache, reduce
-from operator import and_
 
 import numpy as np
 
@@ -54,11 +52,9 @@ class Workshop:
         self.naming = Prices.at_rate(self.candidates, 1)
         longest, fewest = settings.max_conditions or LONGEST_RULE, settings.min_coverage or 0
         self._search = VariedTests(1, longest, fewest, sets=LabelSets(self.candidates))
-        self._holds = cache(lambda condition: condition.holds(sample.table))
 
     def covers(self, rule: Conditions) -> Mask:
-        passes: Mask = reduce(and_, map(self._holds, rule))
-        return passes
+        return self.candidates.covers(rule)
 
     def as_evidence(self) -> "Workshop":
         """The same, with each row counting for no more than it proves."""

@@ -43,11 +43,10 @@ def prune(
     for position in reversed(range(len(rules))):
         rule, conditions = rules[position], list(rules[position].conditions)
         reaches, is_own = first >= position, truth == held_out.target.code_of[rule.label]
-        fixed = LeaveOneOut(table, np.flatnonzero(reaches & is_own & ~right_below), conditions)
-        broken = LeaveOneOut(table, np.flatnonzero(reaches & ~is_own & right_below), conditions)
+        stakes = (is_own.view(np.int8) - right_below.view(np.int8)) * reaches
+        near = LeaveOneOut((condition.holds(table) for condition in conditions), stakes)
         while True:
-            (own_p, p), (own_n, n) = fixed.covered(weights), broken.covered(weights)
-            gain, gains = objective.gain(own_p, own_n), objective.gain(p, n)
+            gains, gain = (both := objective.gain(*near.covered(weights)))[:-1], both[-1]
             last_best = len(gains) - 1 - int(gains[::-1].argmax())
             if len(conditions) == 1 or gains[last_best] < gain:
                 break
@@ -55,8 +54,7 @@ def prune(
                 f"Prune rule {position + 1}: drop {conditions.pop(last_best)}; "
                 f"its gain on held-out rows goes from {gain:g} to {gains[last_best]:g}"
             )
-            fixed.drop(last_best)
-            broken.drop(last_best)
+            near.replace(last_best)
         verdict = "keep" if gain > 0 else "delete"
         observer.remark(f"Prune rule {position + 1}: {verdict} it; its gain is {gain:g}")
         if gain > 0:

@@ -23,23 +23,23 @@ def specific_to_general(start: Cover, goal: Goal, search: Search, observer: Obse
     """Start from the seed's own description, and drop conditions while the measure holds."""
     conditions = start.candidates.describe(start.positives.rows()[:1])
     observer.seeded(conditions)
-    positives = LeaveOneOut(start.candidates.table, start.positives.rows(), conditions)
-    negatives = LeaveOneOut(start.candidates.table, start.negatives.rows(), conditions)
-    weights, counts = start.candidates.weights, start.candidates.table.counts
+    candidates, stakes = start.candidates, np.zeros(start.candidates.table.size, np.int8)
+    stakes[start.positives.rows()], stakes[start.negatives.rows()] = 1, -1
+    near = LeaveOneOut(map(candidates.mask, conditions), stakes)
     while len(conditions) > 1:
-        (own_p, p), (own_n, n) = positives.covered(weights), negatives.covered(weights)
+        covered = near.covered(candidates.weights)
+        (p, n), (own_p, own_n) = covered[:, :-1], covered[:, -1]
         scores = goal.rank(p, n, start)
         dropped = int(np.lexsort((-p, -scores))[0])
         holds = scores[dropped] >= goal.rank(own_p, own_n, start)
         forced = len(conditions) > search.max_conditions
         if search.min_coverage:
-            coverage = positives.covered(counts)[0] + negatives.covered(counts)[0]
+            coverage = near.covered(candidates.table.counts)[:, -1].sum()
             forced = forced or coverage < search.min_coverage
         observer.generalised(conditions, p, n, dropped if holds or forced else None, goal, start)
         if not (holds or forced):
             break
         del conditions[dropped]
-        positives.drop(dropped)
-        negatives.drop(dropped)
+        near.replace(dropped)
     rule = start.with_conditions(*conditions)
     return rule if rule.coverage() >= search.min_coverage else start
