@@ -60,14 +60,8 @@ class Tally:
         self.unseen += float((batch.unseen if counts is None else counts[batch.unseen]).sum())
 
     def _note_lines(self, batch: Batch, truth: Ints, counts: Floats | None) -> None:
-        (cases, case_of_row), lines, classes = (
-            batch.decisions,
-            batch.chunk.lines,
-            self.census.classes,
-        )
-        code_of = {label: code for code, label in enumerate(classes)}
-        predicted = np.array([code_of[self.model.label(fired)] for fired in cases])
-        wrong = predicted.take(case_of_row) != truth
+        lines, classes = batch.chunk.lines, self.census.classes
+        wrong = self.model.predicted(batch.decisions) != truth
         wrong_rows = np.flatnonzero(wrong if counts is None else wrong & (counts > 0))
         for position, row in first_rows_per_rule(batch.decisions, wrong_rows):
             if len(self.wrong_lines[position]) < EXAMPLES_PER_RULE:

@@ -11,10 +11,11 @@ from rulecover.arrays import Ints
 from rulecover.assessing.evaluation import Evaluation
 from rulecover.assessing.trial import Judge, Trial
 from rulecover.assessing.workers import share_out, usable_cores
-from rulecover.learning.algorithms import learn_model, positive_class
+from rulecover.learning.algorithms import positive_class
 from rulecover.learning.examples import Examples
 from rulecover.learning.observer import Observer
 from rulecover.learning.settings import Settings
+from rulecover.learning.windowing import learn_from
 from rulecover.rules.census import Census
 from rulecover.table.column import Column
 
@@ -39,7 +40,7 @@ class Folds:
             examples.take(np.flatnonzero(self.fold_of_row != fold)),
             examples.take(rows),
         )
-        model = learn_model(replace(training, rarer=positive), settings, Observer())
+        model = learn_from(replace(training, rarer=positive), settings, Observer())
         codes = np.array([model.classes.index(model.class_of(c) or c) for c in examples.classes])
         truth = Truth(codes[test.truth], test.table.counts, test.importance)
         census, decisions = Census(model), model.decide(test.table)

@@ -18,7 +18,6 @@ from rulecover.rules.rule import Rule
 from rulecover.rules.rulelist import RuleList
 from rulecover.table.column import Format
 from rulecover.table.formats.labels import LabelFormat
-from rulecover.table.table import Table
 
 CLEAN = 0.75
 """The F1 from which a list separates the rarer of two classes."""
@@ -27,7 +26,7 @@ TRIAL_ROWS = 4000
 
 
 def learn_model(examples: Examples, settings: Settings, observer: Observer) -> RuleModel:
-    examples = replace(examples, table=_as_a_model_knows_it(examples, settings.kept))
+    """The examples must be `as_a_model_knows_them`."""
     offered, rows = settings.algorithms(), examples.by_class(examples.table.counts)
     if offered[0] in ODDS:
         return _odds_model(offered[0], examples, settings, observer)
@@ -36,7 +35,12 @@ def learn_model(examples: Examples, settings: Settings, observer: Observer) -> R
         return _list_model(examples, settings, observer)
     # Whether the classes can be told apart is a fact of the table, not of the limits on a list.
     free = replace(settings, max_rules=None, max_conditions=None, min_coverage=None)
-    if examples.table.size <= 3 * TRIAL_ROWS or _trial_f1(examples, free) > CLEAN - 0.05:
+    is_very_rare = rows.min() / rows.sum() * TRIAL_ROWS < 20
+    if (
+        examples.table.size <= 3 * TRIAL_ROWS
+        or is_very_rare
+        or _trial_f1(examples, free) > CLEAN - 0.05
+    ):
         model = _list_model(examples, free, observer if free == settings else Observer())
         if _f1(model, int(rows.argmin())) >= CLEAN:
             return model if free == settings else _list_model(examples, settings, observer)
@@ -46,13 +50,15 @@ def learn_model(examples: Examples, settings: Settings, observer: Observer) -> R
 
 def _trial_f1(examples: Examples, settings: Settings) -> float:
     """On a part of a large table, in the table's own proportions unless a class is very rare."""
-    sizes = np.bincount(examples.truth)
+    sizes = examples.by_class(examples.table.stands_for).astype(np.int64)
     most = np.maximum(sizes * TRIAL_ROWS // sizes.sum(), np.minimum(sizes, 100))
     part = thinned(examples.weighed(balance=False), most.tolist())
     assert part.table.counts is not None
     part = replace(
         part,
-        table=replace(part.table, counts=part.table.counts / part.table.counts.max()),
+        table=replace(
+            part.table, counts=part.table.counts / part.table.counts.max(), stands_for=None
+        ),
         importance=None,
     )
     return _f1(
@@ -82,8 +88,7 @@ def _list_model(examples: Examples, settings: Settings, observer: Observer) -> R
 def _odds_model(
     algorithm: str, examples: Examples, settings: Settings, observer: Observer
 ) -> OddsModel:
-    # Imports are most of a small run, and a class list needs neither of these.
-    from rulecover.learning.odds.cutoff import flag_line
+    # Imports are most of a small run, and a class list has no need of these.
     from rulecover.learning.odds.stages import risk_list, scorecard
 
     code, target = positive_class(examples, settings), examples.target.format
@@ -102,9 +107,35 @@ def _odds_model(
         positive=positive,
         other=other,
     )
-    census, place = Census(model), model.classes.index(positive)
-    census.count(examples.table, np.where(examples.truth == code, place, 1 - place))
-    line = flag_line(census.ranking(positive), settings.cutoff)
+    return _flagged(census_of(model, examples), model, settings)
+
+
+def census_of(model: RuleModel, examples: Examples) -> Census:
+    codes = [model.classes.index(model.class_of(label) or label) for label in examples.classes]
+    census = Census(model)
+    census.count(examples.table, np.array(codes).take(examples.truth))
+    return census
+
+
+def counted_on(census: Census, settings: Settings, *, is_weighted: bool) -> RuleModel:
+    """A model from a sample, with the counts, rates and flag line that all the rows give it."""
+    model = census.model
+    if not isinstance(model, OddsModel):
+        return census.counted(model)
+    if isinstance(model, RiskList) and not is_weighted:
+        from rulecover.learning.odds.finishing import falling_rates
+
+        code = model.classes.index(model.positive)
+        p, n = np.array([[rows[c] for rows in census.by_rule()] for c in (code, 1 - code)])
+        rates = zip(model.with_default, falling_rates(p, n, len(settings.kept)), strict=True)
+        census.model = model = model.with_rules([r._replace(probability=x) for r, x in rates])
+    return _flagged(census, model, settings)
+
+
+def _flagged(census: Census, model: OddsModel, settings: Settings) -> OddsModel:
+    from rulecover.learning.odds.cutoff import flag_line
+
+    line = flag_line(census.ranking(model.positive), settings.cutoff)
     return census.counted(model.flagging(model.flag_above if line is None else line))
 
 
@@ -123,7 +154,7 @@ def _formats(examples: Examples) -> dict[str, Format]:
     return {column.name: column.format for column in (*examples.table.columns, examples.target)}
 
 
-def _as_a_model_knows_it(examples: Examples, kept: tuple[Rule, ...]) -> Table:
+def as_a_model_knows_them(examples: Examples, kept: tuple[Rule, ...]) -> Examples:
     """The columns that may be tested, each with the labels that it holds or a kept rule names."""
     named: dict[str, list[str]] = {name: [] for name in examples.features}
     for condition in dict.fromkeys(c for rule in kept for c in rule.conditions):
@@ -135,4 +166,4 @@ def _as_a_model_knows_it(examples: Examples, kept: tuple[Rule, ...]) -> Table:
         if new := [label for label in dict.fromkeys(labels) if label not in column.code_of]:
             column = column.with_labels((*column.labels, *new))
         columns.append(column)
-    return replace(examples.table, columns=tuple(columns))
+    return replace(examples, table=replace(examples.table, columns=tuple(columns)))

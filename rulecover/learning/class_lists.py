@@ -39,7 +39,7 @@ def class_list(
     if not examples.table.size or room == 0:
         return algorithm, kept, objective
     settings = replace(settings, kept=(), max_rules=room)
-    if algorithm == "compact" and "prism" in offered:
+    if algorithm == "compact" and "prism" in offered and examples.table.stands_for is None:
         algorithm = _choose(examples, settings, objective, observer)
     return algorithm, kept + _learn(algorithm, examples, settings, objective, observer), objective
 

@@ -68,13 +68,15 @@ class Examples:
             # Counts whose mean is this low are shares, as boosting passes them.
             counts = _summable(counts / (1 if counts.mean() > 0.5 else counts.mean()))
         weighed = replace(self, table=replace(self.table, counts=counts))
+        each, support = np.ones(self.table.size) if counts is None else counts, counts
+        if self.table.stands_for is not None:
+            support = _summable(each / self.table.stands_for)
         if self.importance is None and not balance:
-            return replace(weighed, weights=counts, support=counts)
-        each = np.ones(self.table.size) if counts is None else counts
-        factors, support = np.ones(self.table.size), counts
+            return replace(weighed, weights=counts, support=support)
+        factors = np.ones(self.table.size)
         if self.importance is not None:
             factors = _effective(self.importance, each)
-            support = _summable(each * np.minimum(factors, 1))
+            support = _summable((each if support is None else support) * np.minimum(factors, 1))
         if balance:
             factors = _effective(factors / self.by_class(each * factors)[self.truth], each)
         return replace(weighed, weights=_summable(each * factors), support=support)

@@ -15,6 +15,7 @@ import numpy as np
 from rulecover.arrays import Floats
 from rulecover.learning.counting.candidates import Candidates
 from rulecover.learning.counting.label_sets import extra_bits
+from rulecover.learning.examples import Examples
 from rulecover.learning.measures import TINY, Amount
 from rulecover.rules.conditions import Among, Condition
 from rulecover.table.features import Feature
@@ -24,7 +25,7 @@ ROWS_PER_RULE = 0.45
 READING_BITS = 3
 RAW_DATE_BITS = 4
 SMALL_TABLE = 200
-LARGE_CLASS = 3300
+LARGE_CLASS, RARE_CLASS = 3300, 100
 USUAL_ERROR = 1 / 8
 ENOUGH_FOR_EVIDENCE = 1000
 CLASSES_TO_HALVE_EVIDENCE = 40
@@ -44,6 +45,8 @@ class Prices:
     per_rule: float = 0
     proof: float = 1
     """The share of a condition's bits that it must save on the labels."""
+    by_class: tuple[float, ...] = ()
+    """What each class's rules pay, as a multiple of the rate."""
 
     @classmethod
     def for_table(
@@ -59,12 +62,14 @@ class Prices:
         bits_per_mistake = math.log2(2 / error * (effective_classes - 1) ** 1.5)
         bits_per_mistake += (effective_classes - 2) * BITS_PER_CLASS
         rate = MARKUP / bits_per_mistake * rows / (rows + SMALL_TABLE)
-        rate *= math.sqrt(1 + rows / effective_classes / LARGE_CLASS)
-        prices = cls.at_rate(candidates, scale * rate)
+        usual = math.sqrt(1 + rows / effective_classes / LARGE_CLASS)
+        prices = cls.at_rate(candidates, scale * rate * usual)
+        by_class = tuple(_steady(unit / usual) for unit in _units(examples, usual).tolist())
         # A small table cannot prove much, so it is asked for less.
         proof = prices.real_rows / (prices.real_rows + ENOUGH_FOR_EVIDENCE)
         proof = min(proof, 1 / (1 + (effective_classes - 2) / CLASSES_TO_HALVE_EVIDENCE))
-        return replace(prices, per_rule=scale * ROWS_PER_RULE, proof=_steady(min(scale, 1) * proof))
+        proof = _steady(min(scale, 1) * proof)
+        return replace(prices, per_rule=scale * ROWS_PER_RULE, proof=proof, by_class=by_class)
 
     @classmethod
     def at_rate(cls, candidates: Candidates, rate: float) -> "Prices":
@@ -108,6 +113,16 @@ class Prices:
 
     def evidence_needed(self, conditions: Sequence[Condition]) -> float:
         return self.proof * self.bits_of(conditions)
+
+
+def _units(examples: Examples, usual: float) -> Floats:
+    """For each class, how many rows count as one: fewer if it is rare, more if it is sampled."""
+    weights = examples.class_weights()
+    units = np.clip(weights / RARE_CLASS, 1 if usual > 2 else usual, usual)
+    if (stands_for := examples.table.stands_for) is None:
+        return units
+    drawn = examples.by_class(np.asarray(examples.table.counts) / stands_for)
+    return np.maximum(units, weights / (drawn + TINY) * (examples.by_class(stands_for - 1) > 0))
 
 
 def evidence(p: Amount, n: Amount, all_p: Amount, all_n: Amount) -> Amount:

@@ -1,15 +1,17 @@
 """The learning options, and which algorithm they call for."""
 
 import math
+import re
 from dataclasses import dataclass, replace
 
-from rulecover.errors import InputError
+from rulecover.errors import InputError, quoted
 from rulecover.learning.measures import MEASURES
 from rulecover.options import Options, flag, option
 from rulecover.rules.rule import Rule
 
 CLASS_LISTS, ODDS = ("compact", "prism", "threshold"), ("risk", "scorecard")
 ALGORITHMS = ("auto", "prism", "threshold", "compact", *ODDS)
+SAMPLE_ROWS, SAMPLE_CELLS, FEWEST_SAMPLED = 100_000, 20_000_000, 20_000
 _ONE_OR_MORE = (1, math.inf)
 
 
@@ -76,6 +78,9 @@ class Settings(Cutoff):
         span=(0.01, 100),
         algorithms=("compact", *ODDS),
     )
+    sample: str | None = option(
+        str, "Search this many rows, or all. [default: 100,000 of a larger table]", "N|all"
+    )
     only_class: str | None = option(
         str, "Learn rules for this class alone.", "CLASS", algorithms=CLASS_LISTS
     )
@@ -130,7 +135,29 @@ class Settings(Cutoff):
             raise InputError("--search specific follows one path, so it cannot honour --beam")
         if self.max_rules is not None and self.max_rules < len(self.kept):
             raise InputError(f"--max-rules is below the {len(self.kept)} rules given to --keep")
+        if self.sample not in (None, "all"):
+            if (
+                not (digits := re.sub("[,_]", "", str(self.sample))).isdecimal()
+                or int(digits) < 100
+            ):
+                raise InputError(f"--sample takes 100 rows or more, or all, not {quoted(digits)}")
+            object.__setattr__(self, "sample", digits)
+            if self.is_exact:
+                raise InputError(f"{self.algorithms()[0]} is exact, so it cannot use --sample")
         self.algorithms()
+
+    @property
+    def is_exact(self) -> bool:
+        return self.algorithms()[0] in ("prism", "threshold")
+
+    def sample_size(self, rows: float, columns: int) -> int | None:
+        """None if all the rows are to be searched."""
+        if self.is_exact or self.sample == "all":
+            return None
+        if self.sample is not None:
+            return int(self.sample) if int(self.sample) < rows else None
+        size = max(FEWEST_SAMPLED, min(SAMPLE_ROWS, SAMPLE_CELLS // max(columns, 1)))
+        return size if rows > 2 * size else None
 
     @property
     def cutoff(self) -> Cutoff:
@@ -157,4 +184,5 @@ class Settings(Cutoff):
         unable = [
             n for n, o in self.declared().items() if algorithm not in (o.algorithms or [algorithm])
         ]
+        unable += ["sample"] * (algorithm in ("prism", "threshold"))
         return replace(self, algorithm=algorithm, **{n: getattr(Settings, n) for n in unable})

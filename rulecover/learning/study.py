@@ -6,13 +6,13 @@ from datetime import datetime
 from typing import Any
 
 from rulecover.errors import InputError, quoted
-from rulecover.learning.algorithms import learn_model
 from rulecover.learning.observer import Observer
 from rulecover.learning.odds.cutoff import notes_on_flags
 from rulecover.learning.preparing.fitting import fit_kept_rules
 from rulecover.learning.preparing.leaks import leak_notes
 from rulecover.learning.preparing.roles import choose_target, prepare
 from rulecover.learning.settings import ODDS, Roles, Settings
+from rulecover.learning.windowing import learn_from
 from rulecover.options import refuse_unknown
 from rulecover.reading.loading import load_table
 from rulecover.reading.locating import Data
@@ -63,7 +63,7 @@ class Study:
     def learn(self, observer: Observer, settings: Settings | None = None) -> RuleModel:
         """The model remembers all that it takes to learn it again."""
         settings = settings or self.settings
-        model = learn_model(self.examples, settings, observer)
+        model = learn_from(self.examples, settings, observer)
         remembered = self._reading.remembered() | self._roles.remembered() | settings.remembered()
         if settings.kept:  # The rules are in the model itself.
             remembered["keep"] = len(settings.kept)

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple, Self, TypeAlias
 
+import numpy as np
+
 from rulecover.arrays import Ints
 from rulecover.rules.conditions import Condition
 from rulecover.rules.rule import Rule, plain
@@ -99,6 +101,12 @@ class RuleModel(ABC):
     @abstractmethod
     def chance_of(self, label: str, fired: Fired) -> float:
         """The probability of one of two classes."""
+
+    def predicted(self, decisions: Decisions) -> Ints:
+        """Each row's class, as its place in `classes`."""
+        code_of = {label: code for code, label in enumerate(self.classes)}
+        codes = np.array([code_of[self.label(fired)] for fired in decisions.cases], np.intp)
+        return codes.take(decisions.case_of_row)
 
     def heading(self) -> dict[str, str]:
         """The lines above the rules that bear on what it predicts, by their first words."""

@@ -23,6 +23,8 @@ class Table:
     declared_target: str | None = None
     read_with: Mapping[str, Any] = field(default_factory=dict)
     """The reading options that were given."""
+    stands_for: Floats | None = None
+    """In a sample: each row's part in the whole table, which `counts` already includes."""
 
     @cached_property
     def by_name(self) -> dict[str, Column]:
@@ -55,4 +57,5 @@ class Table:
             columns=tuple(column.take(rows) for column in self.columns),
             size=len(range(self.size)[rows] if isinstance(rows, slice) else rows),
             counts=None if self.counts is None else self.counts[rows],
+            stands_for=None if self.stands_for is None else self.stands_for[rows],
         )

@@ -92,7 +92,7 @@ def test_every_change_of_one_condition_against_a_naive_count(rows, data):
         signed = zip(rows, stakes, counts, strict=True)
         return sum(sign * count for row, sign, count in signed if naive.covered([row], tests))
 
-    near = Place(candidates, np.array(stakes, np.int8)).around(own)
+    near = Place(candidates, np.array(stakes, np.int8), None).around(own)
     shorter = [own[:at] + own[at + 1 :] for at in range(len(own) + 1)]
     assert np.subtract(*near.covered(candidates.weights)).tolist() == [*map(gain, shorter)]
     tests = [*map(candidates.condition, range(candidates.size))]

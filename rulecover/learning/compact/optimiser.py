@@ -14,6 +14,7 @@ from rulecover.learning.compact.rearranging import factored, similar_pairs
 from rulecover.learning.compact.rule_edits import Revision, affirmed, regrouped, retuned
 from rulecover.learning.compact.working_list import Entry, WorkingList
 from rulecover.learning.counting.candidates import Candidates
+from rulecover.learning.cover import Cover
 from rulecover.learning.observer import Observer
 from rulecover.learning.search import Search, learn_one_rule
 from rulecover.rules.conditions import Conditions
@@ -55,18 +56,37 @@ class Optimiser:
             worth = 0.0
             for at, entry in sorted(zip(places, (first, second), strict=True), reverse=True):
                 draft.pop(at)
-                worth += draft.gains(entry)[at] - self.objective.price(entry.conditions)
+                worth += draft.gains(entry)[at] - self.objective.price_of(entry)
             place = self._place(draft, first.code, min(places))
             start = place.cover(both)
-            if self.objective.gain(start.p, 0) - self.objective.price(both[:1]) > worth:
-                new = draft.entry(
-                    self._polished(self._climbed(both, place).conditions, place), first.code
-                )
+            if self.objective.gain(start.p, 0) - place.objective.price(both[:1]) > worth:
+                conditions = self._polished(self._climbed(both, place).conditions, place)
+                new = draft.entry(conditions, first.code)
                 if self._put(draft, new, min(places), above=worth) is not None:
                     self._tell(f"Merge two rules into {draft.rule(new)}")
                     continue
+                if self._put_with_guard(draft, start, first.code, min(places), worth):
+                    continue
             for at, entry in sorted(zip(places, (first, second), strict=True)):
                 draft.insert(at, entry)
+
+    def reorder(self, draft: WorkingList) -> bool:
+        """A condition may only leave some rows to a later rule. Drop it, and move below that one."""
+        before = self.objective.score(draft)
+        for entry in list(draft.entries):
+            position = draft.entries.index(entry)
+            draft.pop(position)
+            worth = draft.gains(entry)[position] - self.objective.price_of(entry)
+            own = entry.conditions
+            shorter = [draft.entry(own[:at] + own[at + 1 :], entry.code) for at in range(len(own))]
+            best = max(shorter, key=lambda e: draft.gains(e).max() - self.objective.price_of(e))
+            if best.conditions and self._put(draft, best, position, above=worth) is not None:
+                self._tell(f"Shorten and move: {draft.rule(best)}")
+            elif worth > 0:
+                draft.insert(position, entry)
+            else:
+                self._tell(f"Delete {draft.rule(entry)}")
+        return self.objective.score(draft) > before + 1e-9
 
     def factor(self, draft: WorkingList) -> WorkingList:
         while len(self.classes) > 2 and (found := factored(draft, self.objective)):
@@ -83,9 +103,7 @@ class Optimiser:
         for position in range(len(draft.entries)):
             entry = draft.pop(position)
             place = self._place(draft, entry.code, position)
-            conditions = retuned(
-                affirmed(place.cover(entry.conditions)), place, self.objective, softness
-            )
+            conditions = retuned(affirmed(place.cover(entry.conditions)), place, softness)
             draft.insert(position, self._changed(draft, entry, conditions, "Settle"))
 
     def tidy(self, draft: WorkingList) -> None:
@@ -96,9 +114,9 @@ class Optimiser:
             for position in reversed(range(len(draft.entries))):
                 entry = draft.pop(position)
                 place = self._place(draft, entry.code, position)
-                conditions = Revision(entry.conditions, place, self.objective).shortened()
+                conditions = Revision(entry.conditions, place).shortened()
                 entry = self._changed(draft, entry, conditions, "Shorten")
-                if self._gains(draft, entry)[position] > self.objective.price(conditions):
+                if self._gains(draft, entry)[position] > self.objective.price_of(entry):
                     draft.insert(position, entry)
                 else:
                     self._tell(f"Delete {draft.rule(entry)}")
@@ -109,7 +127,7 @@ class Optimiser:
             worth = {}
             for position in range(len(draft.entries)):
                 entry = draft.pop(position)
-                worth[entry] = draft.gains(entry)[position] - self.objective.price(entry.conditions)
+                worth[entry] = draft.gains(entry)[position] - self.objective.price_of(entry)
                 draft.insert(position, entry)
             for entry in sorted(worth, key=worth.__getitem__)[: 1 + excess // 6]:
                 self._tell(f"Delete, to meet --max-rules, {draft.rule(entry)}")
@@ -123,7 +141,7 @@ class Optimiser:
         position = draft.entries.index(entry)
         draft.pop(position)
         place = self._place(draft, entry.code, position)
-        revision = Revision(entry.conditions, place, self.objective)
+        revision = Revision(entry.conditions, place)
         own, profit = revision.shortened(), revision.profit
         climbed = revision.climbed(self.search.max_conditions)
         best = climbed if revision.profit > profit else own
@@ -135,26 +153,43 @@ class Optimiser:
                 return
         self._tell(f"Delete {draft.rule(new)}")
 
-    def _add(self, draft: WorkingList, code: int, position: int) -> bool:
+    def _add(self, draft: WorkingList, code: int, position: int, *, quietly: bool = False) -> bool:
         place = self._place(draft, code, position)
-        rule = learn_one_rule(place.cover(), Profit(self.objective), self.search, _UNSEEN)
+        rule = learn_one_rule(place.cover(), Profit(place.objective), self.search, _UNSEEN)
         if not rule.conditions or (found := self._climbed(rule.conditions, place)).profit <= 0:
             return False
         entry = draft.entry(self._polished(found.conditions, place), code)
-        if (placed := self._put(draft, entry, position)) is not None:
+        if (placed := self._put(draft, entry, position)) is not None and not quietly:
             self._tell(f"Insert at place {placed + 1}: {draft.rule(entry)}")
         return placed is not None
+
+    def _put_with_guard(
+        self, draft: WorkingList, rule: Cover, code: int, position: int, above: float
+    ) -> bool:
+        """Insert a broad rule, if a new one above it can save the rows that it would break."""
+        victim = int(draft.examples.class_weights(rule.negatives.rows()).argmax())
+        if not (rule.n and victim in self.classes):
+            return False
+        before, broad = self.objective.score(draft), draft.entry(rule.conditions, code)
+        old = set(draft.entries)
+        draft.insert(position, broad)
+        if self._add(draft, victim, position, quietly=True) and self.objective.score(draft) > before + max(above, 0):
+            (guard,) = set(draft.entries) - old - {broad}
+            self._tell(f"Merge two rules into {draft.rule(broad)}\n    below {draft.rule(guard)}")
+            return True
+        for entry in [entry for entry in draft.entries if entry not in old]:
+            draft.pop(draft.entries.index(entry))
+        return False
 
     def _put(self, draft: WorkingList, entry: Entry, position: int, above: float = 0) -> int | None:
         """Insert a rule where it gains most, if it is worth having there."""
         gains = self._gains(draft, entry)
         if gains.max() > gains[position]:
             position = int(gains.argmax())
-        if gains[position] <= self.objective.price(entry.conditions) + max(above, 0):
+        if gains[position] <= self.objective.price_of(entry) + max(above, 0):
             return None
-        if draft.evidence(entry, position) < self.objective.prices.evidence_needed(
-            entry.conditions
-        ):
+        needed = self.objective.prices.evidence_needed(entry.conditions)
+        if draft.evidence(entry, position) < needed:
             return None
         draft.insert(position, entry)
         return position
@@ -166,15 +201,15 @@ class Optimiser:
         return gains
 
     def _place(self, draft: WorkingList, code: int, position: int) -> Place:
-        return Place(self.candidates, draft.stakes(code, position))
+        return Place(self.candidates, draft.stakes(code, position), self.objective.by_class[code])
 
     def _climbed(self, conditions: Conditions, place: Place) -> Revision:
-        revision = Revision(conditions, place, self.objective)
+        revision = Revision(conditions, place)
         revision.climbed(self.search.max_conditions)
         return revision
 
     def _polished(self, conditions: Conditions, place: Place) -> Conditions:
-        return retuned(regrouped(conditions, place, self.objective), place, self.objective)
+        return retuned(regrouped(conditions, place), place)
 
     def _changed(
         self, draft: WorkingList, entry: Entry, conditions: Conditions, verb: str

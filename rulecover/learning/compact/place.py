@@ -1,6 +1,7 @@
 """One class at one place in a list, and the rows that a rule there would fix or break."""
 
 from rulecover.arrays import Array
+from rulecover.learning.compact.objective import PricedAccuracy
 from rulecover.learning.counting.candidates import Candidates
 from rulecover.learning.counting.leave_one_out import LeaveOneOut
 from rulecover.learning.cover import Cover
@@ -8,8 +9,8 @@ from rulecover.rules.conditions import Conditions
 
 
 class Place:
-    def __init__(self, candidates: Candidates, stakes: Array) -> None:
-        self.candidates, self._stakes = candidates, stakes
+    def __init__(self, candidates: Candidates, stakes: Array, objective: PricedAccuracy) -> None:
+        self.candidates, self.objective, self._stakes = candidates, objective, stakes
 
     def cover(self, conditions: Conditions = ()) -> Cover:
         """Its positives are the rows that the rule fixes, and its negatives those it breaks."""

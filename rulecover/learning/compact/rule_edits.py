@@ -3,7 +3,6 @@
 import numpy as np
 
 from rulecover.arrays import Floats
-from rulecover.learning.compact.objective import PricedAccuracy
 from rulecover.learning.compact.place import Place
 from rulecover.learning.counting.label_sets import FEWEST_LABELS
 from rulecover.learning.cover import Cover
@@ -14,8 +13,8 @@ from rulecover.rules.conditions import Among, Bound, Condition, Conditions
 class Revision:
     """A rule whose conditions are dropped, replaced and added, one at a time."""
 
-    def __init__(self, conditions: Conditions, place: Place, objective: PricedAccuracy) -> None:
-        self._candidates, self._objective = place.candidates, objective
+    def __init__(self, conditions: Conditions, place: Place) -> None:
+        self._candidates, self._objective = place.candidates, place.objective
         self._near = place.around(conditions)
         self._become(conditions)
 
@@ -81,9 +80,9 @@ def affirmed(rule: Cover) -> Conditions:
     return tuple(dict.fromkeys(conditions))
 
 
-def regrouped(conditions: Conditions, place: Place, objective: PricedAccuracy) -> Conditions:
+def regrouped(conditions: Conditions, place: Place) -> Conditions:
     """Choose each nominal feature's labels afresh, given the rule's other conditions."""
-    prices, candidates = objective.prices, place.candidates
+    objective, prices, candidates = place.objective, place.objective.prices, place.candidates
     for feature in dict.fromkeys(c.feature for c in conditions if isinstance(c, Among)):
         if prices.labels.get(feature, 0) < FEWEST_LABELS:
             continue
@@ -109,11 +108,9 @@ def regrouped(conditions: Conditions, place: Place, objective: PricedAccuracy) -
     return conditions
 
 
-def retuned(
-    conditions: Conditions, place: Place, objective: PricedAccuracy, softness: float = 0
-) -> Conditions:
+def retuned(conditions: Conditions, place: Place, softness: float = 0) -> Conditions:
     """Settle each threshold on raw values: at the best cut, or the central one if it is soft."""
-    gain = None
+    objective, gain = place.objective, None
     for at, condition in enumerate(conditions):
         # Where each value has a bin, the search has tried every cut.
         if isinstance(condition, Bound) and (softness or place.candidates.is_binned(condition)):
@@ -124,7 +121,11 @@ def retuned(
             best = cuts.best(gains)
             # A threshold may also serve to shut out gaps, which no cut among values can match.
             if best and best.score >= gain:
-                cut = (cuts.central(gains, softness) if softness else None) or best
+                cut = best
+                if softness and place.candidates.table.stands_for is not None:
+                    cut = cuts.roundest(gains) or best
+                elif softness:
+                    cut = cuts.central(gains, softness) or best
                 conditions = (*conditions[:at], cut.condition, *conditions[at + 1 :])
                 gain = cut.score
     return conditions

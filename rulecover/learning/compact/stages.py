@@ -86,7 +86,7 @@ def _start(order: list[int], optimiser: Optimiser, *, in_turn: bool) -> WorkingL
     m = M_IN_TURN if in_turn else M_AGAINST_ALL
     plan = Plan(
         order[:-1] if in_turn else order,
-        lambda code: Reliability(optimiser.objective, priors[code], m),
+        lambda code: Reliability(optimiser.objective.by_class[code], priors[code], m),
         optimiser.search,
         restores_rows=not in_turn,
     )
@@ -112,7 +112,10 @@ def _finish(draft: WorkingList, optimiser: Optimiser) -> WorkingList:
     optimiser.observer.remark(f"\nOptimise further: {optimiser.summary(draft)}")
     draft = optimiser.factor(draft)
     if is_short := len(draft.entries) < LONG_LIST:
+        optimiser.reorder(draft)
         optimiser.merge(draft)
+        while optimiser.reorder(draft):
+            optimiser.merge(draft)
     optimiser.improve(draft, places=(1, 0.5, 0) if is_short else (1, 0))
     return optimiser.factor(draft)
 
@@ -166,7 +169,7 @@ def _other_orders(
     """A class that takes many conditions to describe makes a good default, even if it is rare."""
     cost = dict.fromkeys(order, 0.0)
     for entry in draft.entries:
-        cost[entry.code] += objective.price(entry.conditions)
+        cost[entry.code] += objective.price_of(entry)
     cost[order[-1]] = -1
     *easy, harder, hardest = sorted(order, key=cost.__getitem__)
     return [

@@ -23,6 +23,7 @@ from rulecover.table.features import Feature, telling_parts
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.numbers import NumberFormat
 
+RARE_SHARE, RARE_EDGES, MOST_RARE = 0.002, 9, 4
 MASK_BYTES = 200 << 20
 
 
@@ -77,7 +78,9 @@ class Candidates:
         self._extra: dict[Condition, int] = {}
         self._slot_bounds = [1]  # Slot 0 stays empty, for tests that leave no slot out.
         families: list[_Family] = []
-        most_slots = 1 + sum(2 + (len(c.labels) or language.bins) for c in self.columns)
+        self._rare = _rare_classes(examples) if language.natural else []
+        most_bins = language.bins + 2 * RARE_EDGES * len(self._rare)
+        most_slots = 1 + sum(2 + (len(c.labels) or most_bins) for c in self.columns)
         slots = np.empty((len(self.columns), table.size), np.min_scalar_type(most_slots))
         for index in range(len(self.columns)):
             slots[index] = self._encode(index, language, families)
@@ -147,7 +150,11 @@ class Candidates:
             weights = np.ones(len(order)) if self.weights is None else self.weights[order]
             running = weights.cumsum()
             chosen = np.searchsorted(running[ends], np.arange(1, most) * (running[-1] / most))
-            ends = ends[np.unique_counts(np.minimum(chosen, len(ends) - 1)).values]
+            for code in self._rare:
+                own = np.flatnonzero(self.examples.truth[order] == code)
+                marks = own[np.linspace(0, len(own) - 1, RARE_EDGES * bool(len(own))).astype(int)]
+                chosen = np.concatenate([chosen, *(ends.searchsorted(marks) - [[0], [1]])])
+            ends = ends[np.unique_counts(chosen.clip(0, len(ends) - 1)).values]
             ends.sort()
         self._edges[index] = ordered[ends], ordered[ends + 1]
         codes = np.zeros(len(cells), np.int32)
@@ -242,3 +249,10 @@ class Candidates:
         below, above = self._edges[family.column]
         threshold = threshold_between(column.kind, float(below[at]), float(above[at]))
         return Bound(feature, side, threshold)
+
+
+def _rare_classes(examples: Examples) -> list[int]:
+    """Such a class may lie within one bin, so some of its own rows mark edges too."""
+    weights, rows = examples.class_weights(), np.bincount(examples.truth, None, len(examples.classes))
+    rare = np.flatnonzero((weights < RARE_SHARE * weights.sum()) & (rows >= 5))
+    return rare.tolist() if len(rare) <= MOST_RARE else []

@@ -10,10 +10,12 @@ import numpy as np
 
 from rulecover.arrays import Array, Floats, Ints
 from rulecover.rules.conditions import Bound
+from rulecover.table.column import as_cell
 from rulecover.table.formats.dates import to_moment
 from rulecover.table.formats.quantities import Quantity
 from rulecover.table.table import Table
 
+SAMPLE_ROWS = 4
 _CLOCK_STEPS = (86400, 3600, 1800, 900, 300, 60, 1, 1e-3, 1e-6)
 
 
@@ -70,6 +72,7 @@ class Cuts:
         self._values = values[known]
         below = counts[:, known].cumsum(axis=1, dtype=float)
         self.p, self.n = below[:, :-1] if like.is_upper else below[:, -1:] - below[:, :-1]
+        self._lightest = 1 if weights is None else weights[rows].min(initial=np.inf)
         self._all_p = below[0, -1:].sum()
 
     def best(self, scores: Floats) -> Cut | None:
@@ -88,6 +91,18 @@ class Cuts:
             return self.best(gains)
         weights = np.rint(1e6 * np.exp((gains - gains.max()) / softness)).cumsum()
         return self._cut(int(np.searchsorted(weights, weights[-1] / 2)), gains)
+
+    def roundest(self, gains: Floats) -> Cut | None:
+        """Of the cuts that a few rows of a sample could make the best."""
+        if not len(gains):
+            return None
+        near = np.flatnonzero(gains >= gains.max() - SAMPLE_ROWS * self._lightest)
+        low, high = self._values[[near[0], near[-1] + 1]].astype(float).tolist()
+        value = threshold_between(self._kind, low, high)
+        at = int(self._values.searchsorted(as_cell(value), "right")) - 1
+        if gains[at] < gains.max() - 2 * SAMPLE_ROWS * self._lightest:
+            return None
+        return Cut(float(gains[at]), float(self.p[at]), replace(self._like, value=value))
 
     def _cut(self, at: int, scores: Floats) -> Cut:
         low, high = self._values[at : at + 2].astype(float).tolist()

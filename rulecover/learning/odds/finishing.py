@@ -72,27 +72,32 @@ def with_rates(rules: Rules, fixed: int, examples: Examples, settings: Settings)
     while True:
         owner = first_match([Rule(rule, label) for rule in kept], examples.table)
         sums = np.bincount(2 * owner + examples.truth, examples.weights, 2 * len(kept) + 2)
-        # As if one more row were covered, at the overall rate, so that no rule claims certainty.
-        prior = (sums[::2].sum() + 0.5) / (sums.sum() + 1)
-        p, n = sums[::2] + prior, sums[1::2] + 1 - prior
+        p, n = _smoothed(sums[::2], sums[1::2])
         rates, covered = p / (p + n), np.bincount(owner, examples.table.counts, len(kept) + 1)
         places = range(fixed, len(kept))
         weak = [at for at in places if covered[at] < (settings.min_coverage or 1e-9)]
+        weak += [at for at in places if not sums[2 * at]]
         weak += [at for at in places if at == len(kept) - 1 and rates[at] <= rates[-1]]
         if not weak:
             break
         del kept[weak[-1]]
+    chances = zip([*kept, ()], falling_rates(sums[::2], sums[1::2], fixed), strict=True)
+    return [Rule(rule, label, probability=chance) for rule, chance in chances]
+
+
+def falling_rates(p: Floats, n: Floats, fixed: int) -> list[float]:
+    """With as few digits as tell them apart. The first `fixed` need not fall."""
+    p, n = _smoothed(p, n)
     pools = falling(p[fixed:].tolist(), n[fixed:].tolist())
-    chances = [*rates[:fixed], *(a / (a + b) for a, b, members in pools for _ in range(members))]
-    rounded = next(
-        r
-        for digits in (2, 3, 6)
-        if len(set(r := [_rounded(c, digits) for c in chances])) == len(set(chances)) or digits == 6
-    )
-    return [
-        Rule(rule, label, probability=chance)
-        for rule, chance in zip([*kept, ()], rounded, strict=True)
-    ]
+    chances = [*(p / (p + n))[:fixed], *(a / (a + b) for a, b, size in pools for _ in range(size))]
+    roundings = [[_rounded(chance, digits) for chance in chances] for digits in (2, 3, 6)]
+    return next((r for r in roundings if len(set(r)) == len(set(chances))), roundings[-1])
+
+
+def _smoothed(p: Floats, n: Floats) -> tuple[Floats, Floats]:
+    """As if one more row were covered, at the overall rate, so that no rule claims certainty."""
+    prior = (p.sum() + 0.5) / (p.sum() + n.sum() + 1)
+    return p + prior, n + 1 - prior
 
 
 def _rounded(chance: float, digits: int) -> float:
