@@ -1,5 +1,6 @@
 """The one error that bad input raises, and the words that errors and notes share."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
@@ -7,9 +8,33 @@ from itertools import islice
 class InputError(ValueError):
     """Bad data, a bad model or a bad option. The message names the place, cause and fix."""
 
+    def __init__(self, message: str) -> None:
+        super().__init__(without_passwords(message))
+
+
+class TooLarge(InputError):
+    """A table that is not to be held in memory."""
+
+
+class Doubt(Exception):
+    """SQL might misread a column, so the rows must be fetched. The message is a note."""
+
+    def __init__(self, name: str, why: str = "has cells that SQL might misread") -> None:
+        self.problem = f"column {quoted(name)} {why}"
+        super().__init__(f"{self.problem}, so its rows were fetched and counted here")
+
+
+def without_passwords(text: str) -> str:
+    """A database's URL may turn up wherever a file's name can."""
+    if ":/" not in text:
+        return text
+    text = re.sub(r"(://?[^:/@\s]*:).*@", r"\1***@", text)
+    return re.sub(r"(?i)(password|token)=[^&;\s]+", r"\1=***", text)
+
 
 def quoted(text: str) -> str:
     """A user's text for a message: on one line, and short."""
+    text = without_passwords(text)
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 

@@ -1,5 +1,7 @@
 import os
 import warnings
+from contextlib import ExitStack
+from functools import cache
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -42,3 +44,12 @@ def small_blocks(monkeypatch):
         "cells.joining.WORTH_ARROW_CELLS": 0,
     }.items():
         monkeypatch.setattr(f"rulecover.reading.{name}", value)
+
+
+@pytest.fixture(scope="session")
+def server_of():
+    """Each engine starts when it is first asked for."""
+    from tests.engines import started
+
+    with ExitStack() as stack:
+        yield cache(lambda dialect: stack.enter_context(started(dialect)))

@@ -1,8 +1,9 @@
-"""Real SQL engines behind one interface. Each server is the test's own, on a socket in a folder."""
+"""Real SQL engines behind one interface. Each server is the test's own, on a local socket."""
 
 import csv
 import os
 import shutil
+import socket
 import sqlite3
 import subprocess
 import tempfile
@@ -167,7 +168,9 @@ def postgres(folder):
     try:
         with psycopg.connect(host=folder, user="test", dbname="postgres", autocommit=True) as link:
             Postgres.errors = psycopg.Error
-            yield Postgres(link, folder)
+            engine = Postgres(link, folder)
+            engine.url = f"postgresql://test@/postgres?host={folder}"
+            yield engine
     finally:
         pg_ctl("stop", "-m", "immediate")
 
@@ -178,14 +181,14 @@ def mariadb(folder):
 
     common = ["--no-defaults", f"--datadir={folder}/db", *["--user=root"] * (os.geteuid() == 0)]
     subprocess.run(["mariadb-install-db", *common], check=True, capture_output=True)
-    socket = Path(folder) / "socket"
+    address = Path(folder) / "socket"
     program = shutil.which("mariadbd") or "/usr/sbin/mariadbd"
-    private = [f"--socket={socket}", "--skip-networking", "--skip-grant-tables"]
+    private = [f"--socket={address}", "--skip-networking", "--skip-grant-tables"]
     with subprocess.Popen([program, *common, *private], stderr=subprocess.DEVNULL) as server:
         try:
-            while not socket.exists() and server.poll() is None:
+            while not address.exists() and server.poll() is None:
                 time.sleep(0.1)
-            with pymysql.connect(unix_socket=str(socket), autocommit=True) as link:
+            with pymysql.connect(unix_socket=str(address), autocommit=True) as link:
                 Mariadb.errors = pymysql.Error
                 engine = Mariadb(link, folder)
                 engine.run("CREATE DATABASE own CHARACTER SET utf8mb4")
@@ -201,15 +204,24 @@ def spark(folder):
     from pyspark.sql import SparkSession
 
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
     settings = {
         "spark.ui.enabled": "false",
         "spark.sql.session.timeZone": "UTC",
         "spark.sql.warehouse.dir": folder,
+        "spark.sql.shuffle.partitions": "2",
+        "spark.driver.memory": "4g",
+        "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+        "spark.connect.grpc.binding.port": str(port),
     }
-    with SparkSession.builder.master("local[1]").config(map=settings).getOrCreate() as session:
+    with SparkSession.builder.master("local[2]").config(map=settings).getOrCreate() as session:
         session.sparkContext.setLogLevel("OFF")
         Spark.errors = PySparkException
-        yield Spark(session, folder)
+        engine = Spark(session, folder)
+        engine.url = f"sc://127.0.0.1:{port}"
+        yield engine
 
 
 @contextmanager

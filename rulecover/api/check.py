@@ -3,14 +3,15 @@ from typing import Any
 
 from rulecover.api.model import ModelSource, content_of
 from rulecover.applying.application import Application, open_rows
+from rulecover.assessing.counting import tally_of
 from rulecover.assessing.diff import diff_rules
 from rulecover.assessing.gate.checks import run_checks
 from rulecover.assessing.gate.verdict import Check, Limits, Verdict, none_of
-from rulecover.assessing.tally import Tally
 from rulecover.errors import InputError
 from rulecover.learning.observer import Observer
-from rulecover.learning.study import Study, recalled
+from rulecover.learning.study import recalled
 from rulecover.options import refuse_unknown
+from rulecover.populations.studying import open_study
 from rulecover.reading.locating import Data, replayable
 from rulecover.reading.options import ReadOptions
 from rulecover.rules.model import RuleModel
@@ -25,7 +26,7 @@ def check(model: ModelSource, data: Data, *, relearn: bool = False, **options: A
     content = content_of(model)
     with replayable(data) if relearn else nullcontext(data) as table:
         with open_rows(table, reading, each_counts=False) as source:
-            tally = Tally(Application(content, source, forgiving=True)).run()
+            tally = tally_of(Application(content, source, forgiving=True))
         checks = list(run_checks(tally, limits))
         if relearn:
             checks.append(_relearn(content, table, reading, is_broken=not checks[0].passed))
@@ -36,7 +37,8 @@ def check(model: ModelSource, data: Data, *, relearn: bool = False, **options: A
 def _relearn(model: RuleModel, data: Data, reading: dict[str, Any], *, is_broken: bool) -> Check:
     options, kept = recalled(model)
     try:
-        changes = diff_rules(model, Study(data, kept, options | reading).learn(Observer()))
+        with open_study(data, kept, options | reading) as study:
+            changes = diff_rules(model, study.learn(Observer()))
     except InputError as error:
         if not is_broken:
             raise

@@ -6,6 +6,7 @@ from typing import Any
 from rulecover.api.model import ModelSource, content_of
 from rulecover.applying.application import Application, open_rows
 from rulecover.arrays import Ints
+from rulecover.assessing.counting import counted_parts, some_rows
 from rulecover.assessing.evaluation import Evaluation
 from rulecover.assessing.folds import assign_folds, folds_by_group, latest_rows
 from rulecover.assessing.tally import Tally
@@ -17,8 +18,9 @@ from rulecover.learning.odds.cutoff import with_cutoff
 from rulecover.learning.settings import ODDS, Cutoff, Roles, Settings
 from rulecover.learning.study import Study
 from rulecover.options import Options, option, refuse_unknown, refuse_unused
+from rulecover.populations.studying import open_study
 from rulecover.reading.columns.conforming import LabelReader
-from rulecover.reading.locating import Data, replayable
+from rulecover.reading.locating import Data, is_database, replayable
 from rulecover.reading.options import ReadOptions
 from rulecover.rules.model import RuleModel
 from rulecover.table.formats.labels import LabelFormat
@@ -67,9 +69,16 @@ def evaluate(
         )
 
     _refuse_clashes(method, options, has_test=test is not None)
-    study = Study(data, None if keep is None else content_of(keep), learning)
-    held_out = None if test is not None else _held_out(study, method)
-    with nullcontext() if test is None else replayable(test) as test_rows:
+    if test is not None and is_database(data) != is_database(test):
+        for_file = learning if is_database(test) else reading
+        for name in ("table", "query"):
+            for_file.pop(name, None)
+    with (
+        open_study(data, None if keep is None else content_of(keep), learning) as study,
+        nullcontext() if test is None else replayable(test) as test_rows,
+    ):
+        held_out = None if test is not None else _held_out(study, method)
+        sampled = study.examples.table.size if study.examples.table.stands_for is not None else None
 
         def run(settings: Settings) -> Evaluation:
             if held_out:
@@ -77,6 +86,7 @@ def evaluate(
                 groups = method.by and table[table.names.require(method.by)].as_nominal()
                 folds = Folds(study.examples, settings, fold_of_row, groups or None)
                 result = Evaluation.pooled(folds.trials(method.jobs, observer or Observer()), how)
+                result = result.from_sample(sampled) if sampled else result
             else:
                 assert test_rows is not None
                 result = _score(study.learn(Observer(), settings), test_rows, reading, method.by)
@@ -87,9 +97,8 @@ def evaluate(
 
         if method.compare:
             has_odds = len(study.examples.classes) == 2 or study.settings.positive is not None
-            rivals = {
-                n: run(study.settings.for_algorithm(n)) for n in (*LEARNERS, *ODDS * has_odds)
-            }
+            lists = ["compact"] if sampled else LEARNERS  # The others are exact or nothing.
+            rivals = {n: run(study.settings.for_algorithm(n)) for n in (*lists, *ODDS * has_odds)}
             return replace(rivals["compact"], compare=list(rivals.values()))
         full = run(settings := study.settings)
         if not method.tradeoff:
@@ -135,10 +144,16 @@ def _score(model: RuleModel, data: Data, reading: Mapping[str, Any], by: str | N
         groups = by and LabelReader(
             source, by, format if isinstance(format, LabelFormat) else LabelFormat()
         )
-        for batch in tally.application:
-            column = groups.read(batch.chunk) if groups else None
-            judge.add(batch.table, batch.decisions, tally.add(batch), column)
+        in_engine = False
+        for part in counted_parts([tally.application], [tally], groups or None):
+            judge.add(part.table, part.decisions[0], part.truths[0], part.groups)
+            in_engine = part.table is None
         tally.require_rows()
+        if in_engine:
+            some = Tally(some_rows(tally))
+            some.census.classes[:] = tally.census.classes
+            for batch in some.application:
+                judge.importance.add(batch.table, *some.add(batch)[:2])
     result = Evaluation.pooled([judge.verdict()], f"tested on {source.name}")
     notes = [note for note in tally.notes() if note != model.caveat()]
     balance = bool(model.settings.get("balance"))

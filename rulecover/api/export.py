@@ -6,7 +6,7 @@ from rulecover.assessing.samples import survey
 from rulecover.errors import InputError, quoted, suggestion
 from rulecover.exports.forms import EXPORTS
 from rulecover.options import is_given, refuse_unused
-from rulecover.reading.locating import Data
+from rulecover.reading.locating import Data, is_database
 
 
 class Exported(str):
@@ -26,6 +26,8 @@ def export(
     """The model as the text of an "sql" query, a "python" module, an "html" page or "markdown"."""
     if to not in EXPORTS:
         raise InputError(f"no export to {quoted(to)}; {suggestion(to, EXPORTS)}")
+    if to == "html" and is_database(data):
+        table, reading = None, reading | {"table": table}
     named = {"table": table, "dialect": dialect, "details": details, "data": data}
     extras: dict[str, Any] = {name: value for name, value in named.items() if is_given(value)}
     refuse_unused({k: v for k, v in extras.items() if k not in EXPORTS[to].takes}, f"--to {to}")

@@ -7,7 +7,7 @@ import numpy as np
 
 from rulecover.applying.application import Application, open_rows
 from rulecover.errors import InputError
-from rulecover.reading.locating import Data, Location
+from rulecover.reading.locating import Data, Location, is_database
 from rulecover.rules.forms.files import load_rules, save_rules
 from rulecover.rules.forms.text_writer import to_text
 from rulecover.rules.model import RuleModel
@@ -36,6 +36,15 @@ class Model:
         if "probability" not in self.content.outputs:
             raise InputError("a list of classes gives no probability; learn with algorithm='risk'")
         return self._answers("probability", data, reading)
+
+    def predict_into(self, data: Data, name: str, **reading: Any) -> tuple[str, ...]:
+        """Create a scored table in the same database, and return the notes."""
+        if not is_database(data):
+            raise InputError("--into needs a database; for a file, redirect the output")
+        from rulecover.applying.into import predict_into
+
+        with open_rows(data, reading, each_counts=True, writing=True) as source:
+            return tuple(predict_into(Application(self.content, source), name))
 
     def save(self, path: Location) -> None:
         """As text, or as JSON if the name ends in .json. A failure leaves an old file whole."""

@@ -1,5 +1,6 @@
 from typing import Any
 
+from rulecover.databases.connecting import connected
 from rulecover.options import refuse_unknown
 from rulecover.reading.loading import load_table
 from rulecover.reading.locating import Data
@@ -8,6 +9,7 @@ from rulecover.table.table import Table
 
 
 def read(data: Data, **reading: Any) -> Table:
-    """A table from a path, or from a pandas, polars or Arrow table."""
+    """A table from a path, a database, or a pandas, polars or Arrow table."""
     refuse_unknown(reading, ReadOptions)
-    return load_table(data, ReadOptions.among(reading))
+    with connected(data, options := ReadOptions.among(reading)) as rows:
+        return load_table(rows, options)

@@ -2,7 +2,7 @@ from typing import Any
 
 from rulecover.api.model import Model, ModelSource, content_of
 from rulecover.applying.application import Application, open_rows
-from rulecover.assessing.tally import Tally
+from rulecover.assessing.counting import tally_of
 from rulecover.errors import listed
 from rulecover.learning.odds.cutoff import notes_on_flags, with_cutoff
 from rulecover.learning.settings import Cutoff
@@ -18,7 +18,7 @@ def recount(model: ModelSource, data: Data, **options: Any) -> Model:
     content, cutoff = content_of(model), Cutoff.among(options)
     reading = ReadOptions.among(options).given()
     with open_rows(data, reading, each_counts=False) as source:
-        tally = Tally(Application(content, source), alone=True).run()
+        tally = tally_of(Application(content, source), alone=True)
     notes = [note for note in tally.notes() if note != content.caveat()]
     if tally.first_line_of:
         notes.append(f"added to the model's classes: {listed(list(tally.first_line_of))}")

@@ -13,7 +13,7 @@ from rulecover.reading.columns.conforming import QuantityReader, column_reader
 from rulecover.reading.source import Chunk, Source
 from rulecover.rules.model import RuleModel
 from rulecover.rules.question import answers
-from rulecover.table.column import MISSING
+from rulecover.table.column import MISSING, Column
 from rulecover.table.formats.dates import DateFormat
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.numbers import NumberFormat
@@ -39,32 +39,34 @@ class Answers:
         self.unlabelled = 0
         self._model, self._source = model, source
         name = model.answer_column
-        self._target = column_reader(source, name, model.formats[name])
+        self.target = column_reader(source, name, model.formats[name])
         self._code = cache(self._code_of)
-        self._amounts = {}
+        self.amounts: dict[str, QuantityReader] = {}
         for role in ("count", "weight"):
             if not isinstance(column := model.settings.get(role), str):
                 continue
             if source.names.find(column):
-                self._amounts[role] = QuantityReader(source, column, _amount_format(model, column))
+                self.amounts[role] = QuantityReader(source, column, _amount_format(model, column))
             else:
                 source.notes.append(f"no {role} column {quoted(column)}, so all rows are alike")
 
     def read(self, chunk: Chunk) -> Truth:
-        column = self._target.read(chunk)
+        column = self.target.read(chunk)
         if question := self._model.question:
             column = answers(question, Table("", (column,), len(column.cells)))
-        codes = [*map(self._code, column.labels), MISSING]
-        classes = np.array(codes).take(column.cells)
+        classes = self.classes_of(column)
         self.unlabelled += int(np.count_nonzero(classes == MISSING))
         amounts = {
             role: row_amounts(reader.read(chunk), role, self._source.name)
-            for role, reader in self._amounts.items()
+            for role, reader in self.amounts.items()
         }
         counts = chunk.counts
         if "count" in amounts:
             counts = amounts["count"] * (1 if counts is None else counts)
         return Truth(classes, counts, amounts.get("weight"))
+
+    def classes_of(self, column: Column) -> Ints:
+        return np.array([*map(self._code, column.labels), MISSING]).take(column.cells)
 
     def _code_of(self, label: str) -> int:
         if (meant := self._by_value(label)) is None:
@@ -81,7 +83,7 @@ class Answers:
         """Classes that were read as quantities may be spelled in any way that those may."""
         target = self._model.formats[self._model.target]
         assert isinstance(target, LabelFormat)
-        gaps, lenient = self._target.format.gaps, self._model.settings.get("unreadable") == "gap"
+        gaps, lenient = self.target.format.gaps, self._model.settings.get("unreadable") == "gap"
         for kind in () if label in target.code_of else (NumberFormat, TimeFormat, DateFormat):
             for spelling in kind.spellings:
                 format = kind(spelling, gaps, lenient)

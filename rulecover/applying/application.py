@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rulecover.arrays import Mask
+from rulecover.databases.connecting import connected
 from rulecover.errors import InputError, counted, listed, quoted, suggestion
 from rulecover.options import refuse_unknown
 from rulecover.reading.columns.conforming import (
@@ -38,11 +39,13 @@ class Batch:
 
 
 @contextmanager
-def open_rows(data: Data, options: Mapping[str, Any], *, each_counts: bool) -> Iterator[Source]:
+def open_rows(
+    data: Data, options: Mapping[str, Any], *, each_counts: bool, writing: bool = False
+) -> Iterator[Source]:
     """If `each_counts`, every row gets an answer, so even a blank one is kept."""
     refuse_unknown(options, ReadOptions)
     reading = replace(ReadOptions.among(options), keep_blank_rows=each_counts)
-    with open_source(data, reading) as source:
+    with connected(data, reading, writing=writing) as rows, open_source(rows, reading) as source:
         yield source
 
 
@@ -62,7 +65,7 @@ class Application:
                     raise
                 self._gone.append(str(error))
         self.label_readers = [r for r in self.readers.values() if isinstance(r, LabelReader)]
-        self._judges = [reader for reader in self.label_readers if reader.format.complete]
+        self.judges = [reader for reader in self.label_readers if reader.format.complete]
 
     def __iter__(self) -> Iterator[Batch]:
         return map(self.apply, self.source.chunks)
@@ -76,11 +79,28 @@ class Application:
         refuse_mixed_marks(self.source, list(readers.values()))
         table = Table(self.source.name, columns, size)
         unseen = np.zeros(size, bool)
-        for reader in self._judges:
+        for reader in self.judges:
             unseen |= reader.is_new(table[reader.name])
         self.rows += size
         self.unseen_rows += int(np.count_nonzero(unseen))
         return Batch(chunk, table, self.model.decide(table), unseen)
+
+    def added_names(self) -> list[str]:
+        """The input may have the model's outputs already, as another model's result does."""
+        names, copy = list(self.model.outputs), 1
+        taken = (
+            {name.lower() for name in self.source.position}
+            if self.source.origin
+            else self.source.position
+        )
+        while any(name in taken for name in names):
+            copy += 1
+            names = [f"{stem}_{copy}" for stem in self.model.outputs]
+        if copy > 1:
+            self.source.notes.append(
+                f"the input has such columns already, so added {', '.join(names)}"
+            )
+        return names
 
     def broken(self) -> list[str]:
         """What was forgiven."""
@@ -91,7 +111,7 @@ class Application:
         """A phrase for each column that holds values not seen in training."""
         return [
             f"column {quoted(r.name)} has {listed(list(dict(r.new_values.most_common())), 5)}"
-            for r in self._judges
+            for r in self.judges
             if r.new_values and column in (None, r.name)
         ]
 

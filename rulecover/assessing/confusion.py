@@ -4,8 +4,12 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from rulecover.arrays import Floats
 from rulecover.rules.census import Census
+from rulecover.rules.model import RuleModel
+from rulecover.rules.odds import OddsModel
 from rulecover.rules.rule import plain
 
 
@@ -27,6 +31,24 @@ class Confusion:
     def of(cls, census: Census) -> "Confusion":
         return cls(tuple(census.classes), census.confusion())
 
+    @classmethod
+    def of_counts(cls, model: RuleModel) -> "Confusion | None":
+        """From a model's own counts, if they tell it."""
+        if not (model.is_counted and model.reference):
+            return None
+        code_of = {label: code for code, label in enumerate(model.classes)}
+        matrix = np.zeros((len(code_of), len(code_of)))
+        if isinstance(model, OddsModel):
+            for label, (right, rows) in model.reference.recalls.items():
+                matrix[code_of[label]] = rows - right
+                matrix[code_of[label], code_of[label]] = right
+        for rule in () if isinstance(model, OddsModel) else model.with_default:
+            assert rule.counts
+            for label, rows in [(rule.label, rule.counts.correct), *rule.counts.wrong]:
+                matrix[code_of.get(label, 0), code_of[rule.label]] += rows * (label in code_of)
+        is_whole = math.isclose(matrix.sum(), model.reference.rows, rel_tol=1e-4)
+        return cls(model.classes, matrix) if is_whole else None
+
     def __add__(self, other: "Confusion") -> "Confusion":
         return Confusion(self.classes, self.matrix + other.matrix)
 
@@ -40,8 +62,11 @@ class Confusion:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's 95% interval for the accuracy."""
-        spread, share = 1.96**2 / self.rows, self.accuracy
+        return self.interval_among(self.rows)
+
+    def interval_among(self, rows: float) -> tuple[float, float]:
+        """Wilson's 95% interval for the accuracy, if it was measured on so many rows."""
+        spread, share = 1.96**2 / rows, self.accuracy
         half = math.sqrt(spread * share * (1 - share) + spread**2 / 4)
         low, high = ((share + spread / 2 + side * half) / (1 + spread) for side in (-1, 1))
         return max(0.0, min(low, share)), min(1.0, max(high, share))

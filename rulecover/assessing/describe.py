@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rulecover.arrays import Floats
 from rulecover.errors import InputError
 from rulecover.learning.examples import Examples
 from rulecover.learning.preparing.leaks import leak_notes
@@ -19,7 +20,8 @@ from rulecover.table.table import Table
 @dataclass(frozen=True)
 class ColumnSummary:
     column: Column
-    missing: float
+    missing: float | None
+    """None if the column was not counted."""
     identifier: bool
     values: dict[str, float]
     span: tuple[float, float] | None
@@ -32,13 +34,11 @@ class Description:
     target: str
     classes: dict[str, float]
     """Empty if the target does not hold classes."""
-    contradictory_rows: float
-    """Rows whose features equal those of a row of another class."""
+    contradictory_rows: float | None
+    """Rows whose features equal those of a row of another class; None if it is not held whole."""
     notes: list[str]
-
-    @property
-    def rows(self) -> int:
-        return self.table.size
+    rows: int
+    weight: float
 
 
 def describe_table(table: Table, roles: Roles) -> Description:
@@ -56,17 +56,22 @@ def describe_table(table: Table, roles: Roles) -> Description:
         )
         notes += leak_notes(examples, examples.features)
         contradictory = _contradictory_rows(examples)
-    columns = [_summary(column, table, column.name == target) for column in table.columns]
-    return Description(table, columns, target, classes, plain(contradictory), notes)
+    columns = [
+        summary(c, table.counts, c.name != target and is_identifier(c, table.size))
+        for c in table.columns
+    ]
+    weight = table.size if table.counts is None else plain(table.counts.sum())
+    return Description(
+        table, columns, target, classes, plain(contradictory), notes, table.size, weight
+    )
 
 
-def _summary(column: Column, table: Table, is_target: bool) -> ColumnSummary:
+def summary(column: Column, counts: Floats | None, identifier: bool) -> ColumnSummary:
     gaps = column.gaps()
-    missing = plain(gaps.sum() if table.counts is None else table.counts[gaps].sum())
-    identifier = not is_target and is_identifier(column, table.size)
+    missing = plain(gaps.sum() if counts is None else counts[gaps].sum())
     if column.kind == "nominal":
-        counts = map(plain, column.label_counts(table.counts).tolist())
-        values = dict(zip(column.labels, counts, strict=True))
+        rows = map(plain, column.label_counts(counts).tolist())
+        values = dict(zip(column.labels, rows, strict=True))
         return ColumnSummary(column, missing, identifier, values, None)
     finite = column.cells[np.isfinite(column.cells)]
     span = (float(finite.min()), float(finite.max())) if len(finite) else None

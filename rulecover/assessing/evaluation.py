@@ -1,7 +1,7 @@
 """How well a model, or a way of learning one, does on rows that it has not seen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -84,6 +84,8 @@ class Evaluation(Figures):
     notes: list[str] = field(default_factory=list)
     compare: Sequence["Evaluation"] = ()
     tradeoff: Sequence["Evaluation"] = ()
+    sample_rows: int | None = None
+    """If the folds were of a sample, whose rows stand for all."""
 
     @classmethod
     def pooled(cls, trials: Sequence[Trial], method: str) -> "Evaluation":
@@ -106,6 +108,14 @@ class Evaluation(Figures):
             conditions,
             terms,
         )
+
+    def from_sample(self, rows: int) -> "Evaluation":
+        method = f"{self.method}, estimated from a sample of {rows:,}"
+        return replace(self, method=method, sample_rows=rows)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return self.confusion.interval_among(self.sample_rows or self.confusion.rows)
 
     @property
     def headline(self) -> Headline:

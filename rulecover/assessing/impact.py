@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulecover.applying.application import Application
+from rulecover.assessing.counting import counted_parts
 from rulecover.assessing.tally import Tally
 from rulecover.errors import InputError
 from rulecover.reading.source import Source
@@ -46,17 +47,15 @@ def diff_predictions(old: RuleModel, new: RuleModel, source: Source) -> Impact:
         Tally(side) if source.names.find(side.model.answer_column) else None for side in sides
     ]
     pairs: Counter[tuple[Fired, Fired]] = Counter()
-    for chunk in source.chunks:
-        batches = [side.apply(chunk) for side in sides]
-        before, after = (batch.decisions for batch in batches)
+    for part in counted_parts(sides, list(filter(None, tallies))):
+        before, after = part.decisions
         width = len(after.cases)
-        keys = before.case_of_row.astype(np.int64) * width + after.case_of_row
-        for key, rows in zip(*(found.tolist() for found in np.unique_counts(keys)), strict=True):
-            pairs[before.cases[key // width], after.cases[key % width]] += rows
-        for tally, batch in zip(tallies, batches, strict=True):
-            if tally:
-                tally.add(batch)
-    if not pairs:
+        keys, which = np.unique(
+            before.case_of_row.astype(np.int64) * width + after.case_of_row, return_inverse=True
+        )
+        for key, rows in zip(keys.tolist(), np.bincount(which, part.sizes).tolist(), strict=True):
+            pairs[before.cases[key // width], after.cases[key % width]] += int(rows)
+    if not pairs.total():
         raise InputError(f"{source.name}: no data rows below the header")
     routes = []
     for (was, now), rows in sorted(pairs.items(), key=lambda item: (-item[1], item[0])):

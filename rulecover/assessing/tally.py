@@ -7,12 +7,12 @@ import numpy as np
 
 from rulecover.applying.answers import Answers, Truth
 from rulecover.applying.application import Application, Batch
-from rulecover.arrays import Floats, Ints
+from rulecover.arrays import Floats, Ints, Mask
 from rulecover.assessing.confusion import Confusion
 from rulecover.errors import InputError, counted, quoted
 from rulecover.rules.census import Census
 from rulecover.rules.model import Decisions, RuleModel
-from rulecover.table.column import MISSING
+from rulecover.table.column import MISSING, Column
 
 EXAMPLES_PER_RULE = 3
 
@@ -21,7 +21,7 @@ class Tally:
     """If `alone`, it also counts what each rule covers without those above it, which is slower."""
 
     def __init__(self, application: Application, *, alone: bool = False) -> None:
-        self.application, self.model, self._alone = application, application.model, alone
+        self.application, self.model, self.alone = application, application.model, alone
         self.census = Census(self.model)
         self.answers = Answers(self.model, application.source, self.census.classes)
         self.fired = np.zeros(len(self.model.with_default))
@@ -29,35 +29,48 @@ class Tally:
         self.rows = self.unseen = 0.0
         self.wrong_lines: list[list[int]] = [[] for _ in self.fired]
         self.first_line_of: dict[str, int] = {}
-        """Where each class that the model does not know first appears."""
-
-    def run(self) -> "Tally":
-        for batch in self.application:
-            self.add(batch)
-        self.require_rows()
-        return self
+        """Where each class that the model does not know first appears; 0 in a database."""
 
     def add(self, batch: Batch) -> Truth:
         """It returns the rows' answers, in which one with no class has a count of 0."""
-        truth, counts, importance = self.answers.read(batch.chunk)
-        self._add_everyone(batch, counts)
-        if not (labelled := truth != MISSING).all():
-            truth, counts = truth * labelled, labelled * (1.0 if counts is None else counts)
-        table = replace(batch.table, counts=counts)
-        if self._alone:
-            self.census.count(table, truth)
+        truth = self._add_everyone(batch.decisions, self.answers.read(batch.chunk), batch.unseen)
+        table = replace(batch.table, counts=truth.counts)
+        if self.alone:
+            self.census.count(table, truth.classes)
         else:
-            self.census.add(table, truth, batch.decisions)
-        self._note_lines(batch, truth, counts)
-        return Truth(truth, counts, importance)
+            self.census.add(table, truth.classes, batch.decisions)
+        self._note_lines(batch, truth.classes, truth.counts)
+        return truth
 
-    def _add_everyone(self, batch: Batch, counts: Floats | None) -> None:
-        cases, case_of_row = batch.decisions
+    def add_groups(
+        self,
+        decisions: Decisions,
+        truth: Truth,
+        unseen: Mask,
+        matches: Mask,
+        columns: list[tuple[Column, Floats]],
+    ) -> Truth:
+        """The same for all of a table at once, as an engine has counted it."""
+        classes, counts, _ = truth = self._add_everyone(decisions, truth, unseen)
+        assert counts is not None
+        self.census.add_cases(classes, decisions, counts)
+        if self.alone:
+            self.census.add_alone(matches, classes, counts)
+        for column in columns:
+            self.census.add_column(*column)
+        self.first_line_of = dict.fromkeys(self.census.classes[len(self.model.classes) :], 0)
+        return truth
+
+    def _add_everyone(self, decisions: Decisions, truth: Truth, unseen: Mask) -> Truth:
+        (cases, case_of_row), (classes, counts, importance) = decisions, truth
         by_case = np.bincount(case_of_row, counts, len(cases))
         for case in np.flatnonzero(by_case).tolist():
             self.fired[list(cases[case])] += by_case[case]
         self.rows += float(by_case.sum())
-        self.unseen += float((batch.unseen if counts is None else counts[batch.unseen]).sum())
+        self.unseen += float((unseen if counts is None else counts[unseen]).sum())
+        if (labelled := classes != MISSING).all():
+            return truth
+        return Truth(classes * labelled, labelled * (1.0 if counts is None else counts), importance)
 
     def _note_lines(self, batch: Batch, truth: Ints, counts: Floats | None) -> None:
         lines, classes = batch.chunk.lines, self.census.classes
@@ -88,10 +101,11 @@ class Tally:
             raise InputError(f"{name}: no row has a {quoted(self.model.target)} to compare with")
 
     def notes(self) -> list[str]:
-        skipped = (
-            f"skipped {counted(self.answers.unlabelled, 'row')} with no {quoted(self.model.target)}"
-        )
-        return [*self.application.notes(), *[skipped] * bool(self.answers.unlabelled)]
+        return [*self.application.notes(), *self.skipped()]
+
+    def skipped(self) -> list[str]:
+        rows = self.answers.unlabelled
+        return [f"skipped {counted(rows, 'row')} with no {quoted(self.model.target)}"] * bool(rows)
 
 
 def first_rows_per_rule(decisions: Decisions, rows: Ints) -> list[tuple[int, int]]:

@@ -51,11 +51,14 @@ class Judge:
         self._positive = model.positive if isinstance(model, OddsModel) else positive
         self._weighted = self._new_census()
         self._groups: dict[str, Census] = {}
-        self._importance = Importance(census)
+        self.importance = Importance(census)
 
-    def add(self, table: Table, decisions: Decisions, truth: Truth, groups: Column | None) -> None:
+    def add(
+        self, table: Table | None, decisions: Decisions, truth: Truth, groups: Column | None
+    ) -> None:
         classes, counts, importance = truth
-        self._importance.add(table, classes, counts)
+        if table is not None:
+            self.importance.add(table, classes, counts)
         if importance is not None:
             self._weighted.add_cases(
                 classes, decisions, importance * (1 if counts is None else counts)
@@ -85,7 +88,7 @@ class Judge:
             Result.of(self._census, positive),
             Result.of(self._weighted, positive) if self._weighted.rows else None,
             {label: Result.of(c, positive) for label, c in self._groups.items() if c.rows},
-            self._importance.losses(),
+            self.importance.losses(),
         )
 
     def _new_census(self) -> Census:

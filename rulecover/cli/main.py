@@ -6,7 +6,7 @@ from importlib import import_module
 import click
 
 from rulecover import __version__
-from rulecover.errors import InputError, quoted, suggestion
+from rulecover.errors import InputError, quoted, suggestion, without_passwords
 
 COMMANDS = (
     "learn",
@@ -43,7 +43,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="rulecover", message="%(prog)s %(version)s")
 def rulecover() -> None:
-    """Learn short, readable IF-THEN rule lists from ARFF, CSV and Parquet tables.
+    """Learn short, readable IF-THEN rules from tables in files and databases.
 
     \b
     Examples:
@@ -82,4 +82,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _complain(message: str) -> None:
     from rulecover.cli.output import tell
 
-    tell(f"error: {message}")
+    tell(f"error: {without_passwords(message)}")

@@ -11,6 +11,7 @@ from rulecover.errors import InputError
 from rulecover.reports.drawing.document import Document
 from rulecover.reports.drawing.markdown import to_markdown
 from rulecover.reports.drawing.terminal import defused, draw, plain_text
+from rulecover.reports.drawing.wrapping import wrapped
 from rulecover.reports.show import rules_csv, rules_report
 from rulecover.rules.forms.json_writer import json_text, to_json
 from rulecover.rules.forms.text_writer import to_text
@@ -24,6 +25,13 @@ def write(content: str | bytes) -> bool:
     return _send(content, sys.stdout)
 
 
+def terminal_width(stream: TextIO | None) -> int | None:
+    if stream is None or not stream.isatty():
+        return None
+    columns = os.environ.get("COLUMNS", "")
+    return int(columns) if columns.isdecimal() else os.get_terminal_size(stream.fileno()).columns
+
+
 def tell(text: str) -> None:
     with suppress(InputError):
         _send(defused(text.rstrip("\n")) + "\n", sys.stderr)
@@ -31,7 +39,8 @@ def tell(text: str) -> None:
 
 def tell_notes(notes: Iterable[str]) -> None:
     for note in dict.fromkeys(notes):
-        tell(f"note: {note}")
+        width = terminal_width(sys.stderr)
+        tell(wrapped(f"note: {note}", width, 2) if width else f"note: {note}")
 
 
 def _send(content: str | bytes, stream: TextIO | None) -> bool:

@@ -2,15 +2,16 @@
 
 import os
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from rulecover.databases.connecting import database_file
 from rulecover.errors import InputError
 from rulecover.options import Option, Options, flag
-from rulecover.reading.locating import files_at, is_many_files
+from rulecover.reading.locating import files_at, is_database, is_many_files
 from rulecover.reading.options import ReadOptions
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -72,13 +73,15 @@ def check_files(*inputs: str | None, output: str | None = None) -> None:
     if path.is_dir() or not path.parent.is_dir():
         cause = "it is a folder" if path.is_dir() else "its folder does not exist"
         raise InputError(f"cannot write {output}: {cause}")
-    files = [
-        f
-        for name in filter(None, inputs)
-        for f in (files_at(name) if is_many_files(name) else [name])
-    ]
+    files = [f for name in filter(None, inputs) for f in _files_of(name)]
     if path.is_file() and any(_is_same_file(str(file), path) for file in files):
         raise InputError(f"cannot write {output}: it is also an input; choose another name")
+
+
+def _files_of(name: str) -> Sequence[str | Path]:
+    if is_database(name):
+        return list(filter(None, [database_file(name)]))
+    return files_at(name) if is_many_files(name) else [name]
 
 
 def _is_same_file(name: str, path: Path) -> bool:

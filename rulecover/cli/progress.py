@@ -5,11 +5,13 @@ import sys
 import time
 from typing import TYPE_CHECKING, Self
 
-from rulecover.learning.cover import Cover
 from rulecover.learning.observer import Observer
+from rulecover.progress import watcher
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+
+    from rulecover.learning.cover import Cover
 
 PATIENCE_SECONDS = 0.5
 REDRAW_SECONDS = 0.1
@@ -23,20 +25,22 @@ class ProgressBar(Observer):
         self._rows = self._done = self._left = 0.0
 
     def __enter__(self) -> Self:
+        self._token = watcher.set(self.advanced)
         return self
 
     def __exit__(self, *_: object) -> None:
+        watcher.reset(self._token)
         if self._bar:
             self._bar.stop()
 
-    def advanced(self, activity: str, done: float, total: float) -> None:
+    def advanced(self, activity: str, done: float, total: float | None) -> None:
         if self._wanted and time.monotonic() >= self._due:
             self._bar = self._bar or _start()
+            self._bar.tasks[0].total = total  # `update` takes None for no change.
             self._bar.update(
                 self._bar.task_ids[0],
                 description=activity,
                 completed=done,
-                total=total,
                 refresh=True,
             )
             self._due = time.monotonic() + REDRAW_SECONDS
@@ -44,10 +48,10 @@ class ProgressBar(Observer):
     def began(self, algorithm: str, rows: float) -> None:
         self._rows, self._done, self._left = rows, 0, 0
 
-    def class_began(self, label: str, remaining: Cover) -> None:
+    def class_began(self, label: str, remaining: "Cover") -> None:
         self._done, self._left = self._done + self._left, remaining.p
 
-    def accepted(self, label: str, rule: Cover, remaining: Cover) -> None:
+    def accepted(self, label: str, rule: "Cover", remaining: "Cover") -> None:
         self._done, self._left = self._done + rule.p, remaining.p
         self.advanced("Covering", self._done, self._rows)
 

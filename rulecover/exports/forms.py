@@ -20,6 +20,6 @@ class Export(NamedTuple):
 EXPORTS = {
     "sql": Export("sql", "to_sql", ("table", "dialect", "details")),
     "python": Export("python", "to_python"),
-    "html": Export("html", "to_html", ("data",)),
+    "html": Export("page.html", "to_html", ("data",)),
     "markdown": Export("markdown", "rules_markdown"),
 }

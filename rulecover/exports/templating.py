@@ -9,6 +9,7 @@ def render(template: str, **values: object) -> str:
         autoescape=select_autoescape(["html.jinja"]),
         undefined=StrictUndefined,
         trim_blocks=True,
+        lstrip_blocks=True,
         keep_trailing_newline=True,
     )
     return environment.get_template(template).render(values)

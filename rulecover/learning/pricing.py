@@ -118,7 +118,7 @@ class Prices:
 def _units(examples: Examples, usual: float) -> Floats:
     """For each class, how many rows count as one: fewer if it is rare, more if it is sampled."""
     weights = examples.class_weights()
-    units = np.clip(weights / RARE_CLASS, 1 if usual > 2 else usual, usual)
+    units = np.clip(weights / RARE_CLASS, 0.3 if usual > 2 else usual, usual)
     if (stands_for := examples.table.stands_for) is None:
         return units
     drawn = examples.by_class(np.asarray(examples.table.counts) / stands_for)

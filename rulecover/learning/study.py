@@ -1,6 +1,6 @@
 """A table, read once and made ready for learning under some options."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -12,7 +12,7 @@ from rulecover.learning.preparing.fitting import fit_kept_rules
 from rulecover.learning.preparing.leaks import leak_notes
 from rulecover.learning.preparing.roles import choose_target, prepare
 from rulecover.learning.settings import ODDS, Roles, Settings
-from rulecover.learning.windowing import learn_from
+from rulecover.learning.windowing import learn_from, sample_size
 from rulecover.options import refuse_unknown
 from rulecover.reading.loading import load_table
 from rulecover.reading.locating import Data
@@ -23,6 +23,7 @@ from rulecover.rules.model import RuleModel
 from rulecover.rules.odds import OddsModel
 from rulecover.rules.words import word
 from rulecover.table.column import Column
+from rulecover.table.table import Table
 
 
 class Study:
@@ -40,16 +41,15 @@ class Study:
             )
         if isinstance(kept, OddsModel) and self.settings.positive is None:
             self.settings = replace(self.settings, positive=kept.positive)
-        table = load_table(
-            data, ReadOptions.among(options), roles.ignore, kept.tested if kept else ()
-        )
+        self._roles = roles
+        table = self._load(data, ReadOptions.among(options), kept.tested if kept else ())
         self.notes = list(table.notes)
         self.examples = prepare(table, roles, self.notes)
         if kept:
             rules = fit_kept_rules(kept, self.examples, self.notes)
             self.settings = replace(self.settings, kept=rules)
         self._kept, self._question = kept, choose_target(table, roles)[1]
-        self._reading, self._roles = ReadOptions.among(table.read_with), roles
+        self._reading = ReadOptions.among(table.read_with)
 
     def set_aside(self, name: str) -> Column:
         """A column that says which rows belong together, and so is no feature."""
@@ -61,9 +61,17 @@ class Study:
         return column
 
     def learn(self, observer: Observer, settings: Settings | None = None) -> RuleModel:
+        return self._finished(self._learn(settings or self.settings, observer), settings)
+
+    def _load(self, data: Data, reading: ReadOptions, needed: Collection[str]) -> Table:
+        return load_table(data, reading, self._roles.ignore, needed)
+
+    def _learn(self, settings: Settings, observer: Observer) -> RuleModel:
+        return learn_from(self.examples, settings, observer)
+
+    def _finished(self, model: RuleModel, settings: Settings | None = None) -> RuleModel:
         """The model remembers all that it takes to learn it again."""
         settings = settings or self.settings
-        model = learn_from(self.examples, settings, observer)
         remembered = self._reading.remembered() | self._roles.remembered() | settings.remembered()
         if settings.kept:  # The rules are in the model itself.
             remembered["keep"] = len(settings.kept)
@@ -81,8 +89,21 @@ class Study:
             }
         return replace(model, formats=formats, settings=remembered, question=self._question)
 
+    def sample_rows(self) -> int | None:
+        table = self.examples.table
+        return (
+            sample_size(self.examples, self.settings)
+            if table.stands_for is None
+            else int(float(f"{table.size:.2g}"))
+        )
+
     def notes_on(self, model: RuleModel) -> list[str]:
         notes = list(self.notes)
+        if size := self.sample_rows():
+            notes.append(
+                f"searched a sample of about {size:,} rows, and counted the rules on all of them; "
+                "--sample sets its size"
+            )
         notes += leak_notes(self.examples, list(model.tested)[:20])
         if isinstance(model, OddsModel):
             if self.settings.algorithms()[0] not in ODDS:

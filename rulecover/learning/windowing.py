@@ -20,8 +20,8 @@ from rulecover.rules.model import RuleModel
 from rulecover.rules.odds import OddsModel
 from rulecover.rules.rule import Rule
 
-MOST_ROUNDS = 3
-ACCURACY_GAP, PRECISION_GAP = 0.002, 0.03
+MOST_ROUNDS = 4
+ACCURACY_GAP, PRECISION_GAP = 0.002, 0.1
 
 
 class Population(Protocol):
@@ -54,23 +54,23 @@ def learn_in_windows(population: Population, settings: Settings, observer: Obser
         observer.remark(f"Search a sample of {sample.table.size:,} rows.")
         guesses.append(guess := learn_model(sample, settings, observer))
         census = population.census(guess)
-        is_misled = _is_misled(census_of(guess, sample), census, sample.table.size)
+        is_misled, is_imprecise = _surprises(census_of(guess, sample), census, sample.table.size)
         recount = partial(counted_on, settings=settings, is_weighted=sample.importance is not None)
         model = recount(census)
         while len(rules := _wide_enough(model, settings)) < len(model.rules):
             model = recount(population.census(replace(model, rules=rules)))
-        if best is not None and not _is_better(model, best, settings):
-            break
-        best = model
-        if not is_misled:
+        if is_better := best is None or _is_better(model, best, settings):
+            best = model
+        # A narrow rule that was corrected on one side may now reach too far on another.
+        if not (is_imprecise or (is_better and is_misled)):
             break
         observer.remark("\nAll the rows show mistakes that the sample did not.")
     assert best
     return best
 
 
-def _is_misled(estimate: Census, exact: Census, sample_rows: int) -> bool:
-    """Whether the mistakes are more than it seemed, or so few that a sample can hold them all."""
+def _surprises(estimate: Census, exact: Census, sample_rows: int) -> tuple[bool, bool]:
+    """Whether there are mistakes to learn from; and whether some class is named far too often."""
     seen, real = (
         (matrix.diagonal(), np.maximum(matrix.sum(axis=0), 1e-9))
         for matrix in (estimate.confusion(), exact.confusion())
@@ -79,7 +79,7 @@ def _is_misled(estimate: Census, exact: Census, sample_rows: int) -> bool:
     precision_gaps = seen[0] / seen[1] - (real[0] / real[1])[:classes]
     accuracy_gap = seen[0].sum() / seen[1].sum() - real[0].sum() / real[1].sum()
     are_few = 0 < real[1].sum() - real[0].sum() < sample_rows / 4 and accuracy_gap > 1e-9
-    return bool(are_few or accuracy_gap > ACCURACY_GAP or precision_gaps.max() > PRECISION_GAP)
+    return bool(are_few or accuracy_gap > ACCURACY_GAP), bool(precision_gaps.max() > PRECISION_GAP)
 
 
 def _wide_enough(model: RuleModel, settings: Settings) -> tuple[Rule, ...]:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from rulecover.learning.counting.candidates import Candidates
-from rulecover.rules.conditions import Among, Bound, Condition, Conditions, Gap, Rank
+from rulecover.rules.conditions import Among, Bound, Condition, Conditions, Rank
 from rulecover.rules.premise import tidied
 from rulecover.table.features import Feature
 from rulecover.table.formats.labels import LabelFormat
@@ -62,17 +62,3 @@ def _on_the_hour(condition: Condition) -> Condition:
             condition, operator="<" if condition.is_upper else ">=", value=condition.value + 1
         )
     return condition
-
-
-def opposite(condition: Condition, candidates: Candidates) -> Condition | None:
-    """What holds for just the other values, if the learner may say it."""
-    match condition:
-        case Gap():
-            return replace(condition, missing=not condition.missing)
-        case Bound():
-            return replace(condition, operator=">" if condition.is_upper else "<=")
-        case Among(values=(float(flag),)):
-            return replace(condition, values=(1 - flag,))
-        case Among() if condition.negated or candidates.language.not_equal:
-            return replace(condition, negated=not condition.negated)
-    return None

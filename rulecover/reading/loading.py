@@ -2,14 +2,13 @@
 
 import csv
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 
 from rulecover.arrays import Floats, Ints
-from rulecover.errors import InputError, quoted
+from rulecover.errors import InputError, TooLarge, quoted
 from rulecover.reading.cells.text import Cells, TextCells
 from rulecover.reading.columns.ambiguity import Parsed
 from rulecover.reading.columns.inferring import parse_column, quantity_column, with_flag
@@ -19,7 +18,8 @@ from rulecover.reading.files.in_memory import refuse_late_options
 from rulecover.reading.locating import Data, replayable
 from rulecover.reading.opening import open_source
 from rulecover.reading.options import ReadOptions
-from rulecover.reading.source import Chunk, Field, Source
+from rulecover.reading.source import Field, Source
+from rulecover.reading.streaming import watched
 from rulecover.table import limits
 from rulecover.table.column import Column, shrunk
 from rulecover.table.formats.numbers import COMMA, POINT, NumberFormat, is_plain
@@ -30,7 +30,11 @@ _TOTALS = re.compile(r"(?:grand )?totals?:?|sum", re.I)
 
 
 def load_table(
-    data: Data, options: ReadOptions, ignored: Sequence[str] = (), needed: Collection[str] = ()
+    data: Data,
+    options: ReadOptions,
+    ignored: Sequence[str] = (),
+    needed: Collection[str] = (),
+    most_cells: int = limits.CELLS,
 ) -> Table:
     """Columns that are `ignored` and not `needed` are read as plain labels, so never refused."""
     if isinstance(data, Table):
@@ -44,14 +48,14 @@ def load_table(
             numeric = set(names.require_all(options.numeric)) - skipped
             if clash := sorted(numeric & {*as_text, *orders}):
                 raise InputError(f"{quoted(clash[0])} cannot be both --numeric and labels")
-            gathered = _Gathered(source, as_text | orders.keys())
+            gathered = _Gathered(source, as_text | orders.keys(), most_cells)
         # Text was dropped wherever it looked like plain numbers. If other cells say otherwise, as
         # 007 does at the end of a column of zip codes, that text is needed after all.
         parsed, doubtful = gathered.parse(as_text | orders.keys(), numeric)
         if doubtful:
             del gathered, parsed
             with open_source(again, options) as source:
-                gathered = _Gathered(source, as_text | orders.keys() | doubtful)
+                gathered = _Gathered(source, as_text | orders.keys() | doubtful, most_cells)
             parsed, _ = gathered.parse(as_text | orders.keys(), numeric)
 
     spellings = {s for column in parsed.values() for s in column.evident_spellings()}
@@ -143,38 +147,28 @@ class _Pieces:
         self._numbers += bytes(8 * rows - len(self._numbers))
 
 
-def _read_ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
-    """In a long file, parse the next chunk while this one is converted."""
-    yield from islice(chunks, 2)
-    if (chunk := next(chunks, None)) is None:
-        return
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(1) as reader:
-        while chunk is not None:
-            coming = reader.submit(next, chunks, None)
-            yield chunk
-            chunk = coming.result()
+def refuse_too_large(source: Source, rows: int, most_cells: int = limits.CELLS) -> None:
+    if rows > limits.ROWS or rows * len(source.fields) > most_cells:
+        raise TooLarge(
+            f"{source.name}: more than {limits.ROWS:,} rows or {limits.CELLS:,} cells, the limit "
+            "for a table in memory, as prism, threshold and --sample all need it; the other "
+            "learners search a sample"
+        )
 
 
 class _Gathered:
     """One pass over a source."""
 
-    def __init__(self, source: Source, as_text: Collection[str]) -> None:
+    def __init__(self, source: Source, as_text: Collection[str], most_cells: int) -> None:
         self.pieces = {
             field.name: _Pieces(source, field, field.name not in as_text) for field in source.fields
         }
         self.size = 0
         lines: dict[int, Ints | range] = {}
         counts: dict[int, Floats] = {}
-        for chunk in _read_ahead(source.chunks):
+        for chunk in watched(source, "Reading"):
             start, self.size = self.size, self.size + len(chunk.lines)
-            rows = max(self.size, source.least_rows)
-            if rows > limits.ROWS or rows * len(source.fields) > limits.CELLS:
-                raise InputError(
-                    f"{source.name}: more than {limits.ROWS:,} rows or {limits.CELLS:,} cells, "
-                    "the limit for a table in memory; learn from a sample"
-                )
+            refuse_too_large(source, max(self.size, source.least_rows), most_cells)
             lines[start] = chunk.lines
             if chunk.counts is not None:
                 counts[start] = chunk.counts

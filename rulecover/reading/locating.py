@@ -1,6 +1,7 @@
 """Where a table is: a file, a pipe, a folder or pattern of files, or a data frame."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -9,6 +10,7 @@ from typing import BinaryIO, NamedTuple, Protocol, TypeAlias
 
 from rulecover.errors import InputError
 from rulecover.reading.files.unpacking import spooled
+from rulecover.reading.source import Rows
 from rulecover.table.table import Table
 
 
@@ -27,7 +29,7 @@ class Replay(NamedTuple):
 
 
 Location: TypeAlias = str | os.PathLike[str]
-Data: TypeAlias = Location | Replay | Frame | Table
+Data: TypeAlias = Location | Replay | Frame | Table | Rows
 
 
 @contextmanager
@@ -53,6 +55,9 @@ def open_binary(location: Location | Replay) -> Iterator[tuple[BinaryIO, str]]:
 @contextmanager
 def replayable(data: Data) -> Iterator[Data]:
     """The same data in a form that can be opened again, even if it is a pipe."""
+    if is_database(data):
+        yield data
+        return
     if not isinstance(data, str | os.PathLike) or is_many_files(data):
         if hasattr(data, "__arrow_c_stream__"):
             from rulecover.reading.files.arrow.frames import held_in_memory
@@ -64,6 +69,13 @@ def replayable(data: Data) -> Iterator[Data]:
         file, name = stack.enter_context(open_binary(data))
         file = file if file.seekable() else spooled(file, stack)
         yield Replay(file, name, file.tell())
+
+
+def is_database(data: object) -> bool:
+    """A URL, or a Spark data frame."""
+    if isinstance(data, str):
+        return bool(re.match(r"[A-Za-z][\w+.:-]+://", data))
+    return type(data).__module__.startswith("pyspark.sql") and hasattr(data, "sparkSession")
 
 
 def is_many_files(location: Location) -> bool:

@@ -15,7 +15,7 @@ from rulecover.reading.files.json_lines import open_json_lines
 from rulecover.reading.files.unpacking import Bytes, only_table, open_member, open_zip, spooled
 from rulecover.reading.locating import Data, Replay, files_at, is_many_files, open_binary
 from rulecover.reading.options import ReadOptions
-from rulecover.reading.source import Source
+from rulecover.reading.source import Rows, Source
 from rulecover.table.table import Table
 
 _REFUSED = {
@@ -42,6 +42,8 @@ def open_source(
     elif isinstance(data, str | os.PathLike | Replay):
         with open_binary(data) as (file, name), ExitStack() as stack:
             yield _Opener(name, options, stack, most_bytes).open(file)
+    elif isinstance(data, Rows):
+        yield data.open(options)
     elif isinstance(data, Table):
         yield open_table(data, options)
     elif hasattr(data, "__arrow_c_stream__"):

@@ -20,6 +20,10 @@ class ReadOptions(Options):
     sheet: str | None = option(
         str, "A workbook's sheet. [default: the first with a table]", "NAME", remembered=False
     )
+    table: str | None = option(
+        str, "A database's table, such as sales.loans.", "NAME", remembered=False
+    )
+    query: str | None = option(str, "Or a SELECT that gives its rows.", "SQL", remembered=False)
     no_header: bool = option(bool, "Line 1 is data; columns are column1, ...", remembered=False)
     missing: tuple[str, ...] = option(tuple, "A cell that means a gap.", "[COLUMN=]TEXT")
     unreadable: str | None = option(

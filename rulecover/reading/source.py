@@ -1,7 +1,8 @@
 """What every reader offers: the fields of a table, then its rows a chunk at a time."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rulecover.arrays import Floats, Ints
 from rulecover.errors import InputError, quoted
@@ -32,6 +33,11 @@ class Chunk:
     """The line of the file on which each row starts."""
     counts: Floats | None = None
 
+    def take(self, rows: Ints) -> "Chunk":
+        counts = None if self.counts is None else self.counts[rows]
+        lines = rows + self.lines.start if isinstance(self.lines, range) else self.lines[rows]
+        return Chunk([cells.take(rows) for cells in self.cells], lines, counts)
+
 
 @dataclass(eq=False)
 class Source:
@@ -49,6 +55,9 @@ class Source:
     """Rows that it is known to have, so that a table too large to hold can be refused early."""
     typed_by_hand: bool = False
     """A spreadsheet or its export, which may end in a totals row."""
+    origin: "Rows | None" = None
+    needed: set[str] | None = None
+    """If set before the first chunk, only these columns matter, and only for what they mean."""
 
     def __post_init__(self) -> None:
         if len(self.fields) > limits.COLUMNS:
@@ -64,3 +73,27 @@ class Source:
 
     def error(self, line: int, problem: str) -> InputError:
         return InputError(f"{self.name}, {self.line_word} {line}: {problem}")
+
+
+class Rows(ABC):
+    """Rows that are in no file, and can be opened as often as need be."""
+
+    @abstractmethod
+    def open(self, options: ReadOptions) -> Source: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Fetched(Rows):
+    """Some chunks of a source."""
+
+    like: Source
+    chunks: list[Chunk]
+
+    def open(self, options: ReadOptions) -> Source:
+        return replace(
+            self.like,
+            chunks=iter(self.chunks),
+            notes=list(self.like.notes),
+            least_rows=0,
+            typed_by_hand=False,
+        )

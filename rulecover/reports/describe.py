@@ -6,7 +6,6 @@ from typing import Any
 from rulecover.assessing.describe import ColumnSummary, Description
 from rulecover.errors import counted
 from rulecover.reports.drawing.document import Document, Grid, Line, amount, bar, percent
-from rulecover.rules.rule import plain
 from rulecover.rules.words import word
 from rulecover.table.column import format_quantity
 from rulecover.table.formats.labels import LabelFormat
@@ -18,9 +17,9 @@ MOST_CLASSES = 30
 
 def description_report(description: Description) -> Document:
     table = description.table
-    size = f"{counted(table.size, 'row')}, {counted(len(table.columns), 'column')}"
-    if table.counts is not None:
-        size += f", standing for {amount(table.counts.sum())}"
+    size = f"{counted(description.rows, 'row')}, {counted(len(table.columns), 'column')}"
+    if description.weight != description.rows:
+        size += f", standing for {amount(description.weight)}"
     rows = [
         [word(s.column.name), _kind(s, description.target), amount(s.missing), _values(s)]
         for s in description.columns
@@ -34,6 +33,7 @@ def description_report(description: Description) -> Document:
         if len(classes) > MOST_CLASSES:
             rows.append([f"({len(classes) - MOST_CLASSES:,} more)", "", "", ""])
         report += [Line(""), Grid([word(description.target), "Rows", "Share", ""], "<>>=", rows)]
+    if classes and description.contradictory_rows is not None:
         contradictory = amount(description.contradictory_rows)
         report += [
             Line(""),
@@ -52,6 +52,8 @@ def _is_ordered(summary: ColumnSummary) -> bool:
 
 
 def _values(summary: ColumnSummary) -> str:
+    if summary.missing is None:
+        return "too many to count"
     if summary.column.kind != "nominal":
         return " to ".join(x if isinstance(x, str) else format_number(x) for x in _span(summary))
     if _is_ordered(summary):
@@ -81,10 +83,9 @@ def description_document(description: Description) -> dict[str, Any]:
         else:
             record["min"], record["max"] = _span(summary) or (None, None)
         columns.append(record)
-    counts = description.table.counts
     return {
-        "rows": description.table.size,
-        "weight": description.table.size if counts is None else plain(counts.sum()),
+        "rows": description.rows,
+        "weight": description.weight,
         "columns": columns,
         "target": description.target,
         "classes": description.classes,

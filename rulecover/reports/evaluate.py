@@ -145,7 +145,7 @@ def _sizes(result: Evaluation) -> list[str]:
 
 
 def _interval(result: Evaluation) -> str:
-    return " to ".join(map(percent, result.confusion.interval))
+    return " to ".join(map(percent, result.interval))
 
 
 def evaluation_document(result: Evaluation) -> dict[str, Any]:
@@ -156,7 +156,8 @@ def evaluation_document(result: Evaluation) -> dict[str, Any]:
         "method": result.method,
         "rows": confusion.rows,
         "accuracy": result.accuracy,
-        "interval": confusion.interval,
+        "interval": result.interval,
+        "sample_rows": result.sample_rows,
         "baseline": confusion.baseline,
         "balanced_accuracy": confusion.balanced_accuracy,
         "kappa": confusion.kappa,

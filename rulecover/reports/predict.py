@@ -19,17 +19,7 @@ class PredictionWriter:
         self._application, source = application, application.source
         self._gap = "?" if source.verbatim else ""
         self._own = ["" if field.unnamed else field.name for field in source.fields]
-        self._added = stems = list(application.model.outputs)
-        self.notes: list[str] = []
-        copy = 1
-        # The input may have these columns already, as the output of another model does.
-        while any(name in source.position for name in self._added):
-            copy += 1
-            self._added = [f"{stem}_{copy}" for stem in stems]
-        if copy > 1:
-            self.notes.append(
-                f"the input has such columns already, so added {', '.join(self._added)}"
-            )
+        self._added = application.added_names()
 
     def csv(self, *, raw: bool) -> Iterator[bytes]:
         def escape(text: str | None) -> str:

@@ -10,9 +10,12 @@ from rulecover.learning.cover import Cover
 from rulecover.learning.goal import Goal
 from rulecover.learning.observer import Observer
 from rulecover.learning.settings import ODDS
+from rulecover.reports.drawing.wrapping import wrapped
 from rulecover.rules.conditions import Condition
 from rulecover.rules.rule import Rule, plain
 from rulecover.rules.words import word
+
+MOST_LISTED = 50
 
 
 class _Option(NamedTuple):
@@ -25,14 +28,35 @@ class _Option(NamedTuple):
 
 
 class Trace(Observer):
-    def __init__(self, write: Callable[[str], None]) -> None:
-        self._write = write
+    def __init__(
+        self, write: Callable[[str], None], width: int | None = None, *, rows: bool = False
+    ) -> None:
+        self._write, self._width, self._lists_rows = write, width, rows
         self._options: list[_Option] = []
         self._measure = ""
         self._rules = self._steps = 0
 
     def _say(self, *lines: str) -> None:
-        self._write("".join(f"{line}\n" for line in lines))
+        text = "".join(f"{line}\n" for line in lines)
+        self._write(wrapped(text, self._width, 4) if self._width else text)
+
+    def _list(self, rule: Cover) -> None:
+        """As the textbook does after each step. Rows are numbered among those that have a class."""
+        if not self._lists_rows:
+            return
+        rows = np.sort(np.concatenate([rule.positives.rows(), rule.negatives.rows()]))
+        if not 0 < len(rows) <= MOST_LISTED:
+            self._say(*[f"  ({len(rows):,} rows are too many to list.)"] * bool(len(rows)))
+            return
+        examples = rule.candidates.examples
+        columns = [examples.table[name] for name in examples.features] + [examples.target]
+        labelled = [column.take(rows).as_nominal() for column in columns]
+        cells = [[c.name, *("?" if at < 0 else c.labels[at] for at in c.cells)] for c in labelled]
+        cells.insert(0, ["#", *(str(row + 1) for row in rows)])
+        widths = [max(map(len, column)) for column in cells]
+        gap = "  " if sum(widths) + 2 * len(widths) <= (self._width or 80) else " "
+        lines = (gap.join(map(str.ljust, row, widths)).rstrip() for row in zip(*cells, strict=True))
+        self._say("", *(gap * (len(gap) - 1) + line for line in lines))
 
     def began(self, algorithm: str, rows: float) -> None:
         key = "Counts are p/t: right over covered."
@@ -64,17 +88,21 @@ class Trace(Observer):
         options, self._options = self._options, []
         self._steps += 1
         chosen = {rule.conditions for rule in beam}
-        width = max((len(str(option.condition)) for option in options), default=0)
+        width = min(
+            max((len(str(o.condition)) for o in options), default=0), (self._width or 999) - 38
+        )
         lines, parent = [], None
         for option in options:
             if option.parent is not parent:
                 parent = option.parent
                 so_far = _premise([*parent.conditions, "?"])
                 lines += ["", f"  Rule {self._rules + 1}, step {self._steps}: IF {so_far}"]
-                lines.append(f"    {'test':{width}}  {'p/t':>11}  {self._measure}")
+                lines.append(f"    {'test':{max(width, 4)}}  {'p/t':>11}  {self._measure}")
             value = f"{option.shown:.3f}" if option.p + option.n else "-"
             mark = "  <- chosen" if (*parent.conditions, option.condition) in chosen else ""
-            lines.append(f"    {option.condition!s:{width}}  {_ratio(option):>11}  {value}{mark}")
+            lines.append(
+                f"    {option.condition!s:{max(width, 4)}}  {_ratio(option):>11}  {value}{mark}"
+            )
         if not beam:
             lines.append("    No test is left.")
         elif len(beam) > 1:
@@ -84,6 +112,8 @@ class Trace(Observer):
             how = "As a set" if last.terms > 1 else "On the exact values"
             lines.append(f"    {how}: {last}  {_ratio(beam[0])}")
         self._say(*lines, *_tie(options, beam))
+        if len(beam) == 1 and beam[0].n:
+            self._list(beam[0])
 
     def generalised(
         self,
@@ -112,6 +142,8 @@ class Trace(Observer):
             f"  Rule {self._rules}: {Rule(rule.conditions, label)}  ({_ratio(rule)})",
             f"  {_total(remaining)} rows remain, {_n(remaining.p)} of them {word(label)}.",
         )
+        if remaining.p:
+            self._list(remaining)
 
     def rejected(self, label: str, rule: Cover, reason: str) -> None:
         self._steps = 0

@@ -6,13 +6,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from rulecover.arrays import Floats, Ints
+from rulecover.arrays import Floats, Ints, Mask
 from rulecover.rules.matching import first_and_alone
 from rulecover.rules.model import Decisions, Fired, Reference, RuleModel
 from rulecover.rules.odds import OddsModel, Scorecard
 from rulecover.rules.ranking import Ranking
 from rulecover.rules.rule import Counts, plain
 from rulecover.rules.rulelist import RuleList
+from rulecover.table.column import Column
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.table import Table
 
@@ -47,14 +48,25 @@ class Census:
 
     def add(self, table: Table, truth: Ints, decisions: Decisions) -> None:
         self.add_cases(truth, decisions, table.counts)
-        for name, format in self.model.tested.items():
-            gaps = table[name].gaps()
-            self.gaps[name] += gaps.sum() if table.counts is None else table.counts[gaps].sum()
-            if isinstance(format, LabelFormat) and format.complete:
-                rows = table[name].label_counts(table.counts)
-                known = self._label_rows.setdefault(name, np.zeros(len(format.labels)))
-                known += rows[: len(known)]
-                self.unseen[name] = self.unseen.get(name, 0) + rows[len(known) :].sum()
+        for name in self.model.tested:
+            self.add_column(table[name], table.counts)
+
+    def add_column(self, column: Column, counts: Floats | None) -> None:
+        name, format, gaps = column.name, self.model.tested[column.name], column.gaps()
+        self.gaps[name] += np.count_nonzero(gaps) if counts is None else counts[gaps].sum()
+        if isinstance(format, LabelFormat) and format.complete:
+            rows = column.label_counts(counts)
+            known = self._label_rows.setdefault(name, np.zeros(len(format.labels)))
+            known += rows[: len(known)]
+            self.unseen[name] = self.unseen.get(name, 0) + rows[len(known) :].sum()
+
+    def add_alone(self, matches: Mask, truth: Ints, counts: Floats) -> None:
+        """From all the rules that each group of rows matches."""
+        if type(self.model) is RuleList:
+            own = np.array([self.classes.index(rule.label) for rule in self.model.rules], int)
+            self._alone = np.column_stack(
+                [counts @ matches, counts @ (matches & (truth[:, None] == own))]
+            )
 
     def add_cases(self, truth: Ints, decisions: Decisions, counts: Floats | None) -> None:
         width = len(self.classes)

@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from rulecover.arrays import Ints
+from rulecover.arrays import Ints, Mask
 from rulecover.rules.conditions import Condition
 from rulecover.rules.rule import Rule, plain
 from rulecover.rules.words import word
@@ -90,6 +90,10 @@ class RuleModel(ABC):
 
     @abstractmethod
     def decide(self, table: Table) -> Decisions: ...
+
+    @abstractmethod
+    def decide_by(self, matches: Mask) -> Decisions:
+        """From the rules that each row matches."""
 
     @abstractmethod
     def outcome(self, fired: Fired) -> Outcome: ...

@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 
+from rulecover.arrays import Mask
 from rulecover.rules.matching import all_matches
 from rulecover.rules.model import Decisions, Fired, Outcome, RuleModel
 from rulecover.rules.ranking import Ranking
@@ -142,11 +143,14 @@ class Scorecard(OddsModel):
 
     def decide(self, table: Table) -> Decisions:
         patterns, case_of_row = all_matches(self.rules, table)
-        matching = np.column_stack([patterns, np.ones(len(patterns), bool)])
+        return Decisions(self.decide_by(patterns).cases, case_of_row)
+
+    def decide_by(self, matches: Mask) -> Decisions:
+        matching = np.column_stack([matches, np.ones(len(matches), bool)])
         positions = np.nonzero(matching)[1].tolist()
         ends = matching.sum(axis=1).cumsum().tolist()
         cases = [tuple(positions[start:end]) for start, end in zip([0, *ends], ends, strict=False)]
-        return Decisions(cases, case_of_row)
+        return Decisions(cases, np.arange(len(cases)))
 
     def score(self, fired: Fired) -> int:
         return sum(map(self._points.__getitem__, fired))

@@ -15,7 +15,7 @@ def phrases(conditions: Conditions) -> list[str]:
         return list(map(_spelled, conditions))
     return [
         f"{value_word(low.value)} {low.operator.replace('>', '<')} {high}" if low else str(high)
-        for low, high in _ranges(conditions)
+        for low, high in ranges(conditions)
     ]
 
 
@@ -28,10 +28,10 @@ def tidied(conditions: Conditions) -> Conditions:
         if not any(earlier.implies(condition) for earlier in kept):
             kept = [condition if condition.implies(earlier) else earlier for earlier in kept]
             kept = list(dict.fromkeys([*kept, condition]))
-    return tuple(bound for pair in _ranges(tuple(kept)) for bound in pair if bound)
+    return tuple(bound for pair in ranges(tuple(kept)) for bound in pair if bound)
 
 
-def _ranges(conditions: Conditions) -> list[tuple[Bound | Rank | None, Condition]]:
+def ranges(conditions: Conditions) -> list[tuple[Bound | Rank | None, Condition]]:
     """Each upper bound with its lower one, at the earlier one's place; any other stands alone."""
     found: list[tuple[Bound | Rank | None, Condition]] = []
     for new in conditions:

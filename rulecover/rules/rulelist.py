@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
+from rulecover.arrays import Mask
 from rulecover.rules.matching import first_match
 from rulecover.rules.model import Decisions, Fired, Outcome, RuleModel
 from rulecover.table.table import Table
@@ -18,6 +21,11 @@ class FirstMatch(RuleModel):
 
     def decide(self, table: Table) -> Decisions:
         return Decisions(self.cases, first_match(self.rules, table))
+
+    def decide_by(self, matches: Mask) -> Decisions:
+        return Decisions(
+            self.cases, np.column_stack([matches, np.ones(len(matches), bool)]).argmax(axis=1)
+        )
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ _LOCAL, _ZONED = (pattern.replace("{", "{{").replace("}", "}}") for pattern in (
 class Dialect:
     name: str
     text: str = "CAST({x} AS TEXT)"
+    double: str = "DOUBLE"
     is_text: str = "TYPEOF({x}) = 'VARCHAR'"
     matches: str = ""
     """Whether a regular expression, {pattern}, is found in {t}. SQLite has none."""
@@ -99,14 +100,15 @@ _ALL = [
     ),
     Dialect(
         "postgres",
+        double="DOUBLE PRECISION",
         is_text="CAST(PG_TYPEOF({x}) AS TEXT) ~ 'text|char'",
         matches="{t} ~ {pattern}",
         fail="CAST(CAST({message} AS INTEGER) AS TEXT)",
         number=f"CASE WHEN {{t}} ~* '{PLAIN_NUMBER}|^[-+]?inf(inity)?$' "
         "THEN CAST({t} AS DOUBLE PRECISION) END",
-        moment=f"CASE WHEN {{t}} ~ ':.*{_ZONED}$' "
+        moment=f"CASE WHEN {{t}} ~ '^[0-9]{{{{4}}}}-.*:.*{_ZONED}$' "
         "THEN CAST({t} AS TIMESTAMPTZ) AT TIME ZONE 'UTC' "
-        "WHEN {t} ~ '^[0-9]' THEN CAST({t} AS TIMESTAMP) END",
+        f"WHEN {{t}} ~ '{_LOCAL}' THEN CAST({{t}} AS TIMESTAMP) END",
         position="STRPOS({t}, ':')",
     ),
     Dialect(

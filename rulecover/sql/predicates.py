@@ -1,56 +1,68 @@
 """A model's conditions as SQL predicates, and the guards that must come before them."""
 
+from collections.abc import Iterable, Mapping
 from functools import cache
-from typing import assert_never
+from typing import TypeAlias, assert_never
 
 from rulecover.rules.conditions import Among, Bound, Condition, Gap, Rank
 from rulecover.rules.model import RuleModel
 from rulecover.rules.words import Value
 from rulecover.sql.cell import Cell, among
 from rulecover.sql.dialects import Dialect
+from rulecover.sql.known import Gone, ListedLabels
 from rulecover.sql.labels import LabelCell
 from rulecover.sql.quantities import QuantityCell
 from rulecover.table.features import PARTS, Feature
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.numbers import format_number
 
+Reader: TypeAlias = LabelCell | ListedLabels | QuantityCell | Gone
+
 
 class Predicates:
     """A predicate that is NULL does not hold, as with a gap."""
 
-    def __init__(self, model: RuleModel, dialect: Dialect, table: list[str]) -> None:
-        self._dialect = dialect
-        self._cells: dict[str, Cell] = {}
-        self._readers: dict[str, LabelCell | QuantityCell] = {}
-        values: dict[str, list[Value]] = {name: [] for name in model.tested}
-        for condition in model.conditions:
-            values[condition.feature.column] += [] if condition.feature.part else _values(condition)
-        for name, format in model.tested.items():
-            # SQLite takes an unknown "name" for a string unless it is qualified.
-            owner = f"{table[-1]}." * (dialect.name == "sqlite")
-            self._cells[name] = cell = Cell(dialect, owner + dialect.identifier(name))
-            named = list(dict.fromkeys(values[name]))
+    def __init__(self, dialect: Dialect, readers: Mapping[str, tuple[Cell, Reader]]) -> None:
+        self.dialect, self._readers = dialect, readers
+        self.of = cache(self._predicate)
+
+    @classmethod
+    def for_any_table(cls, model: RuleModel, dialect: Dialect, table: list[str]) -> "Predicates":
+        # SQLite takes an unknown "name" for a string unless it is qualified.
+        owner = f"{table[-1]}." * (dialect.name == "sqlite")
+        readers: dict[str, tuple[Cell, Reader]] = {}
+        for name, named in values_named(model.conditions).items():
+            cell, format = Cell(dialect, owner + dialect.identifier(name)), model.tested[name]
             if isinstance(format, LabelFormat):
-                self._readers[name] = LabelCell(
-                    cell, format, [x for x in named if isinstance(x, str)]
+                readers[name] = (
+                    cell,
+                    LabelCell(cell, format, [x for x in named if isinstance(x, str)]),
                 )
             else:
-                self._readers[name] = QuantityCell(
-                    cell, format, [x for x in named if not isinstance(x, str)]
+                readers[name] = (
+                    cell,
+                    QuantityCell(cell, format, [x for x in named if not isinstance(x, str)]),
                 )
-        self.of = cache(self._predicate)
+        return cls(dialect, readers)
+
+    def premises(self, model: RuleModel) -> list[str]:
+        return ["\n     AND ".join(map(self.of, rule.conditions)) for rule in model.rules]
 
     def guards(self) -> list[tuple[str, str]]:
         """For each tested column: when a cell might be misread, and what then raises an error."""
         guards = []
-        for name, reader in self._readers.items():
-            start = self._dialect.string(f"rulecover cannot read this cell of {name}: ")
-            message = self._dialect.concat(start, self._cells[name].text)
-            guards.append((reader.doubt, self._dialect.fail.format(message=message)))
+        for name, (cell, reader) in self._readers.items():
+            start = self.dialect.string(f"rulecover cannot read this cell of {name}: ")
+            message = self.dialect.concat(start, cell.text)
+            guards += [(reader.doubt, self.dialect.fail.format(message=message))] * bool(
+                reader.doubt
+            )
         return guards
 
     def _predicate(self, condition: Condition) -> str:
-        reader = self._readers[condition.feature.column]
+        _, reader = self._readers[condition.feature.column]
+        if isinstance(reader, Gone):
+            return f"1 = {int(condition == Gap(condition.feature))}"
         if isinstance(reader, QuantityCell):
             return self._on_quantity(condition, reader)
         match condition:
@@ -70,7 +82,7 @@ class Predicates:
 
     def _on_quantity(self, condition: Condition, reader: QuantityCell) -> str:
         part = condition.feature.part
-        value = getattr(self._dialect, part).format(moment=reader.value) if part else reader.value
+        value = getattr(self.dialect, part).format(moment=reader.value) if part else reader.value
         literals = [
             self._part_number(condition.feature, x) if isinstance(x, str) else reader.literal(x)
             for x in _values(condition)
@@ -91,7 +103,16 @@ class Predicates:
         format = PARTS[feature.part or ""]
         assert isinstance(format, LabelFormat)
         place = format.code_of[label]
-        return format_number(self._dialect.week[place] if feature.part == "weekday" else place + 1)
+        return format_number(self.dialect.week[place] if feature.part == "weekday" else place + 1)
+
+
+def values_named(conditions: Iterable[Condition]) -> dict[str, list[Value]]:
+    """For each tested column, what its own cells are compared with."""
+    values: dict[str, dict[Value, None]] = {}
+    for condition in conditions:
+        own = values.setdefault(condition.feature.column, {})
+        own |= dict.fromkeys([] if condition.feature.part else _values(condition))
+    return {name: list(own) for name, own in values.items()}
 
 
 def _values(condition: Condition) -> list[Value]:

@@ -45,9 +45,12 @@ class QuantityCell:
             w for w in format.gaps if format.literal(w) is None and re.search(r"\d|inf", w, re.I)
         ]:
             value = f"CASE WHEN {cell.among(cell.trimmed, words, negated=True)} THEN {value} END"
+        self.value = self.without_gap_values(value, format)
+
+    def without_gap_values(self, value: str, format: QuantityFormat) -> str:
         for number in format.gap_values:
             value = f"NULLIF({value}, {self.literal(format.value(number))})"
-        self.value = value
+        return value
 
     def literal(self, value: Quantity) -> str:
         if isinstance(value, datetime):

@@ -117,7 +117,7 @@ def test_the_call_list_can_be_read_off(model, file):
     sentence = f"picks {flagged.mean():.1%} of the rows and catches {caught:.1%}"
     for command in (
         ["show", "-"],
-        *(["export", "-", "--to", form] for form in ("html", "markdown")),
+        ["export", "-", "--to", "markdown"],
     ):
         assert sentence in cli(*command, stdin=str(model)).out
     assert "-- flag above 25% --" in cli("show", "-", stdin=str(model)).out

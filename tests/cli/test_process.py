@@ -123,6 +123,20 @@ def test_a_narrow_terminal_loses_nothing(width):
     assert max(map(len, screen.splitlines())) <= width
 
 
+@pytest.mark.parametrize("more", [[], ["--trace"]])
+def test_lines_break_between_conditions(more):
+    screen = on_terminal("learn", LENSES, *more, COLUMNS="80", NO_COLOR="1")
+    assert max(map(len, screen.splitlines())) <= 80
+    table = rulecover.read(LENSES)
+    whole = "|".join(rf"{c.name} = {label}\b" for c in table.columns for label in c.labels)
+    assert len(re.findall(whole, screen)) == screen.count("=") >= 26
+
+
+def test_the_trace_lists_the_rows_that_remain():
+    step = cli("learn", LENSES, "--trace-rows").out.split("step 2")[1].split("step 3")[0]
+    assert re.findall(r"^ *(\d+) .* yes +normal", step, re.M) == ["4", "8", "12", "16", "20", "24"]
+
+
 def test_a_small_run_imports_nothing_heavy():
     imports = shell(f"rulecover learn {TENNIS}", PYTHONPROFILEIMPORTTIME="1").stderr.decode()
     assert "rulecover.learning" in imports

@@ -24,9 +24,8 @@ SERVED = [pytest.param(name, marks=pytest.mark.engines) for name in ("postgres",
 
 
 @pytest.fixture(scope="module", params=["sqlite", "duckdb", *SERVED])
-def engine(request):
-    with started(request.param) as running:
-        yield running
+def engine(request, server_of):
+    return server_of(request.param)
 
 
 def numbered(table):

@@ -113,12 +113,13 @@ def test_the_score_never_falls(seed, data):
     for _ in range(5):
         draft.insert(0, random_entry(data, draft, optimiser.candidates))
     for stage in (
-        optimiser.factor,
+        optimiser.reorder,
         optimiser.merge,
         lambda d: optimiser.improve(d, (1, 0)),
         optimiser.tidy,
     ):
-        before, draft = objective.score(draft), stage(draft) or draft
+        before = objective.score(draft)
+        stage(draft)
         assert objective.score(draft) >= before - 1e-9
 
 
@@ -163,7 +164,7 @@ def edited(frame, text, stage):
     optimiser, start = optimiser_for(rulecover.read(frame)), rules(f"target y\n{text}")
     examples = optimiser.candidates.examples
     draft = WorkingList(optimiser.candidates, start.rules, examples.class_code(start.default.label))
-    draft = stage(optimiser, draft) or draft
+    stage(optimiser, draft)
     return [*map(str, draft.rules()), str(Rule((), examples.classes[draft.default]))]
 
 
@@ -191,13 +192,21 @@ def test_an_edit_repairs_a_list(start, stage):
     assert rulecover.diff(found, rules(f"target y\n{FIRST}\n{SECOND}\n{REST}")).same
 
 
-def test_a_repeated_condition_becomes_one_rule_above():
-    frame = CLEAN.assign(y=CLEAN["y"].where(CLEAN["x4"] > 49, "z"))
-    start = f"{FIRST}\n{SECOND}\n{REST}".replace(" THEN", " AND x4 > 49 THEN")
-    assert (
-        edited(frame, start, Optimiser.factor)
-        == f"IF x4 <= 49 THEN z\n{FIRST}\n{SECOND}\n{REST}".splitlines()
-    )
+def test_a_condition_that_only_gives_way_becomes_a_place():
+    frame = CLEAN.assign(y=np.select([CLEAN["x4"] > 49, CLEAN["x1"] <= 19], ["b", "a"], "z"))
+    start = "IF x1 <= 19 AND x4 <= 49 THEN a\nIF x4 > 49 THEN b\nELSE z"
+    found = edited(frame, start, Optimiser.reorder)
+    assert found == ["IF x4 > 49 THEN b", "IF x1 <= 19 THEN a", "ELSE z"]
+
+
+def test_two_rules_that_skirt_an_exception_become_one_below_it():
+    broad = (CLEAN["x0"] > 49) & (CLEAN["x1"] > 19) & (CLEAN["x2"] > 19)
+    frame = CLEAN.assign(y=np.where(broad & ~((CLEAN["c"] == "p") & (CLEAN["d"] == "q")), "a", "z"))
+    premise = "IF x0 > 49 AND x1 > 19 AND x2 > 19"
+    start = f"{premise} AND c != p THEN a\n{premise} AND d != q THEN a\nELSE z"
+    guard, *rest = edited(frame, start, Optimiser.merge)
+    assert guard in ("IF c = p AND d = q THEN z", "IF d = q AND c = p THEN z")
+    assert rest == [f"{premise} THEN a", "ELSE z"]
 
 
 def overlapping(size, seed):
@@ -218,9 +227,10 @@ def overlapping(size, seed):
 SWITCHES = {
     "improve": (Optimiser, "improve", lambda *_, **__: None),
     "revise": (Optimiser, "_revise", lambda *_: None),
-    "add": (Optimiser, "_add", lambda *_: False),
+    "add": (Optimiser, "_add", lambda *_, **__: False),
+    "reorder": (Optimiser, "reorder", lambda *_: False),
+    "guard": (Optimiser, "_put_with_guard", lambda *_: False),
     "merge": (Optimiser, "merge", lambda *_: None),
-    "factor": (Optimiser, "factor", lambda _, draft: draft),
     "regroup": (optimising, "regrouped", lambda rule, *_: rule),
     "climb": (Revision, "climbed", lambda revision, _: revision.shortened()),
     "further starts": (stages, "_further_starts", lambda *_: []),
@@ -262,7 +272,7 @@ def test_a_threshold_settles_centrally_where_classes_overlap(monkeypatch):
 
 def test_a_weak_list_is_tidied_at_higher_prices(monkeypatch):
     def terms():
-        return sum(rulecover.learn(weak(seed), algorithm="compact").terms for seed in range(10))
+        return sum(rulecover.learn(weak(seed), algorithm="compact").terms for seed in range(30))
 
     def weak(seed):
         frame = noise(150, seed, 0.3)

@@ -31,5 +31,7 @@ def rule_report(tally: Tally, position: int) -> str:
     return (
         f"{name} is right on {now.correct:,} of {now.covered:,} ({now.accuracy:.1%}"
         + ("" if was is None else f", was {was:.1%}")
-        + f"), wrong on {where} {', '.join(map(str, lines))}: {rule}"
+        + ")"
+        + f", wrong on {where} {', '.join(map(str, lines))}" * bool(lines)
+        + f": {rule}"
     )

@@ -91,6 +91,6 @@ def _no_longer_labels(tally: Tally) -> Iterator[str]:
 def _new_classes(tally: Tally) -> list[str]:
     word = tally.application.source.line_word
     return [
-        f"new class {quoted(label)}, first on {word} {line}"
+        f"new class {quoted(label)}" + f", first on {word} {line}" * bool(line)
         for label, line in tally.first_line_of.items()
     ]

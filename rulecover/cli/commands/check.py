@@ -6,6 +6,7 @@ from rulecover.api.check import check as check_model
 from rulecover.assessing.gate.verdict import Limits
 from rulecover.cli import parameters
 from rulecover.cli.output import show_json, show_report, tell_notes, write
+from rulecover.cli.progress import ProgressBar
 from rulecover.reports.check import check_document, check_report, junit_xml
 from rulecover.rules.forms.files import write_atomically
 
@@ -31,7 +32,8 @@ def check(model: str, data: str, style: str, junit: str | None, **options: Any) 
       rulecover check loans.rules loans.csv --relearn --junit report.xml
     """
     parameters.check_files(model, data, output=junit)
-    verdict = check_model(model, data, **options)
+    with ProgressBar():
+        verdict = check_model(model, data, **options)
     tell_notes(verdict.notes)
     if junit and junit != "-":
         write_atomically(junit, junit_xml(verdict, model))

@@ -5,6 +5,7 @@ import click
 from rulecover.api.describe import describe as describe_data
 from rulecover.cli import parameters
 from rulecover.cli.output import show_json, show_report, tell_notes
+from rulecover.cli.progress import ProgressBar
 from rulecover.learning.settings import Roles
 from rulecover.reading.options import ReadOptions
 from rulecover.reports.describe import description_document, description_report
@@ -23,7 +24,8 @@ def describe(data: str, style: str, **options: Any) -> None:
       rulecover describe loans.csv --target approved
       rulecover describe export.csv --missing=-999 --date-format %d/%m/%Y
     """
-    description = describe_data(data, **options)
+    with ProgressBar():
+        description = describe_data(data, **options)
     tell_notes(description.notes)
     if style == "json":
         show_json(description_document(description))

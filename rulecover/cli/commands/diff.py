@@ -5,6 +5,7 @@ import click
 from rulecover.api.diff import diff as diff_models
 from rulecover.cli import parameters
 from rulecover.cli.output import show_json, show_report, tell_notes
+from rulecover.cli.progress import ProgressBar
 from rulecover.reports.diff import diff_document, diff_report
 
 
@@ -23,7 +24,8 @@ def diff(old: str, new: str, data: str | None, style: str, **reading: Any) -> in
       git show main:loans.rules | rulecover diff - loans.rules --format markdown
     """
     parameters.check_files(old, new, data)
-    difference = diff_models(old, new, data, **reading)
+    with ProgressBar():
+        difference = diff_models(old, new, data, **reading)
     tell_notes(difference.notes)
     if style == "json":
         show_json(diff_document(difference))

@@ -5,7 +5,9 @@ import click
 from rulecover.api.export import export as export_model
 from rulecover.cli import parameters
 from rulecover.cli.output import tell_notes, write
+from rulecover.cli.progress import ProgressBar
 from rulecover.exports.forms import EXPORTS
+from rulecover.reading.options import ReadOptions
 from rulecover.rules.forms.files import write_atomically
 
 
@@ -13,7 +15,9 @@ from rulecover.rules.forms.files import write_atomically
 @parameters.model_argument
 @click.option("--to", type=click.Choice(tuple(EXPORTS), case_sensitive=False), required=True)
 @click.option("-o", "--output", type=parameters.FILE, help="Write this file instead of printing.")
-@click.option("--table", metavar="NAME", help="sql: the table to read. [default: data]")
+@click.option(
+    "--table", metavar="NAME", help="The table that the query, or --data, reads. [default: data]"
+)
 @click.option(
     "--dialect",
     metavar="NAME",
@@ -21,7 +25,7 @@ from rulecover.rules.forms.files import write_atomically
 )
 @click.option("--details", is_flag=True, help="sql: also give the rule and its confidence.")
 @click.option("--data", type=parameters.FILE, help="html: add a confusion matrix and sample rows.")
-@parameters.reading_options
+@parameters.options_of(ReadOptions, without=(*ReadOptions.CHOOSE_KINDS, "table"))
 def export(model: str, to: str, output: str | None, **options: Any) -> None:
     """Write a rule list as SQL, Python, HTML or Markdown.
 
@@ -32,7 +36,8 @@ def export(model: str, to: str, output: str | None, **options: Any) -> None:
       rulecover export loans.rules --to html --data loans.csv -o loans.html
     """
     parameters.check_files(model, options["data"], output=output)
-    text = export_model(model, to, **options)
+    with ProgressBar():
+        text = export_model(model, to, **options)
     tell_notes(text.notes)
     if output in (None, "-"):
         write(text)

@@ -1,14 +1,14 @@
+import sys
 from typing import Any
 
 import click
 
 from rulecover.api.learn import learn as learn_model
 from rulecover.cli import parameters
-from rulecover.cli.output import show_model, tell, tell_notes, write
+from rulecover.cli.output import show_model, tell, tell_notes, terminal_width, write
 from rulecover.cli.progress import ProgressBar
 from rulecover.learning.settings import Roles, Settings
 from rulecover.reading.options import ReadOptions
-from rulecover.reports.trace import Trace
 
 
 @click.command()
@@ -17,29 +17,38 @@ from rulecover.reports.trace import Trace
 @parameters.format_option("table", "rules", "json", "csv")
 @parameters.raw_option
 @click.option("--trace", is_flag=True, help="Show every step of the search.")
+@click.option("--trace-rows", is_flag=True, help="Also list the rows that remain, if they are few.")
 @parameters.options_of(Roles)
 @parameters.options_of(Settings)
 @parameters.keep_option
 @parameters.options_of(ReadOptions)
 def learn(
-    data: str, output: str | None, style: str, raw: bool, trace: bool, **options: Any
+    data: str,
+    output: str | None,
+    style: str,
+    raw: bool,
+    trace: bool,
+    trace_rows: bool,
+    **options: Any,
 ) -> None:
     """Learn a rule list, a risk list or a scorecard from a table.
 
     DATA is CSV, ARFF, Excel, Parquet, Arrow or JSON Lines, compressed or not, or a folder of
-    Parquet files; - is standard input.
+    Parquet files; - is standard input. It may also be a database's URL, with --table or --query.
 
     \b
     Examples:
       rulecover learn loans.csv --target approved -o loans.rules
       rulecover learn contact-lenses.arff -a prism --trace
       rulecover learn churn.parquet --top 0.1
+      rulecover learn postgresql://host/crm --table customers --target churn
       rulecover learn defaults.xlsx -a scorecard --increasing debt
     """
     parameters.check_files(data, options["keep"], output=output)
     if output == "-":
         output, style = None, "rules" if style == "table" else style
-    if trace:
+    if trace or trace_rows:
+        from rulecover.reports.trace import Trace
 
         def say(text: str) -> None:
             if style != "table":
@@ -47,7 +56,8 @@ def learn(
             elif not write(text) and not output:
                 raise click.exceptions.Exit
 
-        model = learn_model(data, observer=Trace(say), **options)
+        width = terminal_width(sys.stdout if style == "table" else sys.stderr)
+        model = learn_model(data, observer=Trace(say, width, rows=trace_rows), **options)
         say("\n")
     else:
         with ProgressBar() as progress:

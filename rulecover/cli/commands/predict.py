@@ -2,9 +2,11 @@ from typing import Any
 
 import click
 
+from rulecover.api.model import Model
 from rulecover.applying.application import Application, open_rows
 from rulecover.cli import parameters
 from rulecover.cli.output import show_report, tell_notes, write
+from rulecover.cli.progress import ProgressBar
 from rulecover.errors import InputError, counted
 from rulecover.reports.predict import PredictionWriter
 from rulecover.rules.forms.files import load_rules
@@ -15,18 +17,24 @@ from rulecover.rules.forms.files import load_rules
 @parameters.data_argument
 @parameters.format_option("csv", "jsonl", "table")
 @parameters.raw_option
+@click.option("--into", metavar="NAME", help="In a database: create this table, and print nothing.")
 @parameters.reading_options
-def predict(model: str, data: str, style: str, raw: bool, **options: Any) -> None:
+def predict(model: str, data: str, style: str, raw: bool, into: str | None, **options: Any) -> None:
     """Add a prediction, rule and confidence to each row.
 
     \b
     Examples:
       rulecover predict loans.rules new.csv > scored.csv
+      rulecover predict loans.rules duckdb:///bank.db --table new --into scored
       cat new.csv | rulecover predict loans.rules - | head
       rulecover learn old.arff --format rules | rulecover predict - new.csv
     """
     parameters.check_files(model, data)
     rules = load_rules(model)
+    if into is not None:
+        with ProgressBar():
+            notes = Model(rules).predict_into(data, into, **options)
+        return tell_notes(notes)
     with open_rows(data, options, each_counts=True) as source:
         writer = PredictionWriter(application := Application(rules, source))
         if style == "table":
@@ -37,7 +45,7 @@ def predict(model: str, data: str, style: str, raw: bool, **options: Any) -> Non
             delivered = (write(chunk) for chunk in writer.csv(raw=raw))
         try:
             if all(delivered):
-                tell_notes(application.notes() + writer.notes)
+                tell_notes(application.notes())
         except InputError as error:
             if not application.rows:
                 raise

@@ -5,6 +5,7 @@ import click
 from rulecover.api.recount import recount as recount_model
 from rulecover.cli import parameters
 from rulecover.cli.output import show_model, tell_notes
+from rulecover.cli.progress import ProgressBar
 from rulecover.learning.settings import Cutoff
 
 
@@ -31,7 +32,8 @@ def recount(
     parameters.check_files(data, output=output)  # It may replace the model.
     if output == "-":
         output, style = None, "rules" if style == "table" else style
-    recounted = recount_model(model, data, **options)
+    with ProgressBar():
+        recounted = recount_model(model, data, **options)
     if output:
         recounted.save(output)
     tell_notes(recounted.notes)

@@ -9,8 +9,8 @@ import numpy as np
 from rulecover.arrays import Floats
 from rulecover.learning.compact.goals import Profit
 from rulecover.learning.compact.objective import PricedAccuracy
+from rulecover.learning.compact.pairing import similar_pairs
 from rulecover.learning.compact.place import Place
-from rulecover.learning.compact.rearranging import factored, similar_pairs
 from rulecover.learning.compact.rule_edits import Revision, affirmed, regrouped, retuned
 from rulecover.learning.compact.working_list import Entry, WorkingList
 from rulecover.learning.counting.candidates import Candidates
@@ -50,7 +50,8 @@ class Optimiser:
     def merge(self, draft: WorkingList) -> None:
         """Put one rule in the place of two that are alike, where that raises the score."""
         for first, second, both in similar_pairs(list(draft.entries)):
-            if first not in draft.entries or second not in draft.entries:
+            is_gone = first not in draft.entries or second not in draft.entries
+            if is_gone or len(both) > self.search.max_conditions:
                 continue
             places = [draft.entries.index(entry) for entry in (first, second)]
             worth = 0.0
@@ -71,7 +72,7 @@ class Optimiser:
                 draft.insert(at, entry)
 
     def reorder(self, draft: WorkingList) -> bool:
-        """A condition may only leave some rows to a later rule. Drop it, and move below that one."""
+        """A condition may only leave rows to a later rule. Drop it, and move below that one."""
         before = self.objective.score(draft)
         for entry in list(draft.entries):
             position = draft.entries.index(entry)
@@ -87,12 +88,6 @@ class Optimiser:
             else:
                 self._tell(f"Delete {draft.rule(entry)}")
         return self.objective.score(draft) > before + 1e-9
-
-    def factor(self, draft: WorkingList) -> WorkingList:
-        while len(self.classes) > 2 and (found := factored(draft, self.objective)):
-            guard, draft = found
-            self._tell(f"Shorten the rules below a new one, {guard}")
-        return draft
 
     def settle(self, draft: WorkingList) -> None:
         """Of the wordings that fit the training rows about as well, take the safest."""
@@ -173,7 +168,8 @@ class Optimiser:
         before, broad = self.objective.score(draft), draft.entry(rule.conditions, code)
         old = set(draft.entries)
         draft.insert(position, broad)
-        if self._add(draft, victim, position, quietly=True) and self.objective.score(draft) > before + max(above, 0):
+        is_guarded = self._add(draft, victim, position, quietly=True)
+        if is_guarded and self.objective.score(draft) > before + max(above, 0):
             (guard,) = set(draft.entries) - old - {broad}
             self._tell(f"Merge two rules into {draft.rule(broad)}\n    below {draft.rule(guard)}")
             return True

@@ -110,14 +110,13 @@ def _confidence(rule: Rule, candidates: Candidates) -> float:
 
 def _finish(draft: WorkingList, optimiser: Optimiser) -> WorkingList:
     optimiser.observer.remark(f"\nOptimise further: {optimiser.summary(draft)}")
-    draft = optimiser.factor(draft)
     if is_short := len(draft.entries) < LONG_LIST:
         optimiser.reorder(draft)
         optimiser.merge(draft)
         while optimiser.reorder(draft):
             optimiser.merge(draft)
     optimiser.improve(draft, places=(1, 0.5, 0) if is_short else (1, 0))
-    return optimiser.factor(draft)
+    return draft
 
 
 def _best(drafts: list[WorkingList], order: list[int], objective: PricedAccuracy) -> WorkingList:

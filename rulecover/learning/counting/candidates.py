@@ -253,6 +253,9 @@ class Candidates:
 
 def _rare_classes(examples: Examples) -> list[int]:
     """Such a class may lie within one bin, so some of its own rows mark edges too."""
-    weights, rows = examples.class_weights(), np.bincount(examples.truth, None, len(examples.classes))
+    weights, rows = (
+        examples.class_weights(),
+        np.bincount(examples.truth, None, len(examples.classes)),
+    )
     rare = np.flatnonzero((weights < RARE_SHARE * weights.sum()) & (rows >= 5))
     return rare.tolist() if len(rare) <= MOST_RARE else []

@@ -15,7 +15,7 @@ from rulecover.table.formats.dates import to_moment
 from rulecover.table.formats.quantities import Quantity
 from rulecover.table.table import Table
 
-SAMPLE_ROWS = 4
+SAMPLE_ROWS, SAMPLE_SHARE = 4, 0.02
 _CLOCK_STEPS = (86400, 3600, 1800, 900, 300, 60, 1, 1e-3, 1e-6)
 
 
@@ -96,11 +96,12 @@ class Cuts:
         """Of the cuts that a few rows of a sample could make the best."""
         if not len(gains):
             return None
-        near = np.flatnonzero(gains >= gains.max() - SAMPLE_ROWS * self._lightest)
+        slack = min(SAMPLE_ROWS * self._lightest, SAMPLE_SHARE * max(gains.max(), 0))
+        near = np.flatnonzero(gains >= gains.max() - slack)
         low, high = self._values[[near[0], near[-1] + 1]].astype(float).tolist()
         value = threshold_between(self._kind, low, high)
         at = int(self._values.searchsorted(as_cell(value), "right")) - 1
-        if gains[at] < gains.max() - 2 * SAMPLE_ROWS * self._lightest:
+        if gains[at] < gains.max() - 2 * slack:
             return None
         return Cut(float(gains[at]), float(self.p[at]), replace(self._like, value=value))
 

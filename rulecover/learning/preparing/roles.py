@@ -83,7 +83,7 @@ def row_amounts(column: Column, role: str, file: str) -> Floats:
 def _labelled(examples: Examples, notes: list[str]) -> Examples:
     table, name = examples.table, quoted(examples.target.name)
     usable = ~examples.target.gaps()
-    if unlabelled := table.size - int(usable.sum()):
+    if (unlabelled := table.size - int(usable.sum())) and table.stands_for is None:
         notes.append(f"skipped {counted(unlabelled, 'row')} with no {name}")
     if table.counts is not None:
         usable &= table.counts > 0

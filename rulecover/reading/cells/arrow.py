@@ -44,6 +44,12 @@ class ArrowCells:
             texts.append(None)
         return TextCells(texts, codes)
 
+    def take(self, rows: Ints) -> "ArrowCells":
+        array = self.array.take(_wrap(rows))
+        return ArrowCells(
+            array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
+        )
+
     def numbers(self) -> Floats | None:
         array = self.array
         if array.type == pa.string():

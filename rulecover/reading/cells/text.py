@@ -13,6 +13,8 @@ from rulecover.table.column import code_type
 class Cells(Protocol):
     def distinct(self) -> "TextCells": ...
 
+    def take(self, rows: Ints) -> "Cells": ...
+
     def numbers(self) -> Floats | None:
         """A shortcut for cells that are all plain numbers or gaps; None on any doubt."""
 
@@ -49,6 +51,10 @@ class TextCells:
 
     def distinct(self) -> "TextCells":
         return self
+
+    def take(self, rows: Ints) -> "TextCells":
+        used, codes = np.unique(self.codes[rows], return_inverse=True)
+        return TextCells([self.texts[code] for code in used.tolist()], codes)
 
     def numbers(self) -> None:
         return None

@@ -50,7 +50,7 @@ class LabelReader:
         format = replace(self.format, labels=(*known, *new)) if new else self.format
         cells = np.array(codes, code_type(len(format.labels))).take(distinct.codes)
         column = Column(self.name, format, cells)
-        counts = column.label_counts().tolist() if new else []
+        counts = column.label_counts(chunk.counts).tolist() if new else []
         for label, code in new.items():
             if label in self.new_values or len(self.new_values) < REMEMBERED_NEW_VALUES:
                 self.new_values[label] += counts[code]

@@ -1,10 +1,10 @@
 """A table that is already in memory, offered as a source so that a model can be applied to it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rulecover.arrays import Floats
+from rulecover.arrays import Floats, Ints
 from rulecover.errors import InputError
 from rulecover.reading.cells.text import Cells, TextCells
 from rulecover.reading.options import ReadOptions
@@ -37,6 +37,9 @@ class _ColumnCells:
         column = self.column.as_nominal()
         codes = np.where(column.cells == MISSING, len(column.labels), column.cells)
         return TextCells([*column.labels, None], codes)
+
+    def take(self, rows: Ints) -> "_ColumnCells":
+        return replace(self, column=self.column.take(rows))
 
     def numbers(self) -> Floats | None:
         return None if self.column.kind == "nominal" else self.column.cells

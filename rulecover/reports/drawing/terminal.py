@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import accumulate
 
 from rulecover.reports.drawing.document import Document, Grid, Line
+from rulecover.reports.drawing.wrapping import cell_width, units, wrapped
 
 MOST_RICH_CELLS = 2500  # Beyond this, rich's layout takes longer than learning did.
 WIDEST_PADDING = 120
-LEAST_WRAPPED_WIDTH = 16
+LEAST_WRAPPED_WIDTH, LONGEST_WHOLE_SET = 16, 44
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -34,7 +36,11 @@ def draw(document: Document, write: Callable[[str], object]) -> None:
             continue
         with console.capture() as captured:
             if isinstance(block, Line):
-                console.print(Text(defused(_text(block)), block.style))
+                console.print(
+                    Text(
+                        wrapped(defused(_text(block)), console.width, 2 * block.bullet), block.style
+                    )
+                )
             elif fitting := _fitted(block, console.width):
                 console.print(_rich_table(fitting))
             else:
@@ -47,16 +53,10 @@ def _text(line: Line) -> str:
     return f"  - {line.text}" if line.bullet else line.text
 
 
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    from rich.cells import cell_len
-
-    return cell_len(text)
-
-
 def _widths(grid: Grid) -> list[int]:
-    return [max(map(_width, set(column))) for column in zip(grid.titles, *grid.rows, strict=True)]
+    return [
+        max(map(cell_width, set(column))) for column in zip(grid.titles, *grid.rows, strict=True)
+    ]
 
 
 def _plain_grid(grid: Grid) -> str:
@@ -65,21 +65,43 @@ def _plain_grid(grid: Grid) -> str:
     columns = []
     for cells, width, side in zip(zip(*rows, strict=True), widths, grid.alignment, strict=True):
         pad = str.rjust if side == ">" else str.ljust
-        padded = {cell: pad(cell, width + len(cell) - _width(cell)) for cell in set(cells)}
+        padded = {cell: pad(cell, width + len(cell) - cell_width(cell)) for cell in set(cells)}
         columns.append(map(padded.__getitem__, cells))
     return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
 
 
 def _fitted(grid: Grid, width: int) -> Grid | None:
     narrower = accumulate(grid.spare, Grid.without, initial=grid)
-    return next((one for one in narrower if _fits(one, width)), None)
+    return next(filter(None, (_wrapped(one, width) for one in narrower)), None)
 
 
-def _fits(grid: Grid, width: int) -> bool:
-    """rich would cut numbers short in a terminal that is too narrow for them."""
-    sized = zip(_widths(grid), grid.alignment, strict=True)
-    least = sum(2 + (min(own, LEAST_WRAPPED_WIDTH) if side == "<" else own) for own, side in sized)
-    return least - 2 <= width
+def _wrapped(grid: Grid, width: int) -> Grid | None:
+    """With its text broken into lines that fit; None if a number or a condition would be cut."""
+    titles, *rows = ([*map(defused, row)] for row in (grid.titles, *grid.rows))
+    natural = _widths(grid := replace(grid, titles=titles, rows=rows))
+    widths = [
+        min(own, max(LEAST_WRAPPED_WIDTH, *(_least(cell, width) for cell in cells)))
+        if side == "<"
+        else own
+        for own, side, cells in zip(
+            natural, grid.alignment, zip(titles, *rows, strict=True), strict=True
+        )
+    ]
+    if (room := width + 2 - sum(widths) - 2 * len(widths)) < 0:
+        return None
+    short = sorted(
+        (at for at, own in enumerate(natural) if own > widths[at]), key=natural.__getitem__
+    )
+    for done, at in enumerate(short):
+        more = min(natural[at] - widths[at], room // (len(short) - done))
+        widths[at], room = widths[at] + more, room - more
+    titles, *rows = (list(map(wrapped, row, widths)) for row in (titles, *rows))
+    return replace(grid, titles=titles, rows=rows)
+
+
+def _least(cell: str, width: int) -> int:
+    longest = LONGEST_WHOLE_SET if " in [" in cell or " < " in cell else width
+    return max((cell_width(unit.strip()) for unit in units(cell, longest)), default=0)
 
 
 def _stacked(grid: Grid, width: int) -> Iterator[object]:
@@ -90,9 +112,10 @@ def _stacked(grid: Grid, width: int) -> Iterator[object]:
         paragraph, used = Text(), 0
         for title, cell in zip(map(defused, grid.titles), map(defused, row), strict=True):
             if cell:
-                size = _width(title) + _width(cell) + 1
+                size = cell_width(title) + cell_width(cell) + 1
                 gap = "" if not used else "\n  " if used + 2 + size > width else "  "
-                paragraph.append(f"{gap}{title} ", "dim").append(cell)
+                lines = wrapped(cell, width - max(cell_width(title) + 3, 4)).replace("\n", "\n    ")
+                paragraph.append(f"{gap}{title} ", "dim").append(lines)
                 used = size + len(gap) + (0 if "\n" in gap else used)
         yield paragraph
 
@@ -105,13 +128,12 @@ def _rich_table(grid: Grid) -> object:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     for title, side in zip(grid.titles, grid.alignment, strict=True):
         table.add_column(
-            Text(defused(title)),
+            Text(title),
             justify="right" if side == ">" else "left",
-            no_wrap=side != "<",
-            overflow="fold",
+            no_wrap=True,
         )
     for number, row in enumerate(grid.rows):
-        cells = [Text(defused(cell)) for cell in row]
+        cells = list(map(Text, row))
         if grid.styles and grid.styles[number]:
             cells[grid.styled_column].stylize(grid.styles[number])
         table.add_row(*cells)

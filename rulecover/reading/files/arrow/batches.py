@@ -7,10 +7,12 @@ import pyarrow as pa
 
 from rulecover.errors import InputError, quoted
 from rulecover.reading.cells.arrow import ArrowCells
+from rulecover.reading.cells.text import TextCells
 from rulecover.reading.options import ReadOptions
 from rulecover.reading.source import Chunk, Field, Source
 
 CELLS_PER_CHUNK = 4_000_000
+_UNREAD = TextCells.of([])
 DAMAGE = (pa.ArrowException, OSError, UnicodeError)
 
 
@@ -57,6 +59,8 @@ def _chunks(source: Source, batches: Iterable[Any], order: list[int], step: int)
                 part = batch.slice(start, step)
                 cells = [
                     ArrowCells(_simplified(part.column(index), field, source))
+                    if source.needed is None or field.name in source.needed
+                    else _UNREAD
                     for index, field in zip(order, source.fields, strict=True)
                 ]
                 yield Chunk(cells, range(row, row + part.num_rows))
@@ -67,8 +71,12 @@ def _chunks(source: Source, batches: Iterable[Any], order: list[int], step: int)
 
 def _simplified(array: pa.Array, field: Field, source: Source) -> pa.Array:
     """Numbers, dates, durations and strings are all that the rest of the reader knows."""
-    if field.kind not in (None, "nominal") or pa.types.is_integer(array.type):
+    is_number = pa.types.is_integer(array.type) or pa.types.is_floating(array.type)
+    if field.kind not in (None, "nominal") or is_number:
         return array.cast(pa.float32()) if array.type == pa.float16() else array
+    if pa.types.is_dictionary(array.type) and field.kind is None:  # Strings, as they were stored.
+        array.dictionary.validate(full=True)
+        return array
     if pa.types.is_dictionary(array.type):
         labels = _as_text(array.dictionary, field, source)
         if field.order is not None:

@@ -1,6 +1,6 @@
 """Parquet, Arrow and Feather files, and folders of Parquet files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,13 +14,17 @@ from rulecover.reading.files.arrow.batches import DAMAGE, rows_per_chunk, source
 from rulecover.reading.options import ReadOptions
 from rulecover.reading.source import Source
 
+Partition = dict[str, str | None]
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 def open_parquet(file: BinaryIO, name: str, options: ReadOptions) -> Source:
     stored = _parquet_file(file, name)
-    batches = stored.iter_batches(rows_per_chunk(stored.schema_arrow), use_threads=False)
-    source = source_of_batches(name, stored.schema_arrow, batches, options)
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        yield from _batches(file, name, stored.schema_arrow, source.needed, {})
+
+    source = source_of_batches(name, stored.schema_arrow, batches(), options)
     source.least_rows = stored.metadata.num_rows
     return source
 
@@ -63,22 +67,58 @@ def open_parts(paths: list[Path], name: str, options: ReadOptions) -> Source:
 
     def batches() -> Iterator[pa.RecordBatch]:
         for path in paths:
-            with _parquet_file(path, str(path)) as stored:
-                for batch in stored.iter_batches(rows_per_chunk(schema), use_threads=False):
-                    columns = [_filled(column, batch, _partition(path)) for column in schema]
-                    yield pa.record_batch(columns, schema)
+            yield from _batches(path, str(path), schema, source.needed, _partition(path))
 
     source = source_of_batches(name, schema, batches(), options)
     source.least_rows = rows
     return source
 
 
-def _parquet_file(file: BinaryIO | Path, name: str) -> Any:
+def _batches(
+    file: BinaryIO | Path,
+    name: str,
+    schema: pa.Schema,
+    needed: set[str] | None,
+    partition: Partition,
+) -> Iterator[pa.RecordBatch]:
+    stored, wanted, coded = _parquet_file(file, name), None, []
+    if needed is not None:
+        wanted = [column for column in stored.schema_arrow.names if column in needed]
+        # A dotted name would be taken for a part of a nested column.
+        wanted = wanted if wanted and "." not in "".join(wanted) else None
+        stored = _parquet_file(file, name, coded := _columns_of_few_labels(stored, schema))
+    for batch in stored.iter_batches(rows_per_chunk(schema), columns=wanted, use_threads=False):
+        columns = [
+            batch[c.name]
+            if c.name in coded and c.name in (wanted or coded)
+            else _filled(c, batch, partition)
+            for c in schema
+        ]
+        yield pa.record_batch(columns, schema.names)
+
+
+def _columns_of_few_labels(stored: Any, schema: pa.Schema) -> list[str]:
+    """Their codes can be used as they are stored, without spelling out each cell."""
+    if not stored.metadata.num_row_groups:
+        return []
+    group, strings = stored.metadata.row_group(0), {c.name for c in schema if c.type == pa.string()}
+    return [
+        column.path_in_schema
+        for column in map(group.column, range(group.num_columns))
+        if column.path_in_schema in strings
+        and column.physical_type == "BYTE_ARRAY"
+        and column.total_uncompressed_size < 2 * column.num_values
+    ]
+
+
+def _parquet_file(file: BinaryIO | Path, name: str, coded: Sequence[str] = ()) -> Any:
     from pyarrow import parquet
 
     try:
         # In nanoseconds, Arrow's default, the year 9999 would wrap around to 1816.
-        stored = parquet.ParquetFile(file, pre_buffer=False, coerce_int96_timestamp_unit="us")
+        stored = parquet.ParquetFile(
+            file, pre_buffer=False, coerce_int96_timestamp_unit="us", read_dictionary=coded
+        )
         stored.schema_arrow  # noqa: B018
     except DAMAGE:
         raise InputError(
@@ -87,16 +127,17 @@ def _parquet_file(file: BinaryIO | Path, name: str) -> Any:
     return stored
 
 
-def _partition(path: Path) -> dict[str, str | None]:
+def _partition(path: Path) -> Partition:
     pairs = [folder.partition("=") for folder in path.parent.parts]
     # Only the folders just above the file: a key=value further up is none of the table's.
     own = list(takewhile(lambda pair: pair[1], reversed(pairs)))[::-1]
     return {unquote(k): None if v == _NULL_PARTITION else unquote(v) for k, _, v in own}
 
 
-def _filled(column: pa.Field, batch: pa.RecordBatch, partition: dict[str, str | None]) -> pa.Array:
+def _filled(column: pa.Field, batch: pa.RecordBatch, partition: Partition) -> pa.Array:
     if column.name in batch.schema.names:
-        return batch[column.name].cast(column.type)
+        array = batch[column.name]
+        return array if array.type == column.type else array.cast(column.type)
     if (value := partition.get(column.name)) is None:
         return pa.nulls(batch.num_rows, column.type)
     return pa.repeat(strings([value])[0], batch.num_rows).cast(column.type)

@@ -1,0 +1,1 @@
+"""Each engine through its own driver."""

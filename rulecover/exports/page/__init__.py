@@ -1,0 +1,1 @@
+"""The HTML report, for people who never open a terminal."""

@@ -1,0 +1,37 @@
+"""Rules that are so alike that one might do the work of two."""
+
+from collections.abc import Iterator
+
+from rulecover.learning.compact.working_list import Entry
+from rulecover.rules.conditions import Among, Condition, Conditions
+
+
+def similar_pairs(entries: list[Entry]) -> Iterator[tuple[Entry, Entry, Conditions]]:
+    """Each rule with the later one of its class that is most like it, and what covers them both."""
+    by_class: dict[int, list[Entry]] = {}
+    for entry in entries:
+        by_class.setdefault(entry.code, []).append(entry)
+    for group in by_class.values():
+        features = [{c.feature for c in entry.conditions} for entry in group]
+        for at, entry in enumerate(group[:-1]):
+            near = max(
+                range(at + 1, len(group)), key=lambda other: len(features[at] & features[other])
+            )
+            joined = (_either(a, b) for a in entry.conditions for b in group[near].conditions)
+            if 2 * len(both := tuple(dict.fromkeys(filter(None, joined)))) >= len(entry.conditions):
+                yield entry, group[near], both
+
+
+def _either(first: Condition, second: Condition) -> Condition | None:
+    """The tightest condition that holds wherever one of the two does."""
+    if first.feature != second.feature:
+        return None
+    if first.implies(second) or second.implies(first):
+        return second if first.implies(second) else first
+    if not (isinstance(first, Among) and isinstance(second, Among) and first.labels):
+        return None
+    if not (first.negated or second.negated):
+        return Among(first.feature, tuple(dict.fromkeys(first.values + second.values)))
+    barred, other = (first, second) if first.negated else (second, first)
+    still = tuple(value for value in barred.values if (value in other.members) == other.negated)
+    return Among(first.feature, still, negated=True) if still else None
