@@ -114,6 +114,7 @@ def test_the_score_never_falls(seed, data):
         draft.insert(0, random_entry(data, draft, optimiser.candidates))
     for stage in (
         optimiser.reorder,
+        optimiser.unpatch,
         optimiser.merge,
         lambda d: optimiser.improve(d, (1, 0)),
         optimiser.tidy,
@@ -197,6 +198,14 @@ def test_a_condition_that_only_gives_way_becomes_a_place():
     start = "IF x1 <= 19 AND x4 <= 49 THEN a\nIF x4 > 49 THEN b\nELSE z"
     found = edited(frame, start, Optimiser.reorder)
     assert found == ["IF x4 > 49 THEN b", "IF x1 <= 19 THEN a", "ELSE z"]
+
+
+def test_a_rule_that_patches_a_wrong_order_goes():
+    first, second, third = CLEAN["x0"] > 69, CLEAN["x1"] > 59, CLEAN["x0"] <= 29
+    frame = CLEAN.assign(y=np.select([first, second, third], ["a", "b", "c"], "z"))
+    right = ["IF x0 > 69 THEN a", "IF x1 > 59 THEN b", "IF x0 <= 29 THEN c", "ELSE z"]
+    patched = ["IF x1 > 59 AND x0 <= 29 THEN b", right[2], *right[:2], right[3]]
+    assert edited(frame, "\n".join(patched), Optimiser.unpatch) == right
 
 
 def test_two_rules_that_skirt_an_exception_become_one_below_it():

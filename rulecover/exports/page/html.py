@@ -16,6 +16,7 @@ from rulecover.reports.models.odds import score_table
 from rulecover.rules.model import RuleModel
 from rulecover.rules.odds import OddsModel, Scorecard
 from rulecover.rules.ranking import Ranking
+from rulecover.rules.rule import Rule
 from rulecover.rules.words import percent_word
 
 # Okabe and Ito's palette, which readers with colour blindness can tell apart.
@@ -111,9 +112,7 @@ def _columns(model: RuleModel, survey: Survey | None) -> list[tuple[str, int, st
     for rule in model.rules:
         for name in {condition.feature.column for condition in rule.conditions}:
             uses[name] += 1
-            rows[name] += (
-                abs(rule.points) if rule.points else rule.counts.covered if rule.counts else 0
-            )
+            rows[name] += _weight(model, rule)
     weights = (survey and survey.losses) or rows
     shown = amount if weights is rows else decimal if isinstance(model, OddsModel) else percent
     most = max([*weights.values(), 1e-9])
@@ -121,6 +120,12 @@ def _columns(model: RuleModel, survey: Survey | None) -> list[tuple[str, int, st
     return [
         (n, uses[n], shown(weights[n]), f"{100 * max(weights[n], 0) / most:.1f}") for n in ranked
     ]
+
+
+def _weight(model: RuleModel, rule: Rule) -> float:
+    if rule.points is not None or rule.counts is None:
+        return abs(rule.points or 0)
+    return model.positives(rule) if isinstance(model, OddsModel) else rule.counts.covered
 
 
 def _colours(model: RuleModel, positive: str | None) -> list[str]:

@@ -9,7 +9,7 @@ import numpy as np
 from rulecover.arrays import Floats
 from rulecover.learning.compact.goals import Profit
 from rulecover.learning.compact.objective import PricedAccuracy
-from rulecover.learning.compact.pairing import similar_pairs
+from rulecover.learning.compact.pairing import copies, similar_pairs
 from rulecover.learning.compact.place import Place
 from rulecover.learning.compact.rule_edits import Revision, affirmed, regrouped, retuned
 from rulecover.learning.compact.working_list import Entry, WorkingList
@@ -88,6 +88,22 @@ class Optimiser:
             else:
                 self._tell(f"Delete {draft.rule(entry)}")
         return self.objective.score(draft) > before + 1e-9
+
+    def unpatch(self, draft: WorkingList) -> None:
+        """A narrow copy of a rule may only make up for a wrong order. Drop it, and sort again."""
+        for narrow in copies(list(draft.entries)):
+            before, entries = self.objective.score(draft), list(draft.entries)
+            draft.pop(entries.index(narrow))
+            for entry in 2 * draft.entries:
+                draft.pop(position := draft.entries.index(entry))
+                gains = draft.gains(entry)
+                draft.insert(
+                    int(gains.argmax()) if gains.max() > gains[position] else position, entry
+                )
+            if self.objective.score(draft) > before:
+                self._tell(f"Delete, and sort the others: {draft.rule(narrow)}")
+            else:
+                draft.become(entries)
 
     def settle(self, draft: WorkingList) -> None:
         """Of the wordings that fit the training rows about as well, take the safest."""

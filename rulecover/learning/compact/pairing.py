@@ -22,6 +22,19 @@ def similar_pairs(entries: list[Entry]) -> Iterator[tuple[Entry, Entry, Conditio
                 yield entry, group[near], both
 
 
+def copies(entries: list[Entry]) -> list[Entry]:
+    """The rules that say nothing that a later one of their class would not."""
+    return [
+        narrow
+        for at, narrow in enumerate(entries)
+        if any(
+            broad.code == narrow.code
+            and all(any(own.implies(c) for own in narrow.conditions) for c in broad.conditions)
+            for broad in entries[at + 1 :]
+        )
+    ]
+
+
 def _either(first: Condition, second: Condition) -> Condition | None:
     """The tightest condition that holds wherever one of the two does."""
     if first.feature != second.feature:

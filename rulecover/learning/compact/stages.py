@@ -115,6 +115,7 @@ def _finish(draft: WorkingList, optimiser: Optimiser) -> WorkingList:
         optimiser.merge(draft)
         while optimiser.reorder(draft):
             optimiser.merge(draft)
+        optimiser.unpatch(draft)
     optimiser.improve(draft, places=(1, 0.5, 0) if is_short else (1, 0))
     return draft
 

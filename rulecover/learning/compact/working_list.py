@@ -71,6 +71,12 @@ class WorkingList:
         )
         return entry
 
+    def become(self, entries: list[Entry]) -> None:
+        while self.entries:
+            self.pop(len(self.entries) - 1)
+        for entry in entries:
+            self.insert(len(self.entries), entry)
+
     def stakes(self, code: int, position: int) -> Array:
         """1 for a row that a new rule of this class, in this place, would fix; -1 if break."""
         change = (self._truth == code).view(np.int8) - self._right.view(np.int8)
