@@ -45,7 +45,11 @@ class Peer(NamedTuple):
 
 def tree(leaves: int) -> Peer:
     make = partial(
-        DecisionTreeClassifier, max_leaf_nodes=leaves, min_samples_leaf=20, random_state=0
+        DecisionTreeClassifier,
+        criterion="entropy",
+        max_leaf_nodes=leaves,
+        min_samples_leaf=20,
+        random_state=0,
     )
     return Peer(make, lambda fitted: fitted.get_n_leaves() - 1)
 

@@ -20,7 +20,10 @@ OTHER_FORMATS = ("feather", "folder", "jsonl", "csv.zip", "csv.bz2", "csv.xz", "
 # Each input at a size n, by the file name under which the cases use it.
 INPUTS: dict[str, Callable[[int, Path], object]] = {
     **{f"rows.{s}": lambda n, p: save(planted(n), p) for s in ("csv", "csv.gz", "arff", "parquet")},
-    **{f"rows.{s}": lambda n, p: save(planted(n), p) for s in (*OTHER_FORMATS, "xlsx")},
+    **{
+        f"rows.{s}": lambda n, p: save(planted(n), p)
+        for s in (*OTHER_FORMATS, "xlsx", "duckdb", "sqlite")
+    },
     "odds.csv": lambda n, p: save(tables.with_odds(n), p),
     "risk.rules": lambda _, p: tables.save_model("risk", p),
     "card.rules": lambda _, p: tables.save_model("scorecard", p),
@@ -64,6 +67,12 @@ CASES = [
     (20_000, "learn rows.csv --search seeded"),
     (20_000, "learn rows.csv --search specific"),
     (2000, "learn rows.csv -a prism --trace"),
+    (MILLION, "learn numeric.csv --sample all"),
+    (MILLION, "learn duckdb:///rows.duckdb --table t"),
+    (MILLION, "learn sqlite:///rows.sqlite --table t"),
+    (MILLION, "predict short.rules duckdb:///rows.duckdb --table t"),
+    (MILLION, "check short.rules sqlite:///rows.sqlite --table t"),
+    (MILLION, "describe duckdb:///rows.duckdb --table t"),
     (MILLION, "describe rows.csv"),
     *((MILLION, f"describe rows.{suffix}") for suffix in OTHER_FORMATS),
     (50_000, "describe rows.xlsx"),

@@ -1,14 +1,18 @@
-"""Time rulecover beside Weka and liac-arff, whole process, in one run.
+"""Time rulecover beside C5.0, Weka and liac-arff, in one run.
 
-    python benchmarks/speed.py FOLDER... [--only prism,jrip,reading]
+    python benchmarks/speed.py FOLDER... [--only c50,prism,jrip,reading]
 
-The folders hold ARFF files. Weka's Prism is timed on those that it can read, and JRip on all.
+Weka's Prism is timed on the folders' ARFF files that it can read, and JRip on all of them. C5.0 is
+timed on every table of 5,000 rows or more, CSV too.
 """
 
 import argparse
 import tempfile
+import timeit
+from functools import partial
 from pathlib import Path
 
+import c50
 from tables import planted, save
 from timing import PYTHON, RULECOVER, Cost, heading, measure, row, weka
 
@@ -32,6 +36,17 @@ def race(
         too_slow = name.startswith("1,000,000") or (learner == "Prism" and "100,000" in name)
         other = None if too_slow else measure(f"{weka(learner)} -no-cv -t {path}")
         compare(name, other, measure(f"{RULECOVER} learn {path}{options}"))
+
+
+def against_c50(files: list[Path], _: Path) -> None:
+    heading("Fit against fit", "Rows", "C5.0, s", "rulecover, s", "Times faster")
+    for path in files:
+        if (table := rulecover.read(path)).size >= 5000:
+            other = c50.fit_seconds(table)
+            own = min(
+                timeit.repeat(partial(rulecover.learn, table), "gc.enable()", number=1, repeat=3)
+            )
+            row(path.stem, f"{table.size:,}", f"{other:.2f}", f"{own:.2f}", f"{other / own:.1f}")
 
 
 def prism(files: list[Path], scratch: Path) -> None:
@@ -76,15 +91,21 @@ def reading(_: list[Path], scratch: Path) -> None:
 
 
 def main() -> None:
-    parts = {"prism": prism, "jrip": jrip, "reading": reading}
+    parts = {"c50": against_c50, "prism": prism, "jrip": jrip, "reading": reading}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="*", type=Path)
     parser.add_argument("--only", default=",".join(parts))
     arguments = parser.parse_args()
-    files = [path for folder in arguments.folders for path in sorted(folder.glob("*.arff"))]
+    files = [
+        path
+        for folder in arguments.folders
+        for path in sorted(folder.iterdir())
+        if path.suffix in (".arff", ".csv")
+    ]
     with tempfile.TemporaryDirectory() as scratch:
         for name in arguments.only.split(","):
-            parts[name](files, Path(scratch))
+            suitable = [path for path in files if name == "c50" or path.suffix == ".arff"]
+            parts[name](suitable, Path(scratch))
 
 
 if __name__ == "__main__":

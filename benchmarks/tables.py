@@ -1,9 +1,12 @@
 """Generated tables. The same arguments always give the same file."""
 
 import lzma
+import sqlite3
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv, dataset, feather, parquet
@@ -23,16 +26,21 @@ def planted(
     numeric: bool = False,
     gaps: float = 0,
     seed: int = 1,
+    part: int = 0,
+    noise: float = NOISE,
 ) -> pa.Table:
-    """Classes set by a dozen rules of two or three conditions, with 5% of labels redrawn."""
-    rules, draw = np.random.default_rng(seed), np.random.default_rng(seed + 1)
+    """Classes set by a dozen rules of two or three conditions, with 5% of labels redrawn.
+
+    Each part has the same rules and other rows.
+    """
+    rules, draw = np.random.default_rng(seed), np.random.default_rng(seed + 1 + part)
     cells = draw.random((columns, rows)) * values
     labels = np.zeros(rows, int)
     for number in range(max(PLANTED_RULES, classes)):
         tested = rules.choice(columns, rules.integers(2, 4), replace=False)
         wanted = rules.integers(values, size=(len(tested), 1))
         labels[(cells[tested].astype(int) == wanted).all(axis=0)] = number % classes
-    noisy = draw.random(rows) < NOISE
+    noisy = draw.random(rows) < noise
     labels[noisy] = draw.integers(classes, size=noisy.sum())
     table = {}
     for index, column in enumerate(cells):
@@ -102,7 +110,19 @@ def _save_zip(table: pa.Table, path: Path) -> None:
         archive.write(save(table, path.with_suffix("")), "rows.csv")
 
 
+def _save_duckdb(table: pa.Table, path: Path) -> None:
+    with duckdb.connect(path) as link:
+        link.from_arrow(table).create("t")
+
+
+def _save_sqlite(table: pa.Table, path: Path) -> None:
+    with closing(sqlite3.connect(path)) as link:
+        table.to_pandas().to_sql("t", link, index=False)
+
+
 WRITERS = {
+    ".duckdb": _save_duckdb,
+    ".sqlite": _save_sqlite,
     ".parquet": parquet.write_table,
     ".feather": feather.write_feather,
     ".folder": lambda table, path: dataset.write_dataset(

@@ -1,6 +1,7 @@
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from rulecover.api.model import ModelSource, content_of
@@ -39,7 +40,7 @@ class Method(Options):
     split_by: str | None = option(str, "Learn on earlier rows, and test on the latest.", "COLUMN")
     by: str | None = option(str, "Also give the results for each value here.", "COLUMN")
     compare: bool = option(bool, "Set the algorithms side by side.")
-    tradeoff: bool = option(bool, "Show the result against --max-rules.")
+    tradeoff: bool = option(bool, "Show the result against the size of the model.")
     jobs: int | None = option(int, "The most processes. [default: every core]", span=(1, 1000))
 
 
@@ -77,35 +78,64 @@ def evaluate(
         open_study(data, None if keep is None else content_of(keep), learning) as study,
         nullcontext() if test is None else replayable(test) as test_rows,
     ):
-        held_out = None if test is not None else _held_out(study, method)
-        sampled = study.examples.table.size if study.examples.table.stands_for is not None else None
-
-        def run(settings: Settings) -> Evaluation:
-            if held_out:
-                table, (fold_of_row, how) = study.examples.table, held_out
-                groups = method.by and table[table.names.require(method.by)].as_nominal()
-                folds = Folds(study.examples, settings, fold_of_row, groups or None)
-                result = Evaluation.pooled(folds.trials(method.jobs, observer or Observer()), how)
-                result = result.from_sample(sampled) if sampled else result
-            else:
-                assert test_rows is not None
-                result = _score(study.learn(Observer(), settings), test_rows, reading, method.by)
-            notes = study.notes + result.notes
-            return replace(
-                result, max_rules=settings.max_rules, balance=settings.balance, notes=notes
+        if test_rows is None:
+            run = partial(
+                _cross_validate, study, method, _held_out(study, method), observer or Observer()
             )
+        else:
+            run = partial(_learn_and_score, study, test_rows, reading, method.by)
+        return _as_asked(study, method, run)
 
-        if method.compare:
-            has_odds = len(study.examples.classes) == 2 or study.settings.positive is not None
-            lists = ["compact"] if sampled else LEARNERS  # The others are exact or nothing.
-            rivals = {n: run(study.settings.for_algorithm(n)) for n in (*lists, *ODDS * has_odds)}
-            return replace(rivals["compact"], compare=list(rivals.values()))
-        full = run(settings := study.settings)
-        if not method.tradeoff:
-            return full
-        if full.algorithm in ODDS:  # So that every size is of one kind.
-            settings = settings.for_algorithm(full.algorithm)
-        return replace(full, tradeoff=tradeoff(full, settings, run))
+
+def _as_asked(
+    study: Study, method: Method, run: Callable[[list[Settings]], list[Evaluation]]
+) -> Evaluation:
+    def labelled(variants: list[Settings]) -> list[Evaluation]:
+        return [
+            replace(
+                r,
+                max_rules=s.max_rules,
+                price=s.price,
+                balance=s.balance,
+                notes=study.notes + r.notes,
+            )
+            for s, r in zip(variants, run(variants), strict=True)
+        ]
+
+    settings = study.settings
+    if method.compare:
+        lists = list(LEARNERS) if study.sample_rows() is None else ["compact"]
+        has_odds = len(study.examples.classes) == 2 or settings.positive is not None
+        rivals = labelled([settings.for_algorithm(name) for name in (*lists, *ODDS * has_odds)])
+        return replace(rivals[lists.index("compact")], compare=rivals)
+    (full,) = labelled([settings])
+    if not method.tradeoff:
+        return full
+    if full.algorithm in (*ODDS, "compact"):  # So that every size is of one kind.
+        settings = settings.for_algorithm(full.algorithm)
+    return replace(full, tradeoff=tradeoff(full, settings, labelled))
+
+
+def _cross_validate(
+    study: Study,
+    method: Method,
+    held_out: tuple[Ints, str],
+    observer: Observer,
+    variants: list[Settings],
+) -> list[Evaluation]:
+    table, (fold_of_row, how) = study.examples.table, held_out
+    groups = table[table.names.require(method.by)].as_nominal() if method.by else None
+    trials = Folds(study.examples, variants, fold_of_row, groups).trials(method.jobs, observer)
+    results = [Evaluation.pooled(folds, how) for folds in trials]
+    return results if table.stands_for is None else [r.from_sample(table.size) for r in results]
+
+
+def _learn_and_score(
+    study: Study, test: Data, reading: Mapping[str, Any], by: str | None, variants: list[Settings]
+) -> list[Evaluation]:
+    shared: dict[Any, Any] = {}
+    models = (study.learn(Observer(), replace(settings, shared=shared)) for settings in variants)
+    return [_score(model, test, reading, by) for model in models]
 
 
 def _held_out(study: Study, method: Method) -> tuple[Ints, str]:

@@ -70,7 +70,8 @@ def summary(column: Column, counts: Floats | None, identifier: bool) -> ColumnSu
     gaps = column.gaps()
     missing = plain(gaps.sum() if counts is None else counts[gaps].sum())
     if column.kind == "nominal":
-        rows = map(plain, column.label_counts(counts).tolist())
+        rows = column.label_counts(counts).tolist()
+        rows = rows if counts is None else map(plain, rows)
         values = dict(zip(column.labels, rows, strict=True))
         return ColumnSummary(column, missing, identifier, values, None)
     finite = column.cells[np.isfinite(column.cells)]

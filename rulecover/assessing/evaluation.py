@@ -81,6 +81,7 @@ class Evaluation(Figures):
     """If one model was tested: that model, and the same with the counts of the test."""
     balance: bool = False
     max_rules: int | None = None
+    price: float | None = None
     notes: list[str] = field(default_factory=list)
     compare: Sequence["Evaluation"] = ()
     tradeoff: Sequence["Evaluation"] = ()

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -21,18 +22,24 @@ from rulecover.table.column import Column
 
 WORTH_HELPERS_SECONDS = 0.3
 TRADEOFF_POINTS = 8
+LOWER_PRICES = (0.6, 0.35)
 
 
 @dataclass(frozen=True, eq=False)
 class Folds:
     examples: Examples
-    settings: Settings
+    variants: Sequence[Settings]
+    """Each is tried on every fold."""
     fold_of_row: Ints
     groups: Column | None
     """For --by."""
 
-    def __call__(self, fold: int) -> Trial:
-        examples, settings, positive = self.examples, self.settings, None
+    def __call__(self, fold: int) -> list[Trial]:
+        shared: dict[Any, Any] | None = {} if len(self.variants) > 1 else None
+        return [self._trial(fold, replace(settings, shared=shared)) for settings in self.variants]
+
+    def _trial(self, fold: int, settings: Settings) -> Trial:
+        examples, positive = self.examples, None
         if len(examples.classes) == 2:  # The rarer of the whole table, so that the folds agree.
             positive = examples.classes[positive_class(examples, settings)]
         rows = np.flatnonzero(self.fold_of_row == fold)
@@ -49,15 +56,16 @@ class Folds:
         judge.add(test.table, decisions, truth, self.groups and self.groups.take(rows))
         return judge.verdict()
 
-    def trials(self, jobs: int | None, observer: Observer) -> list[Trial]:
+    def trials(self, jobs: int | None, observer: Observer) -> list[tuple[Trial, ...]]:
+        """For each variant, its folds."""
         count = int(self.fold_of_row.max()) + 1
         trials = {}
-        for fold, trial in self._run(count, jobs or usable_cores()):
-            trials[fold] = trial
+        for fold, found in self._run(count, jobs or usable_cores()):
+            trials[fold] = found
             observer.advanced("Folds", len(trials), count)
-        return [trials[fold] for fold in range(count)]
+        return list(zip(*(trials[fold] for fold in range(count)), strict=True))
 
-    def _run(self, count: int, jobs: int) -> Iterator[tuple[int, Trial]]:
+    def _run(self, count: int, jobs: int) -> Iterator[tuple[int, list[Trial]]]:
         """A small table's first fold shows whether more processes would pay."""
         start = 0
         if self.examples.table.size < 1000:
@@ -68,10 +76,15 @@ class Folds:
 
 
 def tradeoff(
-    full: Evaluation, settings: Settings, evaluate: Callable[[Settings], Evaluation]
+    full: Evaluation, settings: Settings, evaluate: Callable[[list[Settings]], list[Evaluation]]
 ) -> Sequence[Evaluation]:
-    """What --max-rules would give at sizes from one rule up to the full list."""
+    """What --max-rules gives from one rule up to the full model, and --price beyond it."""
     least = len(settings.kept) + 1
     steps = np.geomspace(least, max(least, full.mean_rules), TRADEOFF_POINTS)
     sizes = sorted({round(step) for step in steps.tolist() if round(step) < full.mean_rules})
-    return [*(evaluate(replace(settings, max_rules=size)) for size in sizes), full]
+    variants = [replace(settings, max_rules=size) for size in sizes]
+    if "prism" not in full.algorithm and not settings.is_exact:
+        prices = (max(0.01, round((settings.price or 1) * share, 4)) for share in LOWER_PRICES)
+        variants += [replace(settings, price=price) for price in prices]
+    found = evaluate(variants) if variants else []
+    return [*found[: len(sizes)], full, *found[len(sizes) :]]

@@ -34,7 +34,7 @@ def learn_model(examples: Examples, settings: Settings, observer: Observer) -> R
     if not (may_be_odds and rows.sum() >= FEWEST_ROWS_FOR_ODDS):
         return _list_model(examples, settings, observer)
     # Whether the classes can be told apart is a fact of the table, not of the limits on a list.
-    free = replace(settings, max_rules=None, max_conditions=None, min_coverage=None)
+    free = replace(settings, max_rules=None, max_conditions=None, min_coverage=None, price=None)
     is_very_rare = rows.min() / rows.sum() * TRIAL_ROWS < 20
     if (
         examples.table.size <= 3 * TRIAL_ROWS

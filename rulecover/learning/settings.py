@@ -2,7 +2,8 @@
 
 import math
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from rulecover.errors import InputError, quoted
 from rulecover.learning.measures import MEASURES
@@ -126,6 +127,8 @@ class Settings(Cutoff):
 
     kept: tuple[Rule, ...] = ()
     """Rules to hold at the top, already fitted to the table."""
+    shared: dict[Any, Any] | None = field(default=None, compare=False)
+    """Where runs that differ only in `max_rules` leave work for each other."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -58,10 +58,11 @@ def _values(summary: ColumnSummary) -> str:
         return " to ".join(x if isinstance(x, str) else format_number(x) for x in _span(summary))
     if _is_ordered(summary):
         return " < ".join(map(word, summary.column.labels))
-    seen = [item for item in summary.values.items() if item[1]]
-    common = nlargest(MOST_VALUES, seen, key=lambda item: item[1])
+    values = summary.values
+    seen = len(values) - list(values.values()).count(0)
+    common = [(x, values[x]) for x in nlargest(min(seen, MOST_VALUES), values, values.__getitem__)]
     shown = [f"{word(label[:30] + '...' * (len(label) > 30))} ({amount(n)})" for label, n in common]
-    return f"{len(seen):,} distinct: " + ", ".join(shown + ["..."] * (len(seen) > MOST_VALUES))
+    return f"{seen:,} distinct: " + ", ".join(shown + ["..."] * (seen > MOST_VALUES))
 
 
 def _span(summary: ColumnSummary) -> list[str | float]:

@@ -129,15 +129,16 @@ def _tradeoff(results: Sequence[Evaluation]) -> Document:
     rows = [
         [
             str(r.max_rules or "no limit"),
+            f"{r.price or 1:g}",
             *_sizes(r),
             shown(value),
             bar((value - floor) / (max(values) - floor or 1)),
         ]
         for r, value in zip(results, values, strict=True)
     ]
-    titles = ["--max-rules", "Rules", "Terms", name, f"Gain over {shown(floor)}"]
+    titles = ["--max-rules", "--price", "Rules", "Terms", name, f"Gain over {shown(floor)}"]
     heading = f"{name} against size: {results[0].method}, baseline {shown(baseline)}"
-    return [Line(heading, "bold"), Line(""), Grid(titles, ">>>>=", rows)]
+    return [Line(heading, "bold"), Line(""), Grid(titles, ">>>>>=", rows)]
 
 
 def _sizes(result: Evaluation) -> list[str]:
@@ -163,6 +164,7 @@ def evaluation_document(result: Evaluation) -> dict[str, Any]:
         "kappa": confusion.kappa,
         "weighted_accuracy": result.weighted.accuracy if result.weighted else None,
         "max_rules": result.max_rules,
+        "price": result.price,
         "mean_rules": result.mean_rules,
         "mean_conditions": result.mean_conditions,
         "mean_terms": result.mean_terms,

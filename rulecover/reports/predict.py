@@ -8,6 +8,7 @@ from rulecover.applying.application import Application, Batch
 from rulecover.reading.cells.joining import csv_cell, escaped, is_harmless, join_rows
 from rulecover.reading.cells.text import Cells, TextCells
 from rulecover.reports.drawing.document import Grid
+from rulecover.reports.drawing.terminal import MOST_RICH_CELLS, padded
 from rulecover.rules.model import Fired
 
 _json = json.JSONEncoder(ensure_ascii=False).encode
@@ -56,8 +57,8 @@ class PredictionWriter:
                     parts += [f"{key}: ", escaped(cells, _json), ", "]
             yield join_rows([*parts, endings], batch.table.size)
 
-    def grids(self) -> Iterator[Grid]:
-        """A grid for each chunk of the input, so that this format streams too."""
+    def grids(self) -> Iterator[Grid | bytes]:
+        """One for each chunk of the input, so that this streams too. A long one comes drawn."""
 
         def shown(figure: Figure) -> str:
             return f"{figure:.3f}" if isinstance(figure, float) else _one_line(str(figure))
@@ -69,15 +70,17 @@ class PredictionWriter:
         for batch in self._application:
             cases, case_of_row = batch.decisions
             columns = [
-                escaped(cells, lambda text: self._gap if text is None else _one_line(text))
+                cells.distinct().mapped(lambda text: self._gap if text is None else _one_line(text))
                 for cells in batch.chunk.cells
             ]
             for figures in zip(*map(self._figures, cases), strict=True):
-                columns.append(
-                    TextCells(["" if x is None else shown(x) for x in figures], case_of_row)
-                )
-            rows = zip(*(column.distinct().to_list() for column in columns), strict=True)
-            yield Grid(titles, alignment, list(rows))
+                texts: list[str | None] = ["" if x is None else shown(x) for x in figures]
+                columns.append(TextCells(texts, case_of_row))
+            if batch.table.size * len(columns) > MOST_RICH_CELLS:
+                yield _drawn(titles, alignment, columns)
+            else:
+                rows = zip(*(map(str, column.to_list()) for column in columns), strict=True)
+                yield Grid(titles, alignment, list(rows))
 
     def _batches(self, ending: Callable[[list[Figure]], str]) -> Iterator[tuple[Batch, TextCells]]:
         ending_of = lru_cache(100_000)(lambda fired: ending(self._figures(fired)))
@@ -88,6 +91,19 @@ class PredictionWriter:
     def _figures(self, fired: Fired) -> list[Figure]:
         outcome = self._application.model.outcome(fired)[: len(self._added)]
         return [round(figure, 6) if isinstance(figure, float) else figure for figure in outcome]
+
+
+def _drawn(titles: list[str], alignment: str, columns: list[TextCells]) -> bytes:
+    """Each distinct text is padded once, and the rows are joined as they are for CSV."""
+    heads, parts = [], []
+    for title, side, column in zip(titles, alignment, columns, strict=True):
+        wide, line = padded([title, *map(str, column.texts)], side)
+        if column is columns[-1]:
+            wide = {text: cell.rstrip() + "\n" for text, cell in wide.items()}
+        heads.append((wide[title], line))
+        parts.append(TextCells([wide[str(text)] for text in column.texts], column.codes))
+    head = "".join(map("  ".join, zip(*heads, strict=True))) + "\n"
+    return head.encode() + join_rows(parts, len(columns[0].codes), "  ")
 
 
 def _one_line(text: str) -> str:

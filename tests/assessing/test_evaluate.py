@@ -69,6 +69,8 @@ def test_compare_and_tradeoff(data):
     points = cli("evaluate", data, "--tradeoff", "--format", "json").json["tradeoff"]
     assert points[0] == cli("evaluate", data, "--max-rules", 1, "--format", "json").json
     assert points[0]["accuracy"] < points[-1]["accuracy"]
+    assert [point["price"] for point in points[-3:]] == [None, 0.6, 0.35]
+    assert points[-1] == cli("evaluate", data, "--price", 0.35, "--format", "json").json
     assert "█" in cli("evaluate", data, "--tradeoff").out
 
 

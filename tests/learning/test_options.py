@@ -6,7 +6,7 @@ import pytest
 import rulecover
 from rulecover.rules.matching import first_match
 from rulecover.rules.rule import Rule
-from tests.support import LENSES, TENNIS, as_csv, cells, cli, noisy_csv, read, texts
+from tests.support import LENSES, TENNIS, as_csv, cells, churn, cli, noisy_csv, read, texts
 
 ALGORITHMS = ["prism", "threshold", "compact", "auto"]
 
@@ -135,3 +135,9 @@ def test_kept_rules_stay_on_top(noisy, file, algorithm):
 )
 def test_an_option_that_cannot_be_honoured_is_an_error(options, phrase):
     assert cli("learn", TENNIS, *options.split()).refused(phrase)
+
+
+@pytest.mark.parametrize("algorithm", ["compact", "risk", "scorecard"])
+def test_a_lower_price_buys_a_longer_model(algorithm):
+    sizes = [rulecover.learn(churn(4000), algorithm=algorithm, price=p).terms for p in (4, 1, 0.2)]
+    assert sizes[0] < sizes[1] < sizes[2]

@@ -38,7 +38,9 @@ def predict(model: str, data: str, style: str, raw: bool, into: str | None, **op
     with open_rows(data, options, each_counts=True) as source:
         writer = PredictionWriter(application := Application(rules, source))
         if style == "table":
-            delivered = (show_report([grid]) for grid in writer.grids())
+            delivered = (
+                write(g) if isinstance(g, bytes) else show_report([g]) for g in writer.grids()
+            )
         elif style == "jsonl":
             delivered = (write(chunk) for chunk in writer.json_lines())
         else:

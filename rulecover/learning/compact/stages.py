@@ -13,6 +13,7 @@ from rulecover.learning.counting.label_sets import LabelSets
 from rulecover.learning.covering import Plan, classes_to_cover, cover_classes
 from rulecover.learning.examples import Examples
 from rulecover.learning.observer import Observer
+from rulecover.learning.preparing.sampling import row_hashes
 from rulecover.learning.pricing import Prices, evidence
 from rulecover.learning.settings import Settings
 from rulecover.learning.varied_search import LONGEST_RULE, VariedTests
@@ -33,12 +34,32 @@ TOO_FEW_TO_TEST = 50
 
 
 def compact(examples: Examples, settings: Settings, observer: Observer) -> list[Rule]:
+    shared = {} if settings.shared is None else settings.shared
+    key = shared is settings.shared and (
+        replace(settings, max_rules=None),
+        row_hashes(examples).sum(),
+    )
+    if key not in shared:
+        shared[key] = _full_list(examples, settings, observer)
+    if shared[key] is None:
+        return []
+    optimiser, draft = shared[key]
+    if settings.max_rules and len(draft.entries) > settings.max_rules:
+        draft = WorkingList(draft.candidates, draft.rules(), draft.default)
+        optimiser.trim(draft, settings.max_rules)
+        optimiser.tidy(draft)
+    return [r._replace(conditions=worded(r.conditions, draft.candidates)) for r in draft.rules()]
+
+
+def _full_list(
+    examples: Examples, settings: Settings, observer: Observer
+) -> tuple[Optimiser, WorkingList] | None:
     order = classes = classes_to_cover(examples, settings)
     only_class = None if settings.only_class is None else 0
     if only_class is not None:
         examples, order, classes = examples.one_against_the_rest(order[0]), [0, 1], [0]
     if np.count_nonzero(examples.class_weights()) < 2:
-        return []
+        return None
     candidates = Candidates(examples, Language(BINS, not settings.no_negation, True))
     scale = settings.price or 1
     objective = PricedAccuracy(only_class, prices=Prices.for_table(candidates, scale))
@@ -57,7 +78,7 @@ def compact(examples: Examples, settings: Settings, observer: Observer) -> list[
 
     if (margin := _margin_over_noise(draft, optimiser.objective.prices)) < 0:
         observer.remark("No rule stands out from what noise would give, so none is kept.")
-        return []
+        return None
     if margin < SURE_BITS:
         observer.remark("No rule stands far out from noise, so prices rise.")
         optimiser = _repriced(
@@ -65,10 +86,7 @@ def compact(examples: Examples, settings: Settings, observer: Observer) -> list[
         )
     optimiser.settle(draft)
     optimiser.tidy(draft)
-    if settings.max_rules and len(draft.entries) > settings.max_rules:
-        optimiser.trim(draft, settings.max_rules)
-        optimiser.tidy(draft)
-    return [rule._replace(conditions=worded(rule.conditions, candidates)) for rule in draft.rules()]
+    return optimiser, draft
 
 
 def _repriced(optimiser: Optimiser, prices: Prices) -> Optimiser:

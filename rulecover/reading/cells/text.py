@@ -43,6 +43,11 @@ class TextCells:
     def joined(cls, pieces: Sequence["TextCells"]) -> "TextCells":
         if len(pieces) < 2:
             return pieces[0] if pieces else cls.of([])
+        texts = [text for piece in pieces for text in piece.texts]
+        if len(set(texts)) == len(texts):  # As with ids, which no lookup could shorten.
+            starts = np.cumsum([0, *(len(piece.texts) for piece in pieces[:-1])])
+            shifted = [piece.codes + start for piece, start in zip(pieces, starts, strict=True)]
+            return cls(texts, np.concatenate(shifted).astype(code_type(len(texts))))
         code_of: dict[str | None, int] = {}
         maps = [[code_of.setdefault(text, len(code_of)) for text in p.texts] for p in pieces]
         small = code_type(len(code_of))

@@ -6,7 +6,9 @@ import numpy as np
 
 from rulecover.arrays import Floats, Mask
 from rulecover.errors import InputError, counted, listed
+from rulecover.reading.columns.bulk import iso_seconds
 from rulecover.reading.columns.raw import RawColumn, without_gap_values
+from rulecover.table.formats.dates import DateFormat
 from rulecover.table.formats.numbers import COMMA, POINT, plain_number
 from rulecover.table.formats.quantities import DASHES, UNREADABLE, QuantityFormat, Readings
 
@@ -22,11 +24,7 @@ class Parsed:
 
     def __init__(self, raw: RawColumn, format: QuantityFormat) -> None:
         self.raw, self.format = raw, format
-        self.words = [format.word(text or "") for text in raw.cells.texts]
-        read = _plainly if raw.field.kind == "numeric" else format.readings
-        pairs = (UNREADABLE if word is None else read(word) for word in self.words)
-        readings = np.array(list(chain.from_iterable(pairs)), float).reshape(-1, 2).T
-        is_word = np.array([word is not None for word in self.words], bool)
+        self.words, readings, is_word = _read(raw, format)
         self.stray: Mask = is_word & np.isnan(readings).all(axis=0)
         """The texts that neither spelling can read."""
         self.stated = self._stated_spelling()
@@ -93,6 +91,18 @@ class Parsed:
         blanks = (text for text, word in zip(raw.cells.texts, self.words, strict=True) if not word)
         if any(text and text.strip() in DASHES and text not in self.format.gaps for text in blanks):
             raw.note("read a lone '-' as a gap")
+
+
+def _read(raw: RawColumn, format: QuantityFormat) -> tuple[list[str | None], Floats, Mask]:
+    """Each text's word, its two readings, and whether it is a word at all and not a gap."""
+    texts, is_iso = raw.cells.texts, isinstance(format, DateFormat) and not format.pattern
+    if is_iso and not format.gaps and (seconds := iso_seconds(texts)) is not None:
+        return [text or None for text in texts], np.array([seconds, seconds]), ~np.isnan(seconds)
+    words = [format.word(text or "") for text in texts]
+    read = _plainly if raw.field.kind == "numeric" else format.readings
+    pairs = (UNREADABLE if word is None else read(word) for word in words)
+    readings = np.array(list(chain.from_iterable(pairs)), float).reshape(-1, 2).T
+    return words, readings, np.array([word is not None for word in words], bool)
 
 
 def _plainly(word: str) -> Readings:

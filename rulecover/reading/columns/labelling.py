@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from rulecover.errors import InputError, listed, quoted, suggestion
+from rulecover.reading.columns.bulk import are_plain_codes
 from rulecover.reading.columns.raw import RawColumn
 from rulecover.reading.options import gaps_in
 from rulecover.table import limits
@@ -35,21 +36,22 @@ def nominal_column(raw: RawColumn, *, merge: bool) -> Column:
             f"{raw.source.name}: column {quoted(raw.field.name)} has more than "
             f"{limits.VALUES_IN_COLUMN:,} values, the limit; leave it out with --ignore"
         )
-    if not raw.source.verbatim:
+    as_they_are = raw.source.verbatim or are_plain_codes(texts)
+    if not as_they_are:
         texts = [text and tidy(text) for text in texts]
     missing = {*gaps, *(() if raw.source.verbatim else LABEL_GAPS)}
     texts = [None if text in missing else text for text in texts]
-    if merge and not raw.source.verbatim:
+    if merge and not as_they_are:
         texts = _merged(raw, texts)
     labels = raw.field.labels
     if labels is None:
-        labels = tuple(sorted({text for text in texts if text is not None}))
+        labels = tuple(sorted(text for text in dict.fromkeys(texts) if text is not None))
     code_of: dict[str | None, int] = {label: code for code, label in enumerate(labels)}
     code_of[None] = MISSING
     if raw.field.labels is not None and not all(text in code_of for text in texts):
         undeclared = np.array([text not in code_of for text in texts])
         raise raw.error(undeclared, f"is not declared; the header lists {listed(labels, 5)}")
-    codes = np.array([code_of[text] for text in texts], code_type(len(labels)))
+    codes = np.fromiter(map(code_of.__getitem__, texts), code_type(len(labels)), len(texts))
     column = Column(raw.field.name, LabelFormat(labels, gaps), codes.take(raw.cells.codes))
     if raw.field.order:
         return in_order(column, [label for label in raw.field.order if tidy(label) not in missing])

@@ -1,7 +1,7 @@
 """Draw a report: with rich on a terminal, and as aligned plain lines anywhere else."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import accumulate
 
@@ -59,14 +59,18 @@ def _widths(grid: Grid) -> list[int]:
     ]
 
 
+def padded(cells: Iterable[str], side: str) -> tuple[dict[str, str], str]:
+    """Each cell of a column at the column's width, and the line below its title."""
+    widths = {cell: cell_width(cell) for cell in set(cells)}
+    width, pad = min(max(widths.values()), WIDEST_PADDING), str.rjust if side == ">" else str.ljust
+    return {cell: pad(cell, width + len(cell) - own) for cell, own in widths.items()}, "-" * width
+
+
 def _plain_grid(grid: Grid) -> str:
-    widths = [min(width, WIDEST_PADDING) for width in _widths(grid)]
-    rows = [grid.titles, ["-" * width for width in widths], *grid.rows]
     columns = []
-    for cells, width, side in zip(zip(*rows, strict=True), widths, grid.alignment, strict=True):
-        pad = str.rjust if side == ">" else str.ljust
-        padded = {cell: pad(cell, width + len(cell) - cell_width(cell)) for cell in set(cells)}
-        columns.append(map(padded.__getitem__, cells))
+    for side, title, *cells in zip(grid.alignment, grid.titles, *grid.rows, strict=True):
+        wide, line = padded([title, *cells], side)
+        columns.append([wide[title], line, *map(wide.__getitem__, cells)])
     return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
 
 

@@ -7,7 +7,7 @@ _TEST = (
     rf" (?:[<>]=?|!?=) {_WORD}| is (?:missing|known)\b\S*| (?:not )?in \[{_WORD}(?:(?<=,) {_WORD})*"
 )
 _UNIT = re.compile(rf"\s*(?:(?:IF|AND|THEN) )?{_WORD}(?:{_TEST})*")
-_PIECE = re.compile(rf"\s*{_WORD}")
+_PIECE = re.compile(rf"\s*(?:(?:IF|AND) )?{_WORD}")
 
 
 def cell_width(text: str) -> int:
