@@ -1,4 +1,4 @@
-"""Accuracy and size beside C5.0 and Weka's JRip, on the same ten folds of every ARFF file in some folders.
+"""Accuracy and size beside C5.0 and Weka's JRip, on the same folds of some folders' ARFF files.
 
     python benchmarks/quality.py FOLDER... [--plot FILE.png] [--cache FILE.json] [--price X]
 

@@ -208,6 +208,7 @@ def spark(folder):
         port = free.getsockname()[1]
     settings = {
         "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
         "spark.sql.session.timeZone": "UTC",
         "spark.sql.warehouse.dir": folder,
         "spark.sql.shuffle.partitions": "2",

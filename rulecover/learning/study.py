@@ -73,6 +73,8 @@ class Study:
         """The model remembers all that it takes to learn it again."""
         settings = settings or self.settings
         remembered = self._reading.remembered() | self._roles.remembered() | settings.remembered()
+        if model.algorithm == "prism":  # The table was too small for a sample.
+            remembered.pop("sample", None)
         if settings.kept:  # The rules are in the model itself.
             remembered["keep"] = len(settings.kept)
         formats = dict(model.formats)

@@ -35,7 +35,7 @@ class VariedTests(Search):
             scores = self.scores(parent, goal)
             observer.scored(parent, scores, goal)
             steps += self.steps(parent, index, scores, self._best_of_families(scores, parent))
-        for index, parent in enumerate(parents):
+        for index, parent in enumerate(parents if self.sets else ()):
             steps += self._set_steps(parent, index, goal, steps)
         return [
             parents[step.parent].with_test(step.test, -step.minus_p, step.n)
@@ -43,8 +43,7 @@ class VariedTests(Search):
         ]
 
     def _set_steps(self, parent: Cover, index: int, goal: Goal, rivals: list[Step]) -> list[Step]:
-        if self.sets is None:
-            return []
+        assert self.sets
         floor = -sorted(rivals)[self.beam - 1].minus_score if len(rivals) >= self.beam else NO_GAIN
         rank = partial(goal.rank, parent=parent)
         return [

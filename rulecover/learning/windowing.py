@@ -53,6 +53,11 @@ def learn_in_windows(population: Population, settings: Settings, observer: Obser
         sample = population.sample(guesses)
         observer.remark(f"Search a sample of {sample.table.size:,} rows.")
         guesses.append(guess := learn_model(sample, settings, observer))
+        if guess.algorithm != guesses[0].algorithm:
+            # Start again, so that the model's own algorithm alone can learn it again.
+            return learn_in_windows(
+                population, replace(settings, algorithm=str(guess.algorithm)), observer
+            )
         census = population.census(guess)
         is_misled, is_imprecise = _surprises(census_of(guess, sample), census, sample.table.size)
         recount = partial(counted_on, settings=settings, is_weighted=sample.importance is not None)
@@ -94,8 +99,6 @@ def _wide_enough(model: RuleModel, settings: Settings) -> tuple[Rule, ...]:
 
 def _is_better(new: RuleModel, old: RuleModel, settings: Settings) -> bool:
     assert new.reference and old.reference
-    if new.kind != old.kind:  # The later sample knew more of whether the classes can be separated.
-        return True
     if isinstance(new, OddsModel) and isinstance(old, OddsModel):
         now, then = new.ranking(), old.ranking()
         return bool(now and then and now.log_loss < then.log_loss)

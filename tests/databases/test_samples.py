@@ -8,7 +8,7 @@ from pyarrow import csv, dataset
 
 import rulecover
 from tests.databases.tables import PLANTED, orders, shuffled
-from tests.support import LOANS, churn, cli, rules
+from tests.support import FAULTS, LOANS, TENNIS, churn, cli, rules
 
 
 @pytest.fixture(params=["memory", "csv", "folder", "duckdb"])
@@ -88,3 +88,10 @@ def test_the_textbook_algorithms_stay_exact(monkeypatch):
     with pytest.raises(rulecover.InputError, match=r"limit.*prism"):
         rulecover.learn(churn(7000), algorithm="prism")
     assert rulecover.learn(churn(7000), sample=1000).rows == 7000
+
+
+@pytest.mark.parametrize("table", [FAULTS / "fraud.csv", FAULTS / "depots.csv", TENNIS])
+@pytest.mark.parametrize("size", range(100, 200, 10))
+def test_a_sampled_model_can_be_learned_again(table, size):
+    verdict = rulecover.check(rulecover.learn(table, sample=size), table, relearn=True)
+    assert verdict.checks[-1].passed

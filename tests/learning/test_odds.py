@@ -17,7 +17,7 @@ from rulecover.learning.odds.tariff import Tariff
 from rulecover.learning.odds.workshop import Workshop
 from rulecover.learning.study import Study
 from rulecover.rules.matching import patterns_of
-from tests.support import FAULTS, LOANS, churn, cli, rules, texts
+from tests.support import FAULTS, LOANS, ROOT, churn, cli, rules, texts
 
 TRAINING, FRESH = churn(5000), churn(30_000, seed=1)
 both = pytest.mark.parametrize("algorithm", ["risk", "scorecard"])
@@ -257,3 +257,8 @@ def test_one_histogram_gives_the_gain_of_every_insertion(place):
         longer = objective.fit((*draft.rules[:place], test, *draft.rules[place:]))
         expected = objective.worth(*longer.sums).sum() - objective.worth(*draft.sums).sum()
         assert not gain or gain == pytest.approx(expected, abs=1e-4)
+
+
+def test_two_negations_give_way_to_the_label_that_they_leave():
+    card = rulecover.learn(ROOT / "datasets" / "churn.csv", algorithm="scorecard")
+    assert [str(c) for c in card.conditions if c.attribute == "contract"] == ["contract = monthly"]

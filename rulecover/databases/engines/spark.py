@@ -13,8 +13,8 @@ from pyspark.sql.pandas.types import to_arrow_schema
 from rulecover.databases.engines.engine import HASHES, Engine, Kind, kinds_of
 from rulecover.sql.dialects import DIALECTS
 
-# It warns of pandas' version, though nothing here uses pandas.
-warnings.filterwarnings("ignore", category=FutureWarning, module="pyspark")
+# Nothing here uses pandas, and running out of retries is reported as an error.
+warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas|.RETRIES_EXCEEDED")
 ROWS_AT_ONCE = 20_000
 _SETTINGS = {
     "spark.sql.session.timeZone": "UTC",
@@ -71,6 +71,10 @@ class Spark(Engine):
 
     def _cancel(self) -> None:
         self._session.interruptTag(self._tag)
+
+    def _explained(self, error: Exception) -> str:
+        details = getattr(error, "details", None)  # gRPC's, without its debugging text.
+        return super()._explained(Exception(details()) if callable(details) else error)
 
     def _close(self) -> None:
         self._undo.close()

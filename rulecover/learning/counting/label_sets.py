@@ -56,6 +56,9 @@ class LabelSets:
         self._cost = np.where(self._size > 2, bits * math.log(2), np.inf)
         """At a column's start plus a number of terms; sets have two or more."""
 
+    def __bool__(self) -> bool:
+        return bool(self._columns)
+
     def best(
         self,
         p: Floats,
@@ -69,8 +72,6 @@ class LabelSets:
 
         Labels are sorted by `leaning`. `rank` is in nats, and must exceed `floor`.
         """
-        if not self._columns:
-            return []
         p, n = p.take(self._tests, -1), n.take(self._tests, -1)
         rows = pooled(p + n)
         # Labels that no covered row has go last, and are named by neither wording.

@@ -3,10 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Generic, Protocol, TypeVar
 
 from rulecover.learning.observer import Observer
-from rulecover.rules.conditions import Conditions
+from rulecover.rules.conditions import Among, Conditions
 from rulecover.rules.premise import phrases
 
 Rules = tuple[Conditions, ...]
@@ -51,7 +52,7 @@ class Optimiser(Generic[D]):
         draft = self.grow(draft)
         for _ in range(passes):
             before = draft.score
-            if (draft := self.revise(draft)).score <= before + 1e-6:
+            if (draft := self.merge(self.revise(draft))).score <= before + 1e-6:
                 break
             draft = self.grow(draft)
         return draft
@@ -75,6 +76,18 @@ class Optimiser(Generic[D]):
             if better.score > draft.score + 1e-6:
                 draft = self._told(draft, better)
             self.observer.advanced("Optimising", done, len(rules))
+        return draft
+
+    def merge(self, draft: D) -> D:
+        """Two tests of one column's labels may be a long way to say a third."""
+        lone = [r for r in draft.rules[self.fixed :] if len(r) == 1 and isinstance(r[0], Among)]
+        for pair in combinations(lone, 2):
+            if pair[0][0].feature == pair[1][0].feature and set(pair) <= set(draft.rules):
+                rest = draft
+                for rule in pair:
+                    rest = self.objective.without(rest, rest.rules.index(rule))
+                better = self._best(rest, self.objective.proposals(rest, None, 0))
+                draft = self._told(draft, better) if better.score > draft.score + 1e-6 else draft
         return draft
 
     def _best(self, draft: D, rules: Iterable[Conditions]) -> D:
