@@ -242,7 +242,7 @@ def test_patterns_name_each_rows_matches(count, size):
 def test_one_histogram_gives_the_gain_of_every_insertion(place):
     study = Study(churn(400), None, {})
     workshop = Workshop(
-        study.examples.one_against_the_rest(1).weighed(balance=False), study.settings
+        study.examples.one_against_the_rest(1).weighed(balance=False), study.settings, 20
     )
     blend = 0.1 + 0.7 * workshop.is_positive
     objective = ListObjective(

@@ -99,8 +99,7 @@ class CardObjective(Objective[Card]):
         log_odds, likelihood = fit_logistic(design, sums[::2], sums[1::2], self.ridge, start)
         score = likelihood - sum(map(self.tariff.of, rules))
         if self.quota:
-            _, which = np.unique(-design @ np.rint(log_odds / NATS_PER_POINT), return_inverse=True)
-            score += self.quota.bonus(np.bincount(which, sums[::2]), np.bincount(which, sums[1::2]))
+            score += self.bonus(design @ np.rint(log_odds / NATS_PER_POINT), sums[::2], sums[1::2])
         if workshop.directions:
             signs = zip(rules, np.sign(log_odds).tolist(), strict=False)
             score = (
@@ -109,6 +108,11 @@ class CardObjective(Objective[Card]):
                 else -math.inf
             )
         return Card(rules, log_odds, score, design, pattern_of_row)
+
+    def bonus(self, scores: Floats, p: Floats, n: Floats) -> float:
+        """For how well rows with these whole scores can fill the quota, if there is one."""
+        _, which = np.unique(-scores, return_inverse=True)
+        return self.quota.bonus(np.bincount(which, p), np.bincount(which, n)) if self.quota else 0
 
     def without(self, draft: Card, position: int) -> Card:
         rules = draft.rules[:position] + draft.rules[position + 1 :]

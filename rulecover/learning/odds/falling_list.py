@@ -23,9 +23,9 @@ from rulecover.rules.ranking import Ranking
 
 _SPECK = 1e-7
 BEAM = 4
-SHARPNESS = 1.5
+SHARPNESS = 2.5
 """The weight of squared error, which minds the top of a list more than the likelihood does."""
-AUC_WEIGHT, PRECISION_WEIGHT = 2, 2
+AUC_WEIGHT, PRECISION_WEIGHT = 3, 2
 """As multiples of the table's entropy."""
 NUDGE_BINS = 2
 

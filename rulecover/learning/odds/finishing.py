@@ -7,6 +7,7 @@ import numpy as np
 from rulecover.arrays import Array, Floats
 from rulecover.learning.counting.cuts import Cuts
 from rulecover.learning.examples import Examples
+from rulecover.learning.odds.card import CardObjective
 from rulecover.learning.odds.falling_list import falling
 from rulecover.learning.odds.logistic import NATS_PER_POINT, fit_logistic, likelihood
 from rulecover.learning.odds.optimiser import Rules
@@ -105,27 +106,29 @@ def _rounded(chance: float, digits: int) -> float:
     return round(float(chance), digits - 1 - math.floor(math.log10(min(chance, 1 - chance))))
 
 
-def whole_points(rules: Rules, fixed: int, workshop: Workshop, ridge: float) -> list[Rule]:
+def whole_points(rules: Rules, fixed: int, card: CardObjective) -> list[Rule]:
     """Fit the points on all the rows and round them, making up in others for what each loses."""
-    examples = workshop.everyone
+    workshop, examples = card.workshop, card.workshop.everyone
     label = examples.classes[POSITIVE]
     patterns, pattern_of_row = all_matches([Rule(rule, label) for rule in rules], examples.table)
     design = np.column_stack([patterns, np.ones(len(patterns))])
     sums = np.bincount(2 * pattern_of_row + examples.truth, examples.weights, 2 * len(design))
     p, n = sums[::2], sums[1::2]
-    exact = fit_logistic(design, p, n, ridge)[0] / NATS_PER_POINT
+    exact = fit_logistic(design, p, n, card.ridge)[0] / NATS_PER_POINT
     points = np.rint(exact)
     for at in (*range(len(points)), -1):  # Each goes up or down, whichever then fits better.
         trials = np.tile(points, (2, 1))
         trials[:, at] = np.floor(exact[at]), np.ceil(exact[at])
-        points = trials[likelihood(NATS_PER_POINT * trials @ design.T, p, n).argmax()]
+        scores = trials @ design.T
+        bonuses = [card.bonus(by_pattern, p, n) for by_pattern in scores]
+        points = trials[(likelihood(NATS_PER_POINT * scores, p, n) + bonuses).argmax()]
     covered = np.bincount(pattern_of_row, examples.table.counts, len(design)) @ design
     for at in range(fixed, len(rules)):
         is_small = covered[at] < (workshop.settings.min_coverage or 0)
         if is_small or int(np.sign(points[at])) not in workshop.signs_allowed(rules[at]):
-            return whole_points(rules[:at] + rules[at + 1 :], fixed, workshop, ridge)
-    card = [Rule(rule, label, points=int(x)) for rule, x in zip([*rules, ()], points, strict=True)]
-    return [*card[:fixed], *_by_column(card[fixed:-1]), card[-1]]
+            return whole_points(rules[:at] + rules[at + 1 :], fixed, card)
+    lines = [Rule(rule, label, points=int(x)) for rule, x in zip([*rules, ()], points, strict=True)]
+    return [*lines[:fixed], *_by_column(lines[fixed:-1]), lines[-1]]
 
 
 def _by_column(rules: list[Rule]) -> list[Rule]:

@@ -9,7 +9,7 @@ from rulecover.arrays import Floats
 from rulecover.errors import InputError
 from rulecover.learning.examples import Examples
 from rulecover.learning.observer import Observer
-from rulecover.learning.odds.card import RIDGE, Card, CardObjective
+from rulecover.learning.odds.card import Card, CardObjective
 from rulecover.learning.odds.cutoff import Steering
 from rulecover.learning.odds.falling_list import ListObjective
 from rulecover.learning.odds.finishing import sharpened, whole_points, with_rates
@@ -25,23 +25,28 @@ from rulecover.rules.rule import Rule
 # The figures of a `Tariff`, with the price of a term as a share of the table's entropy.
 CARD_PRICE = (0.42, 0.0011, 0.4, 1)
 TEACHER_PRICE = (0.5, 0.0005, 0, 1)
-LIST_PRICE = (0.1, 0.008)
+LIST_PRICE = (0.1, 0.0125)
+CARD_BINS, LIST_BINS = 20, 32
 TEACHER_RULES, TEACHER_RIDGE = 25, 0.7
-TRUST = 0.8
+TRUST = 0.75
 """The teacher's share in the labels that a risk list learns from."""
-DISCOUNT = 0.4
+DISCOUNT = 0.25
 CARD_PASSES = 2
 
 
 def scorecard(examples: Examples, settings: Settings, observer: Observer) -> list[Rule]:
     """The rules with their points, and last the start."""
-    workshop, kept = Workshop(examples, settings), tuple(rule.conditions for rule in settings.kept)
+    workshop, kept = (
+        Workshop(examples, settings, CARD_BINS),
+        tuple(rule.conditions for rule in settings.kept),
+    )
     card = CardObjective(workshop, _tariff(workshop, *CARD_PRICE))
     draft = card.fit(kept)
     if draft.score == -math.inf:
         raise InputError("a rule of --keep goes against --increasing or --decreasing")
-    if _stands_out_from_noise(workshop, observer):
-        optimiser = Optimiser(card, observer, settings.max_rules or math.inf, len(kept))
+    if most := _rules_beyond_noise(workshop, observer):
+        room = min(settings.max_rules or math.inf, len(kept) + most)
+        optimiser = Optimiser(card, observer, room, len(kept))
         draft = optimiser.optimise(draft, CARD_PASSES)
         if (quota := _steering(workshop, draft.probabilities)) and quota.has_quota:
             card = replace(card, quota=quota)
@@ -49,7 +54,7 @@ def scorecard(examples: Examples, settings: Settings, observer: Observer) -> lis
     rules = (
         draft.rules if card.quota else sharpened(draft.rules, len(kept), workshop, draft.log_odds)
     )
-    return whole_points(kept + _worded(rules[len(kept) :], workshop), len(kept), workshop, RIDGE)
+    return whole_points(kept + _worded(rules[len(kept) :], workshop), len(kept), card)
 
 
 def risk_list(examples: Examples, settings: Settings, observer: Observer) -> list[Rule]:
@@ -62,9 +67,9 @@ def risk_list(examples: Examples, settings: Settings, observer: Observer) -> lis
     rules: Rules = ()
     room = (settings.max_rules or math.inf) - len(kept)
     if room and rest.class_weights().all():
-        workshop = Workshop(rest, settings)
-        if _stands_out_from_noise(workshop, observer):
-            rules = _worded(_falling_rules(workshop, room, observer), workshop)
+        workshop = Workshop(rest, settings, LIST_BINS)
+        if most := _rules_beyond_noise(workshop, observer):
+            rules = _worded(_falling_rules(workshop, min(room, most), observer), workshop)
     return with_rates((*(rule.conditions for rule in kept), *rules), len(kept), examples, settings)
 
 
@@ -105,14 +110,14 @@ def _teacher(workshop: Workshop) -> Card:
     return Optimiser(card, Observer(), TEACHER_RULES).grow(card.fit(()))
 
 
-def _stands_out_from_noise(workshop: Workshop, observer: Observer) -> bool:
-    """Some rule must gain all that it takes to name it."""
+def _rules_beyond_noise(workshop: Workshop, observer: Observer) -> int:
+    """Some rule must gain all that it takes to name it. Each nat to spare allows one more."""
     if not workshop.candidates.size or not workshop.examples.class_weights().all():
-        return False
+        return 0
     card = CardObjective(workshop.as_evidence(), Tariff(workshop.naming, 1, 0), ridge=0.3)
-    if not (found := Optimiser(card, Observer(), 1).grow(card.fit(())).rules):
+    if not (found := Optimiser(card, Observer(), 1).grow(empty := card.fit(()))).rules:
         observer.remark("No rule stands out from what noise would give, so none is kept.")
-    return bool(found)
+    return math.ceil(found.score - empty.score)
 
 
 def _tariff(workshop: Workshop, per_nat: float, share: float, *surcharges: float) -> Tariff:

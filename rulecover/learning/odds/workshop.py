@@ -21,7 +21,6 @@ from rulecover.rules.conditions import Among, Bound, Condition, Conditions, Gap,
 from rulecover.table.features import Feature
 from rulecover.table.formats.labels import LabelFormat
 
-BINS = 20
 LONGEST_RULE = 4
 POSITIVES, NEGATIVES_EACH, FEWEST_NEGATIVES = 10_000, 1.5, 6000
 POSITIVE = 0
@@ -33,7 +32,7 @@ class Workshop:
     The common class says little that a part of it does not, so the search sees only a sample.
     """
 
-    def __init__(self, examples: Examples, settings: Settings) -> None:
+    def __init__(self, examples: Examples, settings: Settings, bins: int) -> None:
         self.everyone, self.settings = examples, settings
         self.directions = _directions(examples, settings)
         sizes = np.bincount(examples.truth, minlength=2)
@@ -47,7 +46,7 @@ class Workshop:
         p, n = sample.class_weights()
         self.uncertainty = float((p + n) * entropy(p, n) * math.log(2))
         """In nats, of all the rows' classes if nothing else is known."""
-        language = Language(BINS, not settings.no_negation, True, frozenset(self.directions))
+        language = Language(bins, not settings.no_negation, True, frozenset(self.directions))
         self.candidates = Candidates(sample, language)
         self.naming = Prices.at_rate(self.candidates, 1)
         longest, fewest = settings.max_conditions or LONGEST_RULE, settings.min_coverage or 0
