@@ -5,6 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 from tables import named
@@ -25,11 +26,11 @@ def accuracy_and_terms(table: rulecover.Table) -> list[float]:
 
 
 def _run(table: rulecover.Table, job: str) -> list[float]:
-    """Names and labels become plain codes, since C5.0 trips over punctuation."""
+    """Names and labels become plain codes, since C5.0 trips over punctuation and constants."""
     columns = [*table.columns[:-1], table.columns[-1].as_nominal()]
     plain = {"fold": assign_folds(columns[-1].cells, None, None)}
     for at, column in enumerate(columns):
-        if not (gaps := column.gaps()).all():
+        if len(np.unique(column.cells[~(gaps := column.gaps())])) > 1:
             is_label = column.kind == "nominal"
             cells = (
                 named("v", column.cells, gaps) if is_label else pa.array(column.cells, mask=gaps)

@@ -31,13 +31,15 @@ class Duckdb(Engine):
         return f"CAST(HASH(HASH({', '.join(values)})) >> 33 AS BIGINT)"
 
     def _columns(self, query: str) -> tuple[pa.Schema, list[Kind]]:
-        schema = pa.table(self._link.sql(query)).schema
-        return schema, kinds_of(schema)
+        with self._reader(query) as reader:
+            return reader.schema, kinds_of(reader.schema)
 
     def _batches(self, query: str, *, is_long: bool) -> Iterator[pa.RecordBatch]:
-        reader: Any = self._link.sql(query).to_arrow_reader(ROWS_AT_ONCE)
-        with reader:
+        with self._reader(query) as reader:
             yield from reader
+
+    def _reader(self, query: str) -> Any:
+        return self._link.sql(query).to_arrow_reader(ROWS_AT_ONCE)
 
     def _execute(self, statement: str) -> None:
         self._link.execute(statement)
