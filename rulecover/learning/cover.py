@@ -96,6 +96,11 @@ class Remaining:
         self._cache = PrefixCache(candidates)
         self.cover = Cover.root(candidates, positives, negatives, self._cache)
 
+    def forget(self) -> None:
+        """Free the cache now; its parts refer to each other, so it would linger."""
+        for side in (self.cover.positives, self.cover.negatives):
+            side.forget_before(self._cache.clock)
+
     def remove(self, rule: Cover, *, negatives_too: bool) -> None:
         root = self.cover
         removals = [(root.positives, rule.positives.rows())]

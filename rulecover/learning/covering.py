@@ -49,6 +49,7 @@ def cover_classes(candidates: Candidates, plan: Plan, observer: Observer) -> Ite
             observer.accepted(label, rule, left)
             yield Rule(rule.conditions, label, Counts(rule.p + rule.n, rule.p))
 
+        remaining.forget()
         if not plan.restores_rows:
             rows = np.sort(np.concatenate([left.positives.rows(), left.negatives.rows()]))
 

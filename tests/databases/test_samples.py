@@ -72,7 +72,7 @@ def test_risks_are_the_rates_of_all_the_rows(learn):
     model = learn(pa.Table.from_pandas(churn(40_000)), sample=3000, top=0.2)
     rates = [model.positives(rule) / rule.counts.covered for rule in model.with_default]
     assert [rule.probability for rule in model.with_default] == pytest.approx(rates, rel=0.06)
-    assert 0.1 < sum(r.counts.covered for r in model.rules if r.label == "yes") / 40_000 <= 0.2
+    assert 0.15 < sum(r.counts.covered for r in model.rules if r.label == "yes") / 40_000 <= 0.2
 
 
 def test_a_label_that_the_sample_lacks_is_still_known(learn):

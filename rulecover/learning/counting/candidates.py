@@ -24,7 +24,7 @@ from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.numbers import NumberFormat
 
 RARE_SHARE, RARE_EDGES, MOST_RARE = 0.002, 9, 4
-MASK_BYTES = 200 << 20
+FEWEST_MASKS, MASK_BYTES = 100, 32 << 20
 
 
 class Language(NamedTuple):
@@ -69,7 +69,8 @@ class Candidates:
             )
         ]
         self.columns = [table.feature(feature) for feature in self.features]
-        self.mask = lru_cache(1 + MASK_BYTES // (table.size + 200))(lambda test: test.holds(table))
+        masks = max(FEWEST_MASKS, MASK_BYTES // (table.size + 200))
+        self.mask = lru_cache(masks)(lambda test: test.holds(table))
         """The rows that pass a condition."""
         self.binned: set[int] = set()
         """Columns with more values than bins, where a test only approximates the best cut."""

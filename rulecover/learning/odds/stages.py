@@ -16,7 +16,7 @@ from rulecover.learning.odds.finishing import sharpened, whole_points, with_rate
 from rulecover.learning.odds.optimiser import Optimiser, Rules
 from rulecover.learning.odds.tariff import Tariff
 from rulecover.learning.odds.workshop import Workshop
-from rulecover.learning.settings import Settings
+from rulecover.learning.settings import Cutoff, Settings
 from rulecover.learning.wording import worded
 from rulecover.rules.matching import first_match
 from rulecover.rules.ranking import Ranking
@@ -102,7 +102,21 @@ def _falling_rules(workshop: Workshop, room: float, observer: Observer) -> Rules
 def _steering(workshop: Workshop, probabilities: Floats) -> Steering | None:
     weights = workshop.weights
     likely = Ranking.of(np.column_stack([probabilities, workshop.is_positive * weights, weights]))
-    return Steering.towards(workshop.settings.cutoff, likely)
+    return Steering.towards(_with_margin(workshop), likely)
+
+
+def _with_margin(workshop: Workshop) -> Cutoff:
+    """A rule that just meets a quota in a sample may just miss it in all the rows, and be lost."""
+    cutoff, truth = workshop.settings.cutoff, workshop.examples.truth
+    drawn, whole = (
+        np.bincount(truth),
+        workshop.everyone.by_class(workshop.everyone.table.stands_for),
+    )
+    if (top := cutoff.top) and drawn.sum() < whole.sum():
+        return Cutoff(top=max(top / 2, top - 2 * math.sqrt(top * (1 - top) / drawn.sum())))
+    if (recall := cutoff.min_recall) and drawn[0] < whole[0]:
+        return Cutoff(min_recall=min(1, recall + 2 * math.sqrt(recall * (1 - recall) / drawn[0])))
+    return cutoff
 
 
 def _teacher(workshop: Workshop) -> Card:

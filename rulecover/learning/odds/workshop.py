@@ -22,7 +22,7 @@ from rulecover.table.features import Feature
 from rulecover.table.formats.labels import LabelFormat
 
 LONGEST_RULE = 4
-POSITIVES, NEGATIVES_EACH, FEWEST_NEGATIVES = 10_000, 1.5, 6000
+POSITIVES, NEGATIVES_EACH, FEWEST_NEGATIVES = 5000, 1.5, 6000
 POSITIVE = 0
 
 
