@@ -71,7 +71,11 @@ def test_rows_with_many_copies_are_not_missed(learn):
 def test_risks_are_the_rates_of_all_the_rows(learn):
     model = learn(pa.Table.from_pandas(churn(40_000)), sample=3000, top=0.2)
     rates = [model.positives(rule) / rule.counts.covered for rule in model.with_default]
-    assert [rule.probability for rule in model.with_default] == pytest.approx(rates, rel=0.06)
+    # Rounding apart, a risk is its rule's rate unless it was pooled with a neighbour's.
+    risks = [rule.probability for rule in model.with_default]
+    own = [at for at, risk in enumerate(risks) if risks.count(risk) == 1]
+    assert len(own) > 3
+    assert [risks[at] for at in own] == pytest.approx([rates[at] for at in own], rel=0.05)
     assert 0.15 < sum(r.counts.covered for r in model.rules if r.label == "yes") / 40_000 <= 0.2
 
 

@@ -10,7 +10,7 @@ from rulecover.errors import InputError
 from rulecover.learning.examples import Examples
 from rulecover.learning.observer import Observer
 from rulecover.learning.odds.card import Card, CardObjective
-from rulecover.learning.odds.cutoff import Steering
+from rulecover.learning.odds.cutoff import QUOTA_BINS, Steering
 from rulecover.learning.odds.falling_list import ListObjective
 from rulecover.learning.odds.finishing import sharpened, whole_points, with_rates
 from rulecover.learning.odds.optimiser import Optimiser, Rules
@@ -89,13 +89,21 @@ def _falling_rules(workshop: Workshop, room: float, observer: Observer) -> Rules
     rules = Optimiser(objective, observer, room).optimise(objective.fit(rules), passes=2).rules
     if not (steering and steering.has_quota):
         return sharpened(rules, 0, workshop)
-    # A quota is of real positives, which the blend may just miss.
-    real = replace(
-        objective, amounts=np.array([workshop.is_positive, ~workshop.is_positive]) * weights
-    )
+    return _fitted_to_the_quota(rules, objective)
+
+
+def _fitted_to_the_quota(rules: Rules, objective: ListObjective) -> Rules:
+    """A quota is of real classes and of all the rows, which a blend in a sample may just miss."""
+    workshop = objective.workshop
+    whole = Workshop(workshop.everyone, workshop.settings, bins=2, whole=True)
+    amounts = np.array([whole.is_positive, ~whole.is_positive]) * whole.weights
+    assert objective.steering
+    steering = replace(objective.steering, cutoff=_with_margin(whole))
+    real = replace(objective, workshop=whole, amounts=amounts, steering=steering)
     for at in range(len(rules)):
-        nudged = [(*rules[:at], new, *rules[at + 1 :]) for new in workshop.shifted(rules[at], 1)]
-        rules = max([rules, *nudged], key=lambda trial: real.fit(trial).score)
+        shifted = workshop.shifted(rules[at], QUOTA_BINS if at < 4 else 1)
+        trials = [rules, *((*rules[:at], new, *rules[at + 1 :]) for new in shifted)]
+        rules = max(trials, key=lambda trial: real.fit(trial).score)
     return rules
 
 

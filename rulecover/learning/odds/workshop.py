@@ -32,15 +32,16 @@ class Workshop:
     The common class says little that a part of it does not, so the search sees only a sample.
     """
 
-    def __init__(self, examples: Examples, settings: Settings, bins: int) -> None:
+    def __init__(
+        self, examples: Examples, settings: Settings, bins: int, *, whole: bool = False
+    ) -> None:
         self.everyone, self.settings = examples, settings
         self.directions = _directions(examples, settings)
         sizes = np.bincount(examples.truth, minlength=2)
         rare = min(int(sizes.min()), POSITIVES)
         common = max(FEWEST_NEGATIVES, int(NEGATIVES_EACH * rare))
-        self.examples = sample = thinned(
-            examples, [rare, common] if sizes[0] <= sizes[1] else [common, rare]
-        )
+        most = [rare, common] if sizes[0] <= sizes[1] else [common, rare]
+        self.examples = sample = examples if whole else thinned(examples, most)
         self.weights = np.ones(sample.table.size) if sample.weights is None else sample.weights
         self.is_positive: Mask = sample.truth == POSITIVE
         p, n = sample.class_weights()
