@@ -17,13 +17,10 @@ from tables import planted, save
 from timing import PYTHON, RULECOVER, heading, measure, row
 
 OTHER_FORMATS = ("feather", "folder", "jsonl", "csv.zip", "csv.bz2", "csv.xz", "csv.zst")
+ROW_FORMATS = ("csv", "csv.gz", "arff", "parquet", *OTHER_FORMATS, "xlsx", "duckdb", "sqlite")
 # Each input at a size n, by the file name under which the cases use it.
 INPUTS: dict[str, Callable[[int, Path], object]] = {
-    **{f"rows.{s}": lambda n, p: save(planted(n), p) for s in ("csv", "csv.gz", "arff", "parquet")},
-    **{
-        f"rows.{s}": lambda n, p: save(planted(n), p)
-        for s in (*OTHER_FORMATS, "xlsx", "duckdb", "sqlite")
-    },
+    **{f"rows.{s}": lambda n, p: save(planted(n), p) for s in ROW_FORMATS},
     "odds.csv": lambda n, p: save(tables.with_odds(n), p),
     "risk.rules": lambda _, p: tables.save_model("risk", p),
     "card.rules": lambda _, p: tables.save_model("scorecard", p),

@@ -86,6 +86,13 @@ class Confusion:
         chance = float((self.matrix.sum(axis=0) * self.matrix.sum(axis=1)).sum()) / self.rows**2
         return (self.accuracy - chance) / (1 - chance) if chance < 1 - 1e-12 else None
 
+    def commonest_mistakes(self, most: int) -> list[tuple[str, str, float]]:
+        """Each as the true class, the predicted one, and its rows."""
+        wrong = self.matrix - np.diag(self.matrix.diagonal())
+        worst = (-wrong).argsort(axis=None, kind="stable")[:most].tolist()
+        cells = (divmod(cell, len(self.classes)) for cell in worst)
+        return [(self.classes[a], self.classes[p], wrong[a, p]) for a, p in cells if wrong[a, p]]
+
     @property
     def per_class(self) -> list[ClassScore]:
         totals = self.matrix.diagonal(), self.matrix.sum(axis=1), self.matrix.sum(axis=0)

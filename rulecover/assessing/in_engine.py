@@ -17,6 +17,7 @@ from rulecover.errors import Doubt
 from rulecover.reading.columns.conforming import LabelReader
 from rulecover.rules.conditions import Gap
 from rulecover.rules.model import NO, YES, Decisions
+from rulecover.sql.cell import among
 from rulecover.table.column import MISSING, Column
 from rulecover.table.formats.labels import LabelFormat
 
@@ -125,8 +126,6 @@ class _Counter:
         """What a row counts for in its columns' figures: nothing, if it has no class."""
         if not self._gap_texts:
             return self._count
-        cell = self._survey.cell("")
-        has_class = cell.among(
-            self._answer, sorted(t for t in self._gap_texts if t is not None), negated=True
-        )
+        texts = sorted(text for text in self._gap_texts if text is not None)
+        has_class = among(self._answer, map(self._relation.dialect.string, texts), negated=True)
         return f"CASE WHEN {has_class} THEN {self._count} ELSE 0 END"

@@ -12,7 +12,7 @@ from rulecover.arrays import Ints
 from rulecover.assessing.evaluation import Evaluation
 from rulecover.assessing.trial import Judge, Trial
 from rulecover.assessing.workers import share_out, usable_cores
-from rulecover.learning.algorithms import positive_class
+from rulecover.learning.algorithms import positive_class, truth_for
 from rulecover.learning.examples import Examples
 from rulecover.learning.observer import Observer
 from rulecover.learning.settings import Settings
@@ -48,8 +48,7 @@ class Folds:
             examples.take(rows),
         )
         model = learn_from(replace(training, rarer=positive), settings, Observer())
-        codes = np.array([model.classes.index(model.class_of(c) or c) for c in examples.classes])
-        truth = Truth(codes[test.truth], test.table.counts, test.importance)
+        truth = Truth(truth_for(model, test), test.table.counts, test.importance)
         census, decisions = Census(model), model.decide(test.table)
         census.add_cases(truth.classes, decisions, truth.counts)
         judge = Judge(census, positive)

@@ -5,13 +5,12 @@ import sys
 import time
 from typing import TYPE_CHECKING, Self
 
+from rulecover.learning.cover import Cover
 from rulecover.learning.observer import Observer
 from rulecover.progress import watcher
 
 if TYPE_CHECKING:
     from rich.progress import Progress
-
-    from rulecover.learning.cover import Cover
 
 PATIENCE_SECONDS = 0.5
 REDRAW_SECONDS = 0.1
@@ -48,10 +47,10 @@ class ProgressBar(Observer):
     def began(self, algorithm: str, rows: float) -> None:
         self._rows, self._done, self._left = rows, 0, 0
 
-    def class_began(self, label: str, remaining: "Cover") -> None:
+    def class_began(self, label: str, remaining: Cover) -> None:
         self._done, self._left = self._done + self._left, remaining.p
 
-    def accepted(self, label: str, rule: "Cover", remaining: "Cover") -> None:
+    def accepted(self, label: str, rule: Cover, remaining: Cover) -> None:
         self._done, self._left = self._done + rule.p, remaining.p
         self.advanced("Covering", self._done, self._rows)
 

@@ -17,13 +17,12 @@ RULES_PER_KEY = 30
 class Firing(NamedTuple):
     """Unless `every_match` is asked for, only a row's first rule."""
 
-    model: RuleModel
     premises: list[str]
     every_match: bool
 
     @classmethod
     def of(cls, model: RuleModel, predicates: Predicates, *, alone: bool = False) -> "Firing":
-        return cls(model, predicates.premises(model), alone or not model.is_ordered)
+        return cls(predicates.premises(model), alone or not model.is_ordered)
 
     def expressions(self) -> list[str]:
         if not self.every_match:

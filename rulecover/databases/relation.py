@@ -52,9 +52,6 @@ class Relation(Rows):
         cells = ((self.cell(name), kind) for name, kind in self.kinds.items())
         return [cell.text if kind == "other" else cell.column for cell, kind in cells]
 
-    def size(self) -> int:
-        return int(self.engine.rows(f"SELECT COUNT(*) FROM {self.sql}", "Counting")[0][0])
-
     def in_order(self) -> "Relation":
         """For a table that fits in memory: the same rows, however they are stored."""
         return self._with(f"ORDER BY {ordinals(len(self.kinds))}")

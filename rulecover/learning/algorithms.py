@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from rulecover.arrays import Ints
 from rulecover.errors import InputError, listed
 from rulecover.learning.class_lists import class_list
 from rulecover.learning.examples import Examples
@@ -110,10 +111,15 @@ def _odds_model(
     return _flagged(census_of(model, examples), model, settings)
 
 
-def census_of(model: RuleModel, examples: Examples) -> Census:
+def truth_for(model: RuleModel, examples: Examples) -> Ints:
+    """Each row's class, as its place among the model's."""
     codes = [model.classes.index(model.class_of(label) or label) for label in examples.classes]
+    return np.array(codes).take(examples.truth)
+
+
+def census_of(model: RuleModel, examples: Examples) -> Census:
     census = Census(model)
-    census.count(examples.table, np.array(codes).take(examples.truth))
+    census.count(examples.table, truth_for(model, examples))
     return census
 
 

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from rulecover.assessing.confusion import Confusion
 from rulecover.assessing.evaluation import Evaluation
 from rulecover.errors import counted
@@ -92,10 +90,8 @@ def confusion_grid(confusion: Confusion) -> Grid:
     if len(names) <= WIDEST_MATRIX:
         rows = [[name, *map(amount, row)] for name, row in zip(names, matrix.tolist(), strict=True)]
         return Grid(["Actual \\ predicted", *names], "<" + ">" * len(names), rows)
-    wrong = matrix - np.diag(matrix.diagonal())
-    worst = (-wrong).argsort(axis=None, kind="stable")[:WIDEST_MATRIX].tolist()
-    cells = [divmod(cell, len(names)) for cell in worst]
-    rows = [[names[a], names[p], amount(wrong[a, p])] for a, p in cells if wrong[a, p]]
+    mistakes = confusion.commonest_mistakes(WIDEST_MATRIX)
+    rows = [[word(actual), word(said), amount(count)] for actual, said, count in mistakes]
     return Grid(["Actual", "Most often mistaken for", "Rows"], "<<>", rows)
 
 

@@ -97,9 +97,7 @@ class Engine(ABC):
             return result.result()
         except (InputError, ImportError, MemoryError):
             raise
-        except (
-            Exception
-        ) as error:  # Each driver has its own errors, and lets through its libraries'.
+        except Exception as error:  # Each driver has its own, and lets its libraries' through.
             raise InputError(f"{self.name}: {self._explained(error)}") from None
 
     def _explained(self, error: Exception) -> str:

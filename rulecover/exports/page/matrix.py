@@ -22,13 +22,9 @@ class Cell(NamedTuple):
 class Matrix:
     def __init__(self, confusion: Confusion) -> None:
         self.classes, counts = confusion.classes, confusion.matrix
-        size, wrong = len(self.classes), counts - np.diag(counts.diagonal())
-        worst = (-wrong).argsort(axis=None, kind="stable")[: MOST_MISTAKES * (size > 2)].tolist()
-        self.mistakes = [
-            (self.classes[actual], self.classes[said], amount(plain(wrong[actual, said])))
-            for actual, said in (divmod(cell, size) for cell in worst)
-            if wrong[actual, said]
-        ]
+        size = len(self.classes)
+        mistakes = confusion.commonest_mistakes(MOST_MISTAKES) if size > 2 else []
+        self.mistakes = [(actual, said, amount(plain(rows))) for actual, said, rows in mistakes]
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-9)
         right = np.eye(size, dtype=bool)
         shades = np.where(right, shares, shares / max(shares[~right].max(initial=0), 0.2))

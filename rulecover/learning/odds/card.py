@@ -111,8 +111,10 @@ class CardObjective(Objective[Card]):
 
     def bonus(self, scores: Floats, p: Floats, n: Floats) -> float:
         """For how well rows with these whole scores can fill the quota, if there is one."""
+        if not self.quota:
+            return 0
         _, which = np.unique(-scores, return_inverse=True)
-        return self.quota.bonus(np.bincount(which, p), np.bincount(which, n)) if self.quota else 0
+        return self.quota.bonus(np.bincount(which, p), np.bincount(which, n))
 
     def without(self, draft: Card, position: int) -> Card:
         rules = draft.rules[:position] + draft.rules[position + 1 :]
