@@ -30,7 +30,7 @@ def _run(table: rulecover.Table, job: str) -> list[float]:
     columns = [*table.columns[:-1], table.columns[-1].as_nominal()]
     plain = {"fold": assign_folds(columns[-1].cells, None, None)}
     for at, column in enumerate(columns):
-        if len(np.unique(column.cells[~(gaps := column.gaps())])) > 1:
+        if len(np.unique(column.cells[~(gaps := column.is_missing())])) > 1:
             is_label = column.kind == "nominal"
             cells = (
                 named("v", column.cells, gaps) if is_label else pa.array(column.cells, mask=gaps)

@@ -20,7 +20,7 @@ from tables import planted, save
 from timing import RULECOVER, heading, measure, row
 
 import rulecover
-from rulecover.databases.engines.engine import Engine
+from rulecover.datasets.engines.engine import Engine
 
 MILLION = 1_000_000
 

@@ -51,7 +51,9 @@ def against_c50(files: list[Path], _: Path) -> None:
 
 def prism(files: list[Path], scratch: Path) -> None:
     def suits(path: Path) -> bool:
-        return all(c.kind == "nominal" and not c.gaps().any() for c in rulecover.read(path).columns)
+        return all(
+            c.kind == "nominal" and not c.is_missing().any() for c in rulecover.read(path).columns
+        )
 
     suitable = {path.stem: path for path in files if suits(path)}
     race("Prism", " -a prism", suitable, scratch, [10_000, 20_000, 100_000, 1_000_000])

@@ -12,11 +12,11 @@ class InputError(ValueError):
         super().__init__(without_passwords(message))
 
 
-class TooLarge(InputError):
+class TableTooLarge(InputError):
     """A table that is not to be held in memory."""
 
 
-class Doubt(Exception):
+class UnsafeInSql(Exception):
     """SQL might misread a column, so the rows must be fetched. The message is a note."""
 
     def __init__(self, name: str, why: str = "has cells that SQL might misread") -> None:
@@ -43,7 +43,7 @@ def listed(texts: Sequence[str], most: int = 8) -> str:
     return ", ".join(map(quoted, texts[:most])) + more
 
 
-def counted(number: float, noun: str) -> str:
+def plural(number: float, noun: str) -> str:
     plural = "" if number == 1 else "es" if noun.endswith("s") else "s"
     return f"{number:,.2f}".rstrip("0").rstrip(".") + f" {noun}{plural}"
 

@@ -22,10 +22,10 @@ from rulecover.applying.application import Application, open_rows
 from rulecover.arrays import Array
 from rulecover.assessing.importance import Importance
 from rulecover.learning.settings import Settings
-from rulecover.reading.files.arrow.frames import held_in_memory
-from rulecover.rules.census import Census
-from rulecover.rules.model import Fired, RuleModel
-from rulecover.rules.odds import OddsModel
+from rulecover.model.census import Census
+from rulecover.model.model import Fired, RuleModel
+from rulecover.model.odds import OddsModel
+from rulecover.reading.files.arrow import to_arrow_table
 from rulecover.table.column import Column
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.table import Table
@@ -138,7 +138,7 @@ class RuleListClassifier(_Parameters, ClassifierMixin, BaseEstimator):  # type: 
             return pa.table([pa.array(cells, from_pandas=True) for cells in X.T], names)
         if hasattr(X, "reset_index"):
             X = X.reset_index(drop=True)
-        return held_in_memory(X).replace_schema_metadata().rename_columns(names)
+        return to_arrow_table(X).replace_schema_metadata().rename_columns(names)
 
 
 def _importances(model: RuleModel, table: Table) -> Array:

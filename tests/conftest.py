@@ -38,12 +38,12 @@ def small_blocks(monkeypatch):
         "files.blocks.FIRST_BLOCK_BYTES": 512,
         "files.blocks.BLOCK_BYTES": 512,
         "files.blocks.BYTES_PER_COLUMN": 0,
-        "files.fast_parser.WORTH_THE_IMPORT_BYTES": 1,
+        "files.fast_parser.MIN_BYTES_FOR_ARROW": 1,
         "files.fast_parser.MANY_VALUES": 4,
-        "files.fast_parser.WORTH_DECODING_TEXTS": 40,
-        "cells.joining.WORTH_ARROW_CELLS": 0,
+        "files.fast_parser.MIN_TEXTS_TO_DECODE": 40,
     }.items():
         monkeypatch.setattr(f"rulecover.reading.{name}", value)
+    monkeypatch.setattr("rulecover.reports.csv_output.MIN_CELLS_FOR_ARROW", 0)
 
 
 @pytest.fixture(scope="session")

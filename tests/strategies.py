@@ -3,7 +3,7 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from rulecover.rules.conditions import Among, Bound, Gap
+from rulecover.model.conditions import Comparison, InSet, IsMissing
 from rulecover.table.column import Column
 from rulecover.table.features import Feature
 from rulecover.table.formats.labels import LabelFormat
@@ -45,11 +45,11 @@ def as_table(rows, counts=None):
 
 def condition(name, operator, value=None):
     if operator.startswith("is "):
-        return Gap(Feature(name), operator == "is missing")
+        return IsMissing(Feature(name), operator == "is missing")
     if operator[0] in "<>":
-        return Bound(Feature(name), operator, value)
+        return Comparison(Feature(name), operator, value)
     values = tuple(value) if operator.endswith("in") else (value,)
-    return Among(Feature(name), values, operator in ("!=", "not in"))
+    return InSet(Feature(name), values, operator in ("!=", "not in"))
 
 
 def as_test(condition):

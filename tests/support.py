@@ -15,7 +15,7 @@ import pandas as pd
 
 import rulecover
 from rulecover.cli.main import main
-from rulecover.reading.locating import Replay
+from rulecover.reading.locating import RereadableFile
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -66,7 +66,9 @@ def cli(*arguments, stdin=b""):
 
 
 def in_memory(content):
-    return Replay(io.BytesIO(content.encode() if isinstance(content, str) else content), "table", 0)
+    return RereadableFile(
+        io.BytesIO(content.encode() if isinstance(content, str) else content), "table", 0
+    )
 
 
 def read(content, **options):

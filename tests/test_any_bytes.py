@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rulecover
-from rulecover.rules.forms.json_writer import to_json
+from rulecover.model.storage.json_writer import to_json
 from rulecover.table.formats.labels import fold
 from rulecover.table.formats.text import tidy
 from tests.support import FIXTURES, LENSES, as_csv, cells, cli, in_memory, noisy_csv, read

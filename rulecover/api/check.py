@@ -10,11 +10,11 @@ from rulecover.assessing.gate.verdict import Check, Limits, Verdict, none_of
 from rulecover.errors import InputError
 from rulecover.learning.observer import Observer
 from rulecover.learning.study import recalled
+from rulecover.model.model import RuleModel
 from rulecover.options import refuse_unknown
 from rulecover.populations.studying import open_study
-from rulecover.reading.locating import Data, replayable
+from rulecover.reading.locating import Data, rereadable
 from rulecover.reading.options import ReadOptions
-from rulecover.rules.model import RuleModel
 
 MOST_CHANGES = 200
 
@@ -24,7 +24,7 @@ def check(model: ModelSource, data: Data, *, relearn: bool = False, **options: A
     refuse_unknown(options, Limits, ReadOptions)
     limits, reading = Limits.among(options), ReadOptions.among(options).given()
     content = content_of(model)
-    with replayable(data) if relearn else nullcontext(data) as table:
+    with rereadable(data) if relearn else nullcontext(data) as table:
         with open_rows(table, reading, each_counts=False) as source:
             tally = tally_of(Application(content, source, forgiving=True))
         checks = list(run_checks(tally, limits))

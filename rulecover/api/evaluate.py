@@ -18,12 +18,12 @@ from rulecover.learning.observer import Observer
 from rulecover.learning.odds.cutoff import with_cutoff
 from rulecover.learning.settings import ODDS, Cutoff, Roles, Settings
 from rulecover.learning.study import Study
+from rulecover.model.model import RuleModel
 from rulecover.options import Options, option, refuse_unknown, refuse_unused
 from rulecover.populations.studying import open_study
 from rulecover.reading.columns.conforming import LabelReader
-from rulecover.reading.locating import Data, is_database, replayable
+from rulecover.reading.locating import Data, is_database, rereadable
 from rulecover.reading.options import ReadOptions
-from rulecover.rules.model import RuleModel
 from rulecover.table.formats.labels import LabelFormat
 
 _ANY = (0, 1e18)
@@ -76,7 +76,7 @@ def evaluate(
             for_file.pop(name, None)
     with (
         open_study(data, None if keep is None else content_of(keep), learning) as study,
-        nullcontext() if test is None else replayable(test) as test_rows,
+        nullcontext() if test is None else rereadable(test) as test_rows,
     ):
         if test_rows is None:
             run = partial(

@@ -7,10 +7,10 @@ import numpy as np
 
 from rulecover.applying.application import Application, open_rows
 from rulecover.errors import InputError
+from rulecover.model.model import RuleModel
+from rulecover.model.storage.files import load_rules, save_rules
+from rulecover.model.storage.text_writer import to_text
 from rulecover.reading.locating import Data, Location, is_database
-from rulecover.rules.forms.files import load_rules, save_rules
-from rulecover.rules.forms.text_writer import to_text
-from rulecover.rules.model import RuleModel
 
 
 class Predictions(list[Any]):

@@ -1,6 +1,6 @@
 from typing import Any
 
-from rulecover.databases.connecting import connected
+from rulecover.datasets.connecting import connected
 from rulecover.options import refuse_unknown
 from rulecover.reading.loading import load_table
 from rulecover.reading.locating import Data

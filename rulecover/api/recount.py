@@ -6,10 +6,10 @@ from rulecover.assessing.counting import tally_of
 from rulecover.errors import listed
 from rulecover.learning.odds.cutoff import notes_on_flags, with_cutoff
 from rulecover.learning.settings import Cutoff
+from rulecover.model.odds import OddsModel
 from rulecover.options import refuse_unknown
 from rulecover.reading.locating import Data
 from rulecover.reading.options import ReadOptions
-from rulecover.rules.odds import OddsModel
 
 
 def recount(model: ModelSource, data: Data, **options: Any) -> Model:

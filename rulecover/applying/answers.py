@@ -9,17 +9,16 @@ import numpy as np
 from rulecover.arrays import Floats, Ints
 from rulecover.errors import quoted
 from rulecover.learning.preparing.roles import row_amounts
+from rulecover.model.model import RuleModel
+from rulecover.model.question import answers
 from rulecover.reading.columns.conforming import QuantityReader, column_reader
 from rulecover.reading.source import Chunk, Source
-from rulecover.rules.model import RuleModel
-from rulecover.rules.question import answers
 from rulecover.table.column import MISSING, Column
 from rulecover.table.formats.dates import DateFormat
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.numbers import NumberFormat
 from rulecover.table.formats.times import TimeFormat
-from rulecover.table.names import Names
-from rulecover.table.table import Table
+from rulecover.table.table import ColumnNames, Table
 
 MOST_NEW_CLASSES = 100
 
@@ -83,7 +82,10 @@ class Answers:
         """Classes that were read as quantities may be spelled in any way that those may."""
         target = self._model.formats[self._model.target]
         assert isinstance(target, LabelFormat)
-        gaps, lenient = self.target.format.gaps, self._model.settings.get("unreadable") == "gap"
+        gaps, lenient = (
+            self.target.format.missing_markers,
+            self._model.settings.get("unreadable") == "gap",
+        )
         for kind in () if label in target.code_of else (NumberFormat, TimeFormat, DateFormat):
             for spelling in kind.spellings:
                 format = kind(spelling, gaps, lenient)
@@ -99,5 +101,5 @@ class Answers:
 
 
 def _amount_format(model: RuleModel, name: str) -> NumberFormat:
-    format = model.formats.get(Names(model.formats, "").find(name) or name)
+    format = model.formats.get(ColumnNames(model.formats, "").find(name) or name)
     return format if isinstance(format, NumberFormat) else NumberFormat()

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from rulecover.arrays import Mask
-from rulecover.databases.connecting import connected
-from rulecover.errors import InputError, counted, listed, quoted, suggestion
+from rulecover.datasets.connecting import connected
+from rulecover.errors import InputError, listed, plural, quoted, suggestion
+from rulecover.model.model import Decisions, RuleModel
 from rulecover.options import refuse_unknown
 from rulecover.reading.columns.conforming import (
     ColumnReader,
@@ -22,7 +23,6 @@ from rulecover.reading.locating import Data
 from rulecover.reading.opening import open_source
 from rulecover.reading.options import ReadOptions
 from rulecover.reading.source import Chunk, Source
-from rulecover.rules.model import Decisions, RuleModel
 from rulecover.table.column import Column
 from rulecover.table.features import Feature
 from rulecover.table.table import Table
@@ -73,7 +73,7 @@ class Application:
     def apply(self, chunk: Chunk) -> Batch:
         size, readers = len(chunk.lines), self.readers
         columns = tuple(
-            readers[name].read(chunk) if name in readers else Column.of_gaps(name, format, size)
+            readers[name].read(chunk) if name in readers else Column.all_missing(name, format, size)
             for name, format in self.model.tested.items()
         )
         refuse_mixed_marks(self.source, list(readers.values()))
@@ -136,6 +136,6 @@ class Application:
     def notes(self) -> list[str]:
         notes = [*filter(None, [self.model.caveat()]), *dict.fromkeys(self.source.notes)]
         if self.unseen_rows:
-            rows, values = counted(self.unseen_rows, "row"), "; ".join(self.new_values()[:5])
+            rows, values = plural(self.unseen_rows, "row"), "; ".join(self.new_values()[:5])
             notes.append(f"{rows} with a value not seen in training: {values}")
         return notes

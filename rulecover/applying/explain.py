@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cache
 
 from rulecover.applying.application import Application
-from rulecover.errors import InputError, counted
+from rulecover.errors import InputError, plural
+from rulecover.model.conditions import Condition
+from rulecover.model.model import Fired, Outcome, RuleModel
 from rulecover.reading.source import Chunk, Source
-from rulecover.rules.conditions import Condition
-from rulecover.rules.model import Fired, Outcome, RuleModel
 from rulecover.table.table import Table
 
 
@@ -54,7 +54,7 @@ def explain_row(application: Application, row: int) -> Explanation:
     holds = cache(lambda condition: bool(condition.holds(table)[0]))
     asked = model.answer_column
     cells = cells_at(source, chunk, [at], [*model.tested, asked])[0]
-    values = {name: None if table[name].gaps()[0] else cells[name] for name in model.tested}
+    values = {name: None if table[name].is_missing()[0] else cells[name] for name in model.tested}
     return Explanation(
         model,
         row,
@@ -69,7 +69,9 @@ def explain_row(application: Application, row: int) -> Explanation:
 
 def _calendar_parts(model: RuleModel, row: Table) -> dict[str, str | None]:
     parts = [row.feature(c.feature).as_nominal() for c in model.conditions if c.feature.part]
-    return {part.name: None if part.gaps()[0] else part.labels[part.cells[0]] for part in parts}
+    return {
+        part.name: None if part.is_missing()[0] else part.labels[part.cells[0]] for part in parts
+    }
 
 
 def cells_at(
@@ -93,4 +95,4 @@ def _find(source: Source, row: int) -> tuple[Chunk, int]:
         if row <= passed + len(chunk.lines):
             return chunk, row - passed - 1
         passed += len(chunk.lines)
-    raise InputError(f"{source.name}: no row {row}; it has {counted(passed, 'row')}")
+    raise InputError(f"{source.name}: no row {row}; it has {plural(passed, 'row')}")

@@ -1,9 +1,9 @@
 """Score a database's table into a new one, without a row leaving the engine."""
 
 from rulecover.applying.application import Application
-from rulecover.databases.relation import Relation
-from rulecover.databases.survey import Survey
-from rulecover.errors import Doubt, InputError
+from rulecover.datasets.profiler import ColumnProfiler
+from rulecover.datasets.relation import Relation
+from rulecover.errors import InputError, UnsafeInSql
 from rulecover.sql.outcomes import outcome_columns
 
 
@@ -13,8 +13,8 @@ def predict_into(application: Application, name: str) -> list[str]:
     relation = source.origin
     assert isinstance(relation, Relation)
     try:
-        survey = Survey(source, application.readers, model.conditions)
-    except Doubt as doubt:
+        survey = ColumnProfiler(source, application.readers, model.conditions)
+    except UnsafeInSql as doubt:
         raise InputError(
             f"--into: {doubt.problem}; give it a type in --query, or leave out --into"
         ) from None

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rulecover.arrays import Floats
-from rulecover.rules.census import Census
-from rulecover.rules.model import RuleModel
-from rulecover.rules.odds import OddsModel
-from rulecover.rules.rule import plain
+from rulecover.model.census import Census
+from rulecover.model.model import RuleModel
+from rulecover.model.odds import OddsModel
+from rulecover.model.rule import round_count
 
 
 class ClassScore(NamedTuple):
@@ -54,11 +54,11 @@ class Confusion:
 
     @property
     def rows(self) -> float:
-        return plain(self.matrix.sum())
+        return round_count(self.matrix.sum())
 
     @property
     def accuracy(self) -> float:
-        return plain(self.matrix.trace()) / self.rows
+        return round_count(self.matrix.trace()) / self.rows
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -99,7 +99,7 @@ class Confusion:
         return [
             ClassScore(
                 label,
-                plain(actual),
+                round_count(actual),
                 share(right, named),
                 share(right, actual),
                 share(2 * right, actual + named),

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from rulecover.applying.application import Application
 from rulecover.assessing.part import Part
 from rulecover.assessing.tally import Tally
-from rulecover.errors import Doubt
+from rulecover.errors import UnsafeInSql
 from rulecover.reading.columns.conforming import LabelReader
-from rulecover.reading.streaming import watched
+from rulecover.reading.source import chunks_with_progress
 
 SOME_ROWS = 25_000
 
@@ -23,12 +23,12 @@ def counted_parts(
         try:
             yield counted_in_engine(sides, tallies, by)
             return
-        except Doubt as doubt:
+        except UnsafeInSql as doubt:
             source.notes.append(str(doubt))
     readers = [reader for side in sides for reader in side.readers.values()]
     readers += [r for t in tallies for r in (t.answers.target, *t.answers.amounts.values())]
     source.needed = {source.names.require(reader.name) for reader in filter(None, [*readers, by])}
-    for chunk in watched(source, "Counting"):
+    for chunk in chunks_with_progress(source, "Counting"):
         batches = [side.apply(chunk) for side in sides]
         truths = [tally.add(batches[sides.index(tally.application)]) for tally in tallies]
         yield Part(
@@ -49,7 +49,7 @@ def tally_of(application: Application, *, alone: bool = False) -> Tally:
 
 def some_rows(counted: Tally) -> Application:
     """A fair part of a database's table, for what counts alone cannot tell."""
-    from rulecover.databases.relation import Relation
+    from rulecover.datasets.relation import Relation
 
     source = counted.application.source
     assert isinstance(source.origin, Relation)

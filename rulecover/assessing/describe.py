@@ -12,7 +12,7 @@ from rulecover.learning.preparing.roles import choose_target, prepare
 from rulecover.learning.preparing.sampling import row_hashes
 from rulecover.learning.preparing.suitability import is_identifier
 from rulecover.learning.settings import Roles
-from rulecover.rules.rule import plain
+from rulecover.model.rule import round_count
 from rulecover.table.column import Column
 from rulecover.table.table import Table
 
@@ -52,7 +52,11 @@ def describe_table(table: Table, roles: Roles) -> Description:
         notes.append(str(error))
     else:
         classes = dict(
-            zip(examples.classes, map(plain, examples.by_class(examples.table.counts)), strict=True)
+            zip(
+                examples.classes,
+                map(round_count, examples.by_class(examples.table.counts)),
+                strict=True,
+            )
         )
         notes += leak_notes(examples, examples.features)
         contradictory = _contradictory_rows(examples)
@@ -60,18 +64,18 @@ def describe_table(table: Table, roles: Roles) -> Description:
         summary(c, table.counts, c.name != target and is_identifier(c, table.size))
         for c in table.columns
     ]
-    weight = table.size if table.counts is None else plain(table.counts.sum())
+    weight = table.size if table.counts is None else round_count(table.counts.sum())
     return Description(
-        table, columns, target, classes, plain(contradictory), notes, table.size, weight
+        table, columns, target, classes, round_count(contradictory), notes, table.size, weight
     )
 
 
 def summary(column: Column, counts: Floats | None, identifier: bool) -> ColumnSummary:
-    gaps = column.gaps()
-    missing = plain(gaps.sum() if counts is None else counts[gaps].sum())
+    gaps = column.is_missing()
+    missing = round_count(gaps.sum() if counts is None else counts[gaps].sum())
     if column.kind == "nominal":
         rows = column.label_counts(counts).tolist()
-        rows = rows if counts is None else map(plain, rows)
+        rows = rows if counts is None else map(round_count, rows)
         values = dict(zip(column.labels, rows, strict=True))
         return ColumnSummary(column, missing, identifier, values, None)
     finite = column.cells[np.isfinite(column.cells)]

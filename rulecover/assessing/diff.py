@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from rulecover.assessing.impact import Impact
-from rulecover.rules.conditions import Among, Bound, Condition, Rank
-from rulecover.rules.model import RuleModel
-from rulecover.rules.rule import Rule
+from rulecover.model.conditions import Comparison, Condition, InSet, OrdinalComparison
+from rulecover.model.model import RuleModel
+from rulecover.model.rule import Rule
 
 Kind = Literal["added", "removed", "moved", "altered"]
 
@@ -46,9 +46,9 @@ def _same_but_for_thresholds(rule: Rule) -> Iterable[Hashable]:
 
 def _without_threshold(condition: Condition) -> Hashable:
     match condition:
-        case Bound() | Rank():
+        case Comparison() | OrdinalComparison():
             return condition.feature, condition.is_upper
-        case Among() if condition.terms > 1 or not condition.labels:
+        case InSet() if condition.terms > 1 or not condition.labels:
             return condition.feature, condition.negated
     return condition
 

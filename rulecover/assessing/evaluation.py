@@ -9,8 +9,8 @@ import numpy as np
 
 from rulecover.assessing.confusion import Confusion
 from rulecover.assessing.trial import Result, Trial
-from rulecover.rules.model import RuleModel
-from rulecover.rules.ranking import Ranking
+from rulecover.model.model import RuleModel
+from rulecover.model.ranking import Ranking
 
 
 class Headline(NamedTuple):

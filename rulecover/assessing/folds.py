@@ -36,7 +36,7 @@ def folds_by_group(groups: Column, truth: Ints, count: int | None, seed: int | N
     """Whole groups are dealt out, those with the rarest class first. A gap is a group of one."""
     _, first, group = np.unique(groups.cells, return_index=True, return_inverse=True)
     group = first.argsort().argsort()[group]  # In file order.
-    gaps = np.flatnonzero(groups.gaps())
+    gaps = np.flatnonzero(groups.is_missing())
     group[gaps] = len(first) + np.arange(len(gaps))
     group = np.unique(group, return_inverse=True)[1]
     size = int(group.max()) + 1
@@ -56,7 +56,7 @@ def latest_rows(order: Column) -> tuple[Ints, str]:
     format, name = order.format, quoted(order.name)
     if isinstance(format, LabelFormat) and not format.ordered:
         raise InputError(f"--split-by needs dates, numbers or ordered labels, and {name} has none")
-    if gaps := int(order.gaps().sum()):
+    if gaps := int(order.is_missing().sum()):
         raise InputError(f"--split-by: {name} has no value in {gaps:,} of the rows")
     values, rows = np.unique(order.cells, return_counts=True)
     if len(values) < 2:

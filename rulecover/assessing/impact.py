@@ -9,8 +9,8 @@ from rulecover.applying.application import Application
 from rulecover.assessing.counting import counted_parts
 from rulecover.assessing.tally import Tally
 from rulecover.errors import InputError
+from rulecover.model.model import Fired, RuleModel
 from rulecover.reading.source import Source
-from rulecover.rules.model import Fired, RuleModel
 
 
 class Route(NamedTuple):

@@ -11,13 +11,13 @@ from rulecover.arrays import Floats
 from rulecover.assessing.part import Part
 from rulecover.assessing.tally import Tally
 from rulecover.databases.grouping import Firing, grouped
-from rulecover.databases.relation import Relation
-from rulecover.databases.survey import Survey, total_of
-from rulecover.errors import Doubt
+from rulecover.datasets.profiler import ColumnProfiler, total_of
+from rulecover.datasets.relation import Relation
+from rulecover.errors import UnsafeInSql
+from rulecover.model.conditions import IsMissing
+from rulecover.model.model import NO, YES, Decisions
 from rulecover.reading.columns.conforming import LabelReader
-from rulecover.rules.conditions import Gap
-from rulecover.rules.model import NO, YES, Decisions
-from rulecover.sql.cell import among
+from rulecover.sql.dialects import among
 from rulecover.table.column import MISSING, Column
 from rulecover.table.formats.labels import LabelFormat
 
@@ -30,7 +30,7 @@ def counted_in_engine(
     source, tally_of = sides[0].source, {tally.application: tally for tally in tallies}
     assert isinstance(source.origin, Relation)
     counters = [_Counter(side, tally_of.get(side)) for side in sides]
-    grouping = Survey(source, {by.name: by}) if by else None
+    grouping = ColumnProfiler(source, {by.name: by}) if by else None
     keys = [key for counter in counters for key in counter.keys]
     keys += [grouping.cell(by.name).text] if grouping and by else []
     results = grouped(source.origin, keys, ["COUNT(*)", *(t for c in counters for t in c.totals)])
@@ -50,7 +50,7 @@ class _Counter:
         assert isinstance(side.source.origin, Relation)
         self._relation = side.source.origin
         self._side, self._tally, model = side, tally, side.model
-        self._survey = survey = Survey(side.source, side.readers, model.conditions)
+        self._survey = survey = ColumnProfiler(side.source, side.readers, model.conditions)
         self._firing = Firing.of(model, survey.predicates(), alone=bool(tally and tally.alone))
         self._unseen = self._is_unseen()
         self.keys, self.totals = [*self._firing.expressions(), *self._unseen], list[str]()
@@ -87,10 +87,10 @@ class _Counter:
     def _ask_for_answers(self, tally: Tally) -> None:
         answers, question = tally.answers, tally.model.question
         readers = {reader.name: reader for reader in answers.amounts.values()}
-        amounts = Survey(self._side.source, readers)
+        amounts = ColumnProfiler(self._side.source, readers)
         for column, counts in amounts.columns():
             if counts[-1] or column.cells[0] < 0:
-                raise Doubt(column.name)
+                raise UnsafeInSql(column.name)
         double = self._relation.dialect.double
         sums = {
             role: f"CAST({amounts.value(r.name)} AS {double})"
@@ -104,11 +104,15 @@ class _Counter:
                 self._side.source.names.require(answers.target.name)
             )
         else:
-            asked = Survey(
+            asked = ColumnProfiler(
                 self._side.source, {answers.target.name: answers.target}, [question]
             ).predicates()
-            is_gap = "1 = 0" if isinstance(question, Gap) else asked.of(Gap(question.feature))
-            branches = f"WHEN {is_gap} THEN NULL WHEN {asked.of(question)} THEN '{YES}'"
+            is_missing = (
+                "1 = 0"
+                if isinstance(question, IsMissing)
+                else asked.of(IsMissing(question.feature))
+            )
+            branches = f"WHEN {is_missing} THEN NULL WHEN {asked.of(question)} THEN '{YES}'"
             self._answer = f"CASE {branches} ELSE '{NO}' END"
         self.keys.append(self._answer)
 
@@ -118,8 +122,10 @@ class _Counter:
             column = Column("", LabelFormat((NO, YES)), np.array(codes, int))
         else:
             column = tally.answers.target.read(self._survey.chunk(texts))
-        is_gap = tally.answers.classes_of(column) == MISSING
-        self._gap_texts = {text for text, gap in zip(texts, is_gap.tolist(), strict=True) if gap}
+        is_missing = tally.answers.classes_of(column) == MISSING
+        self._gap_texts = {
+            text for text, gap in zip(texts, is_missing.tolist(), strict=True) if gap
+        }
         return column
 
     def _amount(self) -> str:

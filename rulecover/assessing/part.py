@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from rulecover.applying.answers import Truth
 from rulecover.arrays import Ints
-from rulecover.rules.model import Decisions
+from rulecover.model.model import Decisions
 from rulecover.table.column import Column
 from rulecover.table.table import Table
 

@@ -9,9 +9,9 @@ from rulecover.applying.answers import Answers, Truth
 from rulecover.applying.application import Application, Batch
 from rulecover.arrays import Floats, Ints, Mask
 from rulecover.assessing.confusion import Confusion
-from rulecover.errors import InputError, counted, quoted
-from rulecover.rules.census import Census
-from rulecover.rules.model import Decisions, RuleModel
+from rulecover.errors import InputError, plural, quoted
+from rulecover.model.census import Census
+from rulecover.model.model import Decisions, RuleModel
 from rulecover.table.column import MISSING, Column
 
 EXAMPLES_PER_RULE = 3
@@ -105,7 +105,7 @@ class Tally:
 
     def skipped(self) -> list[str]:
         rows = self.answers.unlabelled
-        return [f"skipped {counted(rows, 'row')} with no {quoted(self.model.target)}"] * bool(rows)
+        return [f"skipped {plural(rows, 'row')} with no {quoted(self.model.target)}"] * bool(rows)
 
 
 def first_rows_per_rule(decisions: Decisions, rows: Ints) -> list[tuple[int, int]]:

@@ -10,10 +10,10 @@ from rulecover.applying.answers import Truth
 from rulecover.assessing.confusion import Confusion
 from rulecover.assessing.importance import Importance
 from rulecover.errors import InputError, quoted
-from rulecover.rules.census import Census
-from rulecover.rules.model import Decisions, RuleModel
-from rulecover.rules.odds import OddsModel
-from rulecover.rules.ranking import Ranking
+from rulecover.model.census import Census
+from rulecover.model.model import Decisions, RuleModel
+from rulecover.model.odds import OddsModel
+from rulecover.model.ranking import Ranking
 from rulecover.table.column import Column
 from rulecover.table.table import Table
 

@@ -17,7 +17,7 @@ from rulecover.learning.examples import Examples
 from rulecover.learning.observer import Observer
 from rulecover.learning.settings import Settings
 from rulecover.learning.windowing import learn_from
-from rulecover.rules.census import Census
+from rulecover.model.census import Census
 from rulecover.table.column import Column
 
 WORTH_HELPERS_SECONDS = 0.3

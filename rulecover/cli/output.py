@@ -8,20 +8,20 @@ from contextlib import suppress
 from typing import Any, TextIO
 
 from rulecover.errors import InputError
-from rulecover.reports.drawing.document import Document
-from rulecover.reports.drawing.markdown import to_markdown
-from rulecover.reports.drawing.terminal import defused, draw, plain_text
-from rulecover.reports.drawing.wrapping import wrapped
+from rulecover.model.model import RuleModel
+from rulecover.model.storage.json_writer import json_text, to_json
+from rulecover.model.storage.text_writer import to_text
+from rulecover.reports.document import Document
+from rulecover.reports.markdown import to_markdown
 from rulecover.reports.show import rules_csv, rules_report
-from rulecover.rules.forms.json_writer import json_text, to_json
-from rulecover.rules.forms.text_writer import to_text
-from rulecover.rules.model import RuleModel
+from rulecover.reports.terminal import draw, escape_controls, plain_text
+from rulecover.reports.wrapping import wrapped
 
 
 def write(content: str | bytes) -> bool:
     """False if the reader has gone, as `head` does. That is not an error."""
     if sys.stdout is not None and sys.stdout.isatty():
-        content = defused(content if isinstance(content, str) else content.decode())
+        content = escape_controls(content if isinstance(content, str) else content.decode())
     return _send(content, sys.stdout)
 
 
@@ -34,7 +34,7 @@ def terminal_width(stream: TextIO | None) -> int | None:
 
 def tell(text: str) -> None:
     with suppress(InputError):
-        _send(defused(text.rstrip("\n")) + "\n", sys.stderr)
+        _send(escape_controls(text.rstrip("\n")) + "\n", sys.stderr)
 
 
 def tell_notes(notes: Iterable[str]) -> None:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from rulecover.databases.connecting import database_file
+from rulecover.datasets.connecting import database_file
 from rulecover.errors import InputError
 from rulecover.options import Option, Options, flag
 from rulecover.reading.locating import files_at, is_database, is_many_files

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rulecover.arrays import Mask
-from rulecover.databases.relation import Relation, ordinals
-from rulecover.databases.survey import aliased
-from rulecover.rules.model import RuleModel
+from rulecover.datasets.profiler import aliased
+from rulecover.datasets.relation import Relation, ordinals
+from rulecover.model.model import RuleModel
 from rulecover.sql.predicates import Predicates
 
 RULES_PER_KEY = 30

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import NamedTuple
 
-from rulecover.rules.model import RuleModel
+from rulecover.model.model import RuleModel
 
 
 class Export(NamedTuple):

@@ -1,9 +1,9 @@
 """A model as Markdown, for a pull-request comment."""
 
-from rulecover.reports.drawing.document import Line
-from rulecover.reports.drawing.markdown import to_markdown
+from rulecover.model.model import RuleModel
+from rulecover.reports.document import Line
+from rulecover.reports.markdown import to_markdown
 from rulecover.reports.show import rules_report
-from rulecover.rules.model import RuleModel
 
 
 def rules_markdown(model: RuleModel) -> str:

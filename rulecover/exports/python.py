@@ -15,10 +15,10 @@ from importlib import import_module
 from typing import assert_never
 
 from rulecover.exports.templating import render
-from rulecover.rules.conditions import Among, Bound, Condition, Gap, Rank
-from rulecover.rules.model import RuleModel
-from rulecover.rules.odds import MOST_REASONS, POINTS_TO_DOUBLE, Scorecard
-from rulecover.rules.words import Value
+from rulecover.model.conditions import Comparison, Condition, InSet, IsMissing, OrdinalComparison
+from rulecover.model.model import RuleModel
+from rulecover.model.odds import MAX_REASONS, POINTS_TO_DOUBLE, Scorecard
+from rulecover.model.words import Value
 from rulecover.table.column import Format
 from rulecover.table.features import WEEKDAYS, Feature
 from rulecover.table.formats.numbers import format_number
@@ -60,7 +60,7 @@ def _card(card: Scorecard) -> dict[str, object]:
         "start": card.start,
         "doubling": POINTS_TO_DOUBLE,
         "flagged": card.lowest_flagged_score(),
-        "reasons": MOST_REASONS,
+        "reasons": MAX_REASONS,
         "positive": repr(card.positive),
         "other": repr(card.other),
     }
@@ -88,15 +88,15 @@ def _variables(features: Iterable[Feature]) -> dict[Feature, str]:
 
 def _test(condition: Condition, variable: str) -> str:
     match condition:
-        case Gap():
+        case IsMissing():
             return f"{variable} is {'' if condition.missing else 'not '}None"
-        case Among(negated=True):
+        case InSet(negated=True):
             return f"{variable} not in {_tuple([None, *condition.values])}"
-        case Among(values=(value,)):
+        case InSet(values=(value,)):
             return f"{variable} == {_literal(value)}"
-        case Among(values=values) | Rank(passing=values):
+        case InSet(values=values) | OrdinalComparison(passing=values):
             return f"{variable} in {_tuple(values)}"
-        case Bound():
+        case Comparison():
             limit = _literal(condition.value)
             return f"{variable} is not None and {variable} {condition.operator} {limit}"
         case _:

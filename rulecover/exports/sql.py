@@ -1,6 +1,6 @@
 """A model as one SQL query that gives what `predict` gives, or else makes the engine raise."""
 
-from rulecover.rules.model import RuleModel
+from rulecover.model.model import RuleModel
 from rulecover.sql.dialects import dialect_named
 from rulecover.sql.outcomes import outcome_columns
 from rulecover.sql.predicates import Predicates

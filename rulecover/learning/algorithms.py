@@ -11,12 +11,12 @@ from rulecover.learning.examples import Examples
 from rulecover.learning.observer import Observer
 from rulecover.learning.preparing.sampling import thinned
 from rulecover.learning.settings import ODDS, Settings
-from rulecover.rules.census import Census
-from rulecover.rules.matching import first_match
-from rulecover.rules.model import RuleModel
-from rulecover.rules.odds import OddsModel, RiskList, Scorecard, other_class
-from rulecover.rules.rule import Rule
-from rulecover.rules.rulelist import RuleList
+from rulecover.model.census import Census
+from rulecover.model.matching import first_match
+from rulecover.model.model import RuleModel
+from rulecover.model.odds import OddsModel, RiskList, Scorecard, other_class
+from rulecover.model.rule import Rule
+from rulecover.model.rulelist import RuleList
 from rulecover.table.column import Format
 from rulecover.table.formats.labels import LabelFormat
 

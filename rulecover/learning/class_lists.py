@@ -13,10 +13,9 @@ from rulecover.learning.observer import Observer
 from rulecover.learning.settings import Settings
 from rulecover.learning.textbook.plans import prism, threshold
 from rulecover.learning.textbook.pruning import hold_out_a_third, prune
-from rulecover.rules.conditions import Rank
-from rulecover.rules.matching import first_match
-from rulecover.rules.premise import tidied
-from rulecover.rules.rule import Rule
+from rulecover.model.conditions import OrdinalComparison, simplified
+from rulecover.model.matching import first_match
+from rulecover.model.rule import Rule
 from rulecover.table.formats.labels import LabelFormat
 
 LONGEST_EXACT_LIST = 20
@@ -47,7 +46,7 @@ def class_list(
 def _choose(examples: Examples, settings: Settings, objective: Accuracy, observer: Observer) -> str:
     """PRISM suits a table that a few exact rules describe."""
     columns = [examples.table[name] for name in examples.features]
-    if any(column.kind != "nominal" or column.gaps().any() for column in columns):
+    if any(column.kind != "nominal" or column.is_missing().any() for column in columns):
         return "compact"
     most = min(LONGEST_EXACT_LIST, settings.max_rules or LONGEST_EXACT_LIST)
     rules = prism(examples, replace(settings, max_rules=most + 1), Observer())
@@ -71,7 +70,9 @@ def _sets_say_it_better(
         return False
     rules = compact(examples, settings, Observer())
     is_shorter = sum(rule.terms for rule in rules) < sum(rule.terms for rule in exact)
-    uses_them = any(c.terms > 1 or isinstance(c, Rank) for rule in rules for c in rule.conditions)
+    uses_them = any(
+        c.terms > 1 or isinstance(c, OrdinalComparison) for rule in rules for c in rule.conditions
+    )
     return is_shorter and uses_them and _is_exact(rules, examples, objective)
 
 
@@ -104,4 +105,4 @@ def _learn(
         rules = [
             r for r, rows in zip(rules, covered, strict=False) if rows >= settings.min_coverage
         ]
-    return [Rule(tidied(rule.conditions), rule.label) for rule in rules]
+    return [Rule(simplified(rule.conditions), rule.label) for rule in rules]

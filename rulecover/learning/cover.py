@@ -4,7 +4,7 @@ from rulecover.arrays import Floats, Ints, total
 from rulecover.learning.counting.candidates import Candidates
 from rulecover.learning.counting.cuts import Cuts
 from rulecover.learning.counting.prefix_cache import PrefixCache, RowSet
-from rulecover.rules.conditions import Bound, Condition, Conditions
+from rulecover.model.conditions import Comparison, Condition, Conditions
 
 
 class Cover:
@@ -83,7 +83,7 @@ class Cover:
         real = self.candidates.reweighted(counts)
         return real.count(self.positives.rows()) + real.count(self.negatives.rows())
 
-    def cuts(self, like: Bound) -> Cuts:
+    def cuts(self, like: Comparison) -> Cuts:
         """Every threshold that could be added on the same side of the same feature."""
         sides = self.positives.rows(), self.negatives.rows()
         return Cuts(self.candidates.table, like, sides, self.candidates.weights)

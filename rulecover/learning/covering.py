@@ -12,7 +12,7 @@ from rulecover.learning.goal import Goal
 from rulecover.learning.observer import Observer
 from rulecover.learning.search import Search, learn_one_rule
 from rulecover.learning.settings import Settings
-from rulecover.rules.rule import Counts, Rule
+from rulecover.model.rule import Counts, Rule
 
 FindRule = Callable[[Cover, Goal, Search, Observer], Cover]
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rulecover.arrays import Floats
 from rulecover.learning.cover import Cover
 from rulecover.learning.goal import Goal
-from rulecover.rules.conditions import Condition
+from rulecover.model.conditions import Condition
 
 
 class Observer:

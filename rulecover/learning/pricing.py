@@ -17,7 +17,7 @@ from rulecover.learning.counting.candidates import Candidates
 from rulecover.learning.counting.label_sets import extra_bits
 from rulecover.learning.examples import Examples
 from rulecover.learning.measures import TINY, Amount
-from rulecover.rules.conditions import Among, Condition
+from rulecover.model.conditions import Condition, InSet
 from rulecover.table.features import Feature
 
 MARKUP = 1.7
@@ -107,7 +107,7 @@ class Prices:
         bits = 0.0
         for condition in conditions:
             bits += self.bits[condition.feature]
-            if type(condition) is Among and condition.terms > 1:
+            if type(condition) is InSet and condition.terms > 1:
                 bits += extra_bits(self.labels[condition.feature]).item(condition.terms)
         return bits
 

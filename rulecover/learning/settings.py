@@ -7,8 +7,8 @@ from typing import Any
 
 from rulecover.errors import InputError, quoted
 from rulecover.learning.measures import MEASURES
+from rulecover.model.rule import Rule
 from rulecover.options import Options, flag, option
-from rulecover.rules.rule import Rule
 
 CLASS_LISTS, ODDS = ("compact", "prism", "threshold"), ("risk", "scorecard")
 ALGORITHMS = ("auto", "prism", "threshold", "compact", *ODDS)

@@ -13,15 +13,15 @@ from rulecover.learning.preparing.leaks import leak_notes
 from rulecover.learning.preparing.roles import choose_target, prepare
 from rulecover.learning.settings import ODDS, Roles, Settings
 from rulecover.learning.windowing import learn_from, sample_size
+from rulecover.model.conditions import Comparison
+from rulecover.model.model import RuleModel
+from rulecover.model.odds import OddsModel
+from rulecover.model.storage.spellings import format_words
+from rulecover.model.words import word
 from rulecover.options import refuse_unknown
 from rulecover.reading.loading import load_table
 from rulecover.reading.locating import Data
-from rulecover.reading.options import ReadOptions, gaps_in
-from rulecover.rules.conditions import Bound
-from rulecover.rules.forms.spellings import format_words
-from rulecover.rules.model import RuleModel
-from rulecover.rules.odds import OddsModel
-from rulecover.rules.words import word
+from rulecover.reading.options import ReadOptions, missing_markers_of
 from rulecover.table.column import Column
 from rulecover.table.table import Table
 
@@ -84,10 +84,10 @@ class Study:
                 formats[amounts.name] = amounts.format  # Such as 1.250 for a thousand and more.
         if self._question:
             asked = table[self._question.feature.column].without_unused_labels()
-            gaps = gaps_in(model.target, self._reading.missing)
+            gaps = missing_markers_of(model.target, self._reading.missing)
             formats |= {
                 asked.name: asked.format,
-                model.target: replace(formats[model.target], gaps=gaps),
+                model.target: replace(formats[model.target], missing_markers=gaps),
             }
         return replace(model, formats=formats, settings=remembered, question=self._question)
 
@@ -120,7 +120,9 @@ class Study:
                 f"{word(self._kept.default.label)} as in --keep; `rulecover recount` keeps it"
             )
         dates = [
-            c for c in model.conditions if isinstance(c, Bound) and isinstance(c.value, datetime)
+            c
+            for c in model.conditions
+            if isinstance(c, Comparison) and isinstance(c.value, datetime)
         ]
         if dates:
             notes.append(

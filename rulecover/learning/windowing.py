@@ -15,10 +15,10 @@ from rulecover.learning.examples import Examples
 from rulecover.learning.observer import Observer
 from rulecover.learning.preparing.sampling import quotas, sampled
 from rulecover.learning.settings import Settings
-from rulecover.rules.census import Census
-from rulecover.rules.model import RuleModel
-from rulecover.rules.odds import OddsModel
-from rulecover.rules.rule import Rule
+from rulecover.model.census import Census
+from rulecover.model.model import RuleModel
+from rulecover.model.odds import OddsModel
+from rulecover.model.rule import Rule
 
 MOST_ROUNDS = 4
 ACCURACY_GAP, PRECISION_GAP = 0.002, 0.1

@@ -6,15 +6,14 @@ from dataclasses import replace
 
 from rulecover.arrays import Floats
 from rulecover.assessing.describe import ColumnSummary, Description, summary
-from rulecover.errors import Doubt
+from rulecover.errors import UnsafeInSql
 from rulecover.learning.settings import Roles
+from rulecover.model.rule import round_count
 from rulecover.populations.outside import Outside
 from rulecover.reading.columns.conforming import ColumnReader, column_reader
 from rulecover.reading.opening import open_source
 from rulecover.reading.options import ReadOptions
-from rulecover.reading.source import Source
-from rulecover.reading.streaming import watched
-from rulecover.rules.rule import plain
+from rulecover.reading.source import Source, chunks_with_progress
 from rulecover.table.column import Column
 
 MANY_LABELS = 10_000
@@ -51,7 +50,7 @@ def with_exact_figures(
     target = totals[sampled.target]
     weight = sum(target.values.values()) + (target.missing or 0)
     return (
-        replace(description, weight=plain(weight), classes=target.values)
+        replace(description, weight=round_count(weight), classes=target.values)
         if target.values
         else description
     )
@@ -61,16 +60,16 @@ def _columns(
     source: Source, readers: dict[str, ColumnReader], counter: ColumnReader | None
 ) -> Iterator[tuple[Column, Floats | None]]:
     if source.origin:
-        from rulecover.databases.survey import Survey
+        from rulecover.datasets.profiler import ColumnProfiler
 
         try:
-            survey = Survey(source, readers)
+            survey = ColumnProfiler(source, readers)
             yield from list(survey.columns(survey.value(counter.name) if counter else "1"))
             return
-        except Doubt as doubt:
+        except UnsafeInSql as doubt:
             source.notes.append(str(doubt))
     source.needed = set(readers)
-    for chunk in watched(source, "Counting"):
+    for chunk in chunks_with_progress(source, "Counting"):
         counts = chunk.counts
         if counter:
             counts = counter.read(chunk).cells * (1 if counts is None else counts)
@@ -81,7 +80,7 @@ def _added(so_far: ColumnSummary, more: ColumnSummary) -> ColumnSummary:
     values = Counter(so_far.values)
     values.update(more.values)
     ends = [*(so_far.span or ()), *(more.span or ())]
-    missing = plain((so_far.missing or 0) + (more.missing or 0))
+    missing = round_count((so_far.missing or 0) + (more.missing or 0))
     return replace(
         so_far, missing=missing, values=dict(values), span=(min(ends), max(ends)) if ends else None
     )

@@ -13,8 +13,8 @@ import numpy as np
 
 from rulecover.arrays import Floats, Ints
 from rulecover.learning.preparing.sampling import quotas
-from rulecover.reading.source import Fetched
-from rulecover.rules.model import RuleModel
+from rulecover.model.model import RuleModel
+from rulecover.reading.source import BufferedRows
 
 MOST_STRATA = 20_000
 Key: TypeAlias = tuple[str, ...]
@@ -30,7 +30,7 @@ class Strata(NamedTuple):
 class Drawn(NamedTuple):
     """Distinct rows. The arrays have an entry for each."""
 
-    rows: Fetched
+    rows: BufferedRows
     strata: Ints
     """Places among the rates that were asked for."""
     copies: Floats
@@ -48,7 +48,7 @@ class Drawer(ABC):
 
     def sample(
         self, strata: Strata, sizes: dict[Key, int], budget: int
-    ) -> tuple[Fetched, Ints, Floats]:
+    ) -> tuple[BufferedRows, Ints, Floats]:
         """The rows; which to take, in what order and how often; and what each stands for."""
         keys = sorted(sizes)
         totals = np.array([sizes[key] for key in keys])

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 
 from rulecover.applying.application import Application
-from rulecover.databases.engines.engine import HASHES
-from rulecover.databases.relation import Relation, ordinals
-from rulecover.databases.survey import Survey, aliased
+from rulecover.datasets.engines.engine import HASHES
+from rulecover.datasets.profiler import ColumnProfiler, aliased
+from rulecover.datasets.relation import Relation, ordinals
 from rulecover.populations.drawing import MOST_STRATA, Drawer, Drawn, Key, Strata
-from rulecover.reading.files.arrow.batches import source_of_batches
+from rulecover.reading.files.arrow import source_of_batches
 from rulecover.reading.options import ReadOptions
-from rulecover.reading.source import Fetched
+from rulecover.reading.source import BufferedRows
 from rulecover.sql.outcomes import outcome_columns
 
 
@@ -60,7 +60,7 @@ class DatabaseDrawer(Drawer):
             np.array([*rates.values()])[drawn_strata] * (copies if by_copies else 1), 1
         )
         return Drawn(
-            Fetched(source, list(source.chunks)),
+            BufferedRows(source, list(source.chunks)),
             drawn_strata,
             copies,
             chances,
@@ -74,6 +74,6 @@ class DatabaseDrawer(Drawer):
         keys = [f"COALESCE({text if strata.column else f'SUBSTR({text}, 1, 0)'}, '')"]
         for model in strata.models:
             source = relation.open(self._options)
-            survey = Survey(source, Application(model, source).readers, model.conditions)
+            survey = ColumnProfiler(source, Application(model, source).readers, model.conditions)
             keys += [outcome_columns(model, survey.predicates())["prediction"]] * bool(model.rules)
         return keys

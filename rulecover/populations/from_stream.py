@@ -14,9 +14,8 @@ from rulecover.populations.drawing import MOST_STRATA, Drawer, Drawn, Key, Strat
 from rulecover.reading.locating import Data
 from rulecover.reading.opening import open_source
 from rulecover.reading.options import ReadOptions
-from rulecover.reading.source import Chunk, Fetched, Source
-from rulecover.reading.streaming import watched
-from rulecover.table.formats.text import GAP_WORDS
+from rulecover.reading.source import BufferedRows, Chunk, Source, chunks_with_progress
+from rulecover.table.formats.text import MISSING_WORDS
 
 BUCKETS = 1 << 24
 
@@ -62,14 +61,14 @@ class StreamDrawer(Drawer):
         empty = np.zeros(0, np.uint64), np.zeros(0, np.intp), np.zeros(0)
         hashes, places, chances = map(np.concatenate, zip(empty, *parts, strict=True))
         counts = np.array([copies[found] for found in hashes.tolist()], float)
-        return Drawn(Fetched(source, chunks), places, counts, chances, hashes.argsort())
+        return Drawn(BufferedRows(source, chunks), places, counts, chances, hashes.argsort())
 
     def _rough_copies(self) -> Floats:
         """In fixed memory: by a row's bucket, the rows in it beyond what others would explain."""
         buckets = np.zeros(BUCKETS)
         with open_source(self._data, self._options) as source:
             source.needed = set(source.position)
-            for chunk in watched(source, "Counting copies"):
+            for chunk in chunks_with_progress(source, "Counting copies"):
                 np.add.at(buckets, (_hashes(chunk) % BUCKETS).astype(np.intp), 1)
         return np.maximum(buckets - 2 * np.median(buckets), 1)
 
@@ -79,7 +78,7 @@ def _stratified(
 ) -> Iterator[tuple[Chunk, list[Key], Ints]]:
     """Each chunk, with its strata and the place among them of each row's."""
     sides = [Application(model, source) for model in strata.models]
-    for chunk in watched(source, activity):
+    for chunk in chunks_with_progress(source, activity):
         keys: list[Key] = [()]
         key_of_row = np.zeros(len(chunk.lines), np.intp)
         if strata.column:
@@ -112,7 +111,7 @@ def _hashes(chunk: Chunk) -> Ints:
 
 
 def _as_number(text: str | None) -> float:
-    if text is None or text.lower() in GAP_WORDS:
+    if text is None or text.lower() in MISSING_WORDS:
         return math.nan
     with suppress(ValueError):
         return float(text)

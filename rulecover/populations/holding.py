@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from rulecover.databases.connecting import connected
-from rulecover.errors import TooLarge
+from rulecover.datasets.connecting import connected
+from rulecover.errors import TableTooLarge
 from rulecover.learning.settings import Roles, Settings
 from rulecover.reading.loading import load_table
-from rulecover.reading.locating import Data, replayable
+from rulecover.reading.locating import Data, rereadable
 from rulecover.reading.options import ReadOptions
-from rulecover.reading.source import Rows
+from rulecover.reading.source import RowProvider
 from rulecover.table.table import Table
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ HELD_CELLS = 60_000_000
 
 @contextmanager
 def reopenable(data: Data, reading: ReadOptions) -> Iterator[Data]:
-    with connected(data, reading) as rows, replayable(rows) as again:
+    with connected(data, reading) as rows, rereadable(rows) as again:
         yield again
 
 
@@ -29,10 +29,10 @@ def whole_or_sample(
     data: Data, reading: ReadOptions, roles: Roles, settings: Settings, needed: Collection[str] = ()
 ) -> tuple[Table, "Outside | None"]:
     """If the table is a sample, it comes with the way to the other rows."""
-    if not isinstance(data, Rows):
+    if not isinstance(data, RowProvider):
         if settings.is_exact or settings.sample == "all":
             return load_table(data, reading, roles.ignore, needed), None
-        with suppress(TooLarge):
+        with suppress(TableTooLarge):
             return load_table(data, reading, roles.ignore, needed, HELD_CELLS), None
     from rulecover.populations.outside import Outside
 

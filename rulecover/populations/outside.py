@@ -8,9 +8,13 @@ import numpy as np
 
 from rulecover.applying.application import Application
 from rulecover.assessing.counting import tally_of
-from rulecover.errors import Doubt
+from rulecover.errors import UnsafeInSql
 from rulecover.learning.preparing.roles import choose_target
 from rulecover.learning.settings import Roles, Settings
+from rulecover.model.census import Census
+from rulecover.model.model import NO, YES, RuleModel
+from rulecover.model.rule import Rule
+from rulecover.model.rulelist import RuleList
 from rulecover.populations.drawing import MOST_STRATA, Drawer, Key, Strata
 from rulecover.populations.from_stream import StreamDrawer
 from rulecover.reading.columns.conforming import REMEMBERED_NEW_VALUES
@@ -18,11 +22,7 @@ from rulecover.reading.loading import load_table, refuse_too_large
 from rulecover.reading.locating import Data
 from rulecover.reading.opening import open_source
 from rulecover.reading.options import ReadOptions
-from rulecover.reading.source import Fetched, Rows
-from rulecover.rules.census import Census
-from rulecover.rules.model import NO, YES, RuleModel
-from rulecover.rules.rule import Rule
-from rulecover.rules.rulelist import RuleList
+from rulecover.reading.source import BufferedRows, RowProvider
 from rulecover.table.formats.labels import LabelFormat, fold
 from rulecover.table.table import Table
 
@@ -42,8 +42,8 @@ class Outside:
         self.notes: list[str] = []
         self._drawer: Drawer = StreamDrawer(data, reading)
         self._head = self._in_order = data
-        if isinstance(data, Rows):
-            from rulecover.databases.relation import Relation
+        if isinstance(data, RowProvider):
+            from rulecover.datasets.relation import Relation
             from rulecover.populations.from_database import DatabaseDrawer
 
             assert isinstance(data, Relation)
@@ -88,7 +88,7 @@ class Outside:
     def _sized(self, strata: Strata) -> tuple[Strata, dict[Key, int]]:
         try:
             sizes = self._drawer.sizes(strata)
-        except Doubt:
+        except UnsafeInSql:
             self._drawer = StreamDrawer(self.data, self._reading)
             sizes = self._drawer.sizes(strata)
         if len(sizes) <= MOST_STRATA:
@@ -99,7 +99,9 @@ class Outside:
         """The first rows show which column is the target, and how to read a condition on it."""
         with open_source(self._head, self._reading) as source:
             chunks = list(source.chunks if source.origin else islice(source.chunks, 1))
-        head = Fetched(source, [c.take(np.arange(min(HEAD_ROWS, len(c.lines)))) for c in chunks])
+        head = BufferedRows(
+            source, [c.take(np.arange(min(HEAD_ROWS, len(c.lines)))) for c in chunks]
+        )
         self._width = len(source.fields)
         is_column = self._roles.target is None or source.names.find(self._roles.target)
         ignored = list(source.position) if is_column else self._roles.ignore

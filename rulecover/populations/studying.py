@@ -12,11 +12,11 @@ from rulecover.learning.preparing.roles import prepare
 from rulecover.learning.settings import Settings
 from rulecover.learning.study import Study
 from rulecover.learning.windowing import learn_in_windows
+from rulecover.model.census import Census
+from rulecover.model.model import RuleModel
 from rulecover.populations.holding import reopenable, whole_or_sample
 from rulecover.reading.locating import Data
 from rulecover.reading.options import ReadOptions
-from rulecover.rules.census import Census
-from rulecover.rules.model import RuleModel
 from rulecover.table.table import Table
 
 

@@ -8,20 +8,24 @@ from dataclasses import replace
 import numpy as np
 
 from rulecover.arrays import Floats, Ints
-from rulecover.errors import InputError, TooLarge, quoted
-from rulecover.reading.cells.text import Cells, TextCells
-from rulecover.reading.columns.ambiguity import Parsed
+from rulecover.errors import InputError, TableTooLarge, quoted
+from rulecover.reading.cells import Cells, TextCells
 from rulecover.reading.columns.inferring import parse_column, quantity_column, with_flag
 from rulecover.reading.columns.labelling import in_order, nominal_column
-from rulecover.reading.columns.raw import RawColumn, quick_numbers, with_options, without_gap_values
+from rulecover.reading.columns.parsing import (
+    ParsedColumn,
+    RawColumn,
+    numbers_without_parsing,
+    with_options,
+    without_missing_numbers,
+)
 from rulecover.reading.files.in_memory import refuse_late_options
-from rulecover.reading.locating import Data, replayable
+from rulecover.reading.locating import Data, rereadable
 from rulecover.reading.opening import open_source
 from rulecover.reading.options import ReadOptions
-from rulecover.reading.source import Field, Source
-from rulecover.reading.streaming import watched
+from rulecover.reading.source import Field, Source, chunks_with_progress
 from rulecover.table import limits
-from rulecover.table.column import Column, shrunk
+from rulecover.table.column import Column, downcast
 from rulecover.table.formats.numbers import COMMA, POINT, NumberFormat, is_plain
 from rulecover.table.formats.quantities import QuantityFormat
 from rulecover.table.table import Table
@@ -40,7 +44,7 @@ def load_table(
     if isinstance(data, Table):
         refuse_late_options(data, options)
         return data
-    with replayable(data) as again:
+    with rereadable(data) as again:
         with open_source(again, options, limits.TABLE_BYTES) as source:
             names, orders = source.names, _orders(source)
             skipped = set(names.require_all(ignored)) - set(map(names.find, needed))
@@ -48,29 +52,29 @@ def load_table(
             numeric = set(names.require_all(options.numeric)) - skipped
             if clash := sorted(numeric & {*as_text, *orders}):
                 raise InputError(f"{quoted(clash[0])} cannot be both --numeric and labels")
-            gathered = _Gathered(source, as_text | orders.keys(), most_cells)
+            buffered = _TableBuffer(source, as_text | orders.keys(), most_cells)
         # Text was dropped wherever it looked like plain numbers. If other cells say otherwise, as
         # 007 does at the end of a column of zip codes, that text is needed after all.
-        parsed, doubtful = gathered.parse(as_text | orders.keys(), numeric)
+        parsed, doubtful = buffered.parse(as_text | orders.keys(), numeric)
         if doubtful:
-            del gathered, parsed
+            del buffered, parsed
             with open_source(again, options) as source:
-                gathered = _Gathered(source, as_text | orders.keys() | doubtful, most_cells)
-            parsed, _ = gathered.parse(as_text | orders.keys(), numeric)
+                buffered = _TableBuffer(source, as_text | orders.keys() | doubtful, most_cells)
+            parsed, _ = buffered.parse(as_text | orders.keys(), numeric)
 
     spellings = {s for column in parsed.values() for s in column.evident_spellings()}
-    spellings |= {POINT} if gathered.proved_point else set()
+    spellings |= {POINT} if buffered.proved_point else set()
     columns = []
     for name in source.position:
-        pieces = gathered.pieces.pop(name)
+        pieces = buffered.pieces.pop(name)
         if name in parsed:
             from_text = quantity_column(parsed.pop(name), spellings)
-            column = with_flag(pieces.with_numbers(from_text, gathered.size))
+            column = with_flag(pieces.with_numbers(from_text, buffered.size))
         else:
             column = nominal_column(pieces.raw, merge=name not in as_text)
         columns.append(in_order(column, orders[name]) if name in orders else column)
-    notes = (*source.notes, *_misnamed_gaps(source))
-    size, counts, target = gathered.size, gathered.counts, source.declared_target
+    notes = (*source.notes, *_misnamed_missing_columns(source))
+    size, counts, target = buffered.size, buffered.counts, source.declared_target
     return Table(source.name, tuple(columns), size, counts, notes, target, options.given())
 
 
@@ -87,7 +91,7 @@ def _orders(source: Source) -> dict[str, list[str]]:
     return orders
 
 
-def _misnamed_gaps(source: Source) -> list[str]:
+def _misnamed_missing_columns(source: Source) -> list[str]:
     parts = [(text, text.partition("=")) for text in source.options.missing]
     return [
         f"--missing {quoted(text)} is taken as a whole cell, as there is no column {quoted(name)}"
@@ -96,7 +100,7 @@ def _misnamed_gaps(source: Source) -> list[str]:
     ]
 
 
-class _Pieces:
+class _ColumnBuffer:
     """One column's chunks: numbers where the shortcut worked, text elsewhere."""
 
     raw: RawColumn
@@ -110,7 +114,9 @@ class _Pieces:
         self._numbers = bytearray()  # It grows in place; joining arrays would double the memory.
 
     def add(self, cells: Cells, start: int) -> None:
-        numbers = quick_numbers(cells, self.source, self.field) if self._shortcut else None
+        numbers = (
+            numbers_without_parsing(cells, self.source, self.field) if self._shortcut else None
+        )
         if numbers is None:
             self.texts[start] = cells.distinct()
         else:
@@ -139,8 +145,8 @@ class _Pieces:
             cells[start : start + length] = from_text.cells[taken : taken + length]
             taken += length
         assert isinstance(from_text.format, QuantityFormat)
-        cells = without_gap_values(cells, from_text.format)
-        cells = shrunk(cells) if from_text.kind == "numeric" else cells
+        cells = without_missing_numbers(cells, from_text.format)
+        cells = downcast(cells) if from_text.kind == "numeric" else cells
         return replace(from_text, cells=cells, written={})
 
     def _pad_to(self, rows: int) -> None:
@@ -149,24 +155,25 @@ class _Pieces:
 
 def refuse_too_large(source: Source, rows: int, most_cells: int = limits.CELLS) -> None:
     if rows > limits.ROWS or rows * len(source.fields) > most_cells:
-        raise TooLarge(
+        raise TableTooLarge(
             f"{source.name}: more than {limits.ROWS:,} rows or {limits.CELLS:,} cells, the limit "
             "for a table in memory, as prism, threshold and --sample all need it; the other "
             "learners search a sample"
         )
 
 
-class _Gathered:
+class _TableBuffer:
     """One pass over a source."""
 
     def __init__(self, source: Source, as_text: Collection[str], most_cells: int) -> None:
         self.pieces = {
-            field.name: _Pieces(source, field, field.name not in as_text) for field in source.fields
+            field.name: _ColumnBuffer(source, field, field.name not in as_text)
+            for field in source.fields
         }
         self.size = 0
         lines: dict[int, Ints | range] = {}
         counts: dict[int, Floats] = {}
-        for chunk in watched(source, "Reading"):
+        for chunk in chunks_with_progress(source, "Reading"):
             start, self.size = self.size, self.size + len(chunk.lines)
             refuse_too_large(source, max(self.size, source.least_rows), most_cells)
             lines[start] = chunk.lines
@@ -182,7 +189,7 @@ class _Gathered:
         self.counts = None
         if counts:
             self.counts = np.concatenate([counts.get(at, np.ones(len(lines[at]))) for at in lines])
-        if source.typed_by_hand:
+        if source.may_have_totals:
             self._refuse_totals(source, int(chunk.lines[-1]))
 
     def _refuse_totals(self, source: Source, last_line: int) -> None:
@@ -194,7 +201,7 @@ class _Gathered:
 
     def parse(
         self, as_text: Collection[str], numeric: Collection[str]
-    ) -> tuple[dict[str, Parsed], set[str]]:
+    ) -> tuple[dict[str, ParsedColumn], set[str]]:
         """The columns of quantities, and the names of those whose dropped text is needed."""
         parsed, doubtful = {}, set()
         for name, pieces in self.pieces.items():
@@ -204,7 +211,9 @@ class _Gathered:
                 if column := parse_column(pieces.raw, numeric=name in numeric):
                     parsed[name] = column
                 continue
-            column = Parsed(pieces.raw, with_options(NumberFormat(), pieces.source, pieces.field))
+            column = ParsedColumn(
+                pieces.raw, with_options(NumberFormat(), pieces.source, pieces.field)
+            )
             if all(map(is_plain, filter(None, column.words))):
                 parsed[name] = column
             else:

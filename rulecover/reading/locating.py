@@ -10,7 +10,7 @@ from typing import BinaryIO, NamedTuple, Protocol, TypeAlias
 
 from rulecover.errors import InputError
 from rulecover.reading.files.unpacking import spooled
-from rulecover.reading.source import Rows
+from rulecover.reading.source import RowProvider
 from rulecover.table.table import Table
 
 
@@ -20,7 +20,7 @@ class Frame(Protocol):
     def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
 
 
-class Replay(NamedTuple):
+class RereadableFile(NamedTuple):
     """An open file that can be read more than once."""
 
     file: BinaryIO
@@ -29,13 +29,13 @@ class Replay(NamedTuple):
 
 
 Location: TypeAlias = str | os.PathLike[str]
-Data: TypeAlias = Location | Replay | Frame | Table | Rows
+Data: TypeAlias = Location | RereadableFile | Frame | Table | RowProvider
 
 
 @contextmanager
-def open_binary(location: Location | Replay) -> Iterator[tuple[BinaryIO, str]]:
+def open_binary(location: Location | RereadableFile) -> Iterator[tuple[BinaryIO, str]]:
     """The file and a name for messages. "-" is standard input."""
-    if isinstance(location, Replay):
+    if isinstance(location, RereadableFile):
         location.file.seek(location.start)
         yield location.file, location.name
         return
@@ -53,22 +53,22 @@ def open_binary(location: Location | Replay) -> Iterator[tuple[BinaryIO, str]]:
 
 
 @contextmanager
-def replayable(data: Data) -> Iterator[Data]:
+def rereadable(data: Data) -> Iterator[Data]:
     """The same data in a form that can be opened again, even if it is a pipe."""
     if is_database(data):
         yield data
         return
     if not isinstance(data, str | os.PathLike) or is_many_files(data):
         if hasattr(data, "__arrow_c_stream__"):
-            from rulecover.reading.files.arrow.frames import held_in_memory
+            from rulecover.reading.files.arrow import to_arrow_table
 
-            data = held_in_memory(data)
+            data = to_arrow_table(data)
         yield data
         return
     with ExitStack() as stack:
         file, name = stack.enter_context(open_binary(data))
         file = file if file.seekable() else spooled(file, stack)
-        yield Replay(file, name, file.tell())
+        yield RereadableFile(file, name, file.tell())
 
 
 def is_database(data: object) -> bool:

@@ -8,14 +8,14 @@ from dataclasses import replace
 from typing import BinaryIO
 
 from rulecover.errors import InputError
-from rulecover.reading.files.blocks import Blocks, refuse_binary
-from rulecover.reading.files.csv.rows import open_csv
+from rulecover.reading.files.blocks import LineBlocks, refuse_binary
+from rulecover.reading.files.csv_rows import open_csv
 from rulecover.reading.files.in_memory import open_table
 from rulecover.reading.files.json_lines import open_json_lines
-from rulecover.reading.files.unpacking import Bytes, only_table, open_member, open_zip, spooled
-from rulecover.reading.locating import Data, Replay, files_at, is_many_files, open_binary
+from rulecover.reading.files.unpacking import ByteStream, only_table, open_member, open_zip, spooled
+from rulecover.reading.locating import Data, RereadableFile, files_at, is_many_files, open_binary
 from rulecover.reading.options import ReadOptions
-from rulecover.reading.source import Rows, Source
+from rulecover.reading.source import RowProvider, Source
 from rulecover.table.table import Table
 
 _REFUSED = {
@@ -36,18 +36,18 @@ def open_source(
 ) -> Iterator[Source]:
     """The table's rows as a stream that can be read once."""
     if isinstance(data, str | os.PathLike) and is_many_files(data):
-        from rulecover.reading.files.arrow.stored import open_parts
+        from rulecover.reading.files.parquet import open_parts
 
         yield open_parts(files_at(data), os.fspath(data), options)
-    elif isinstance(data, str | os.PathLike | Replay):
+    elif isinstance(data, str | os.PathLike | RereadableFile):
         with open_binary(data) as (file, name), ExitStack() as stack:
             yield _Opener(name, options, stack, most_bytes).open(file)
-    elif isinstance(data, Rows):
+    elif isinstance(data, RowProvider):
         yield data.open(options)
     elif isinstance(data, Table):
         yield open_table(data, options)
     elif hasattr(data, "__arrow_c_stream__"):
-        from rulecover.reading.files.arrow.frames import open_frame
+        from rulecover.reading.files.arrow import open_frame
 
         yield open_frame(data, options)
     else:
@@ -61,7 +61,7 @@ class _Opener:
     def open(self, file: BinaryIO, *, in_archive: bool = False) -> Source:
         name, options = self._name, self._options
         is_whole = not in_archive and file.seekable() and file.tell() == 0
-        stream = Bytes(file, name, self._most)
+        stream = ByteStream(file, name, self._most)
         head = stream.head
 
         def seekable() -> BinaryIO:
@@ -71,7 +71,7 @@ class _Opener:
             if re.match(signature, head):
                 raise InputError(f"{name}: {problem}")
         if head.startswith((b"PAR1\x15", b"ARROW1\0", b"\xff\xff\xff\xff")):
-            from rulecover.reading.files.arrow.stored import open_ipc, open_parquet
+            from rulecover.reading.files.parquet import open_ipc, open_parquet
 
             return (open_parquet if head.startswith(b"PAR1") else open_ipc)(
                 seekable(), name, options
@@ -89,9 +89,9 @@ class _Opener:
     def _zip(self, file: BinaryIO, *, in_archive: bool) -> Source:
         archive = self._stack.enter_context(open_zip(file, self._name))
         if _WORKBOOK_PARTS & set(archive.namelist()):
-            from rulecover.reading.files.workbook import open_workbook, refuse_vast_sheets
+            from rulecover.reading.files.workbook import open_workbook, refuse_oversized_sheets
 
-            refuse_vast_sheets(archive, self._name)
+            refuse_oversized_sheets(archive, self._name)
             return open_workbook(file, self._name, self._options)
         if in_archive:
             raise InputError(f"{self._name}: an archive inside an archive; unpack it first")
@@ -99,21 +99,23 @@ class _Opener:
         return self.open(self._stack.enter_context(member), in_archive=True)
 
     def _json_lines(self, file: BinaryIO) -> Source:
-        def reopen() -> Blocks:
+        def reopen() -> LineBlocks:
             file.seek(0)
-            return Blocks(Bytes(file, self._name, self._most), self._options.encoding, notes)
+            return LineBlocks(
+                ByteStream(file, self._name, self._most), self._options.encoding, notes
+            )
 
         notes: list[str] = []
         return open_json_lines(reopen, self._options, notes)
 
-    def _text(self, stream: Bytes) -> Source:
+    def _text(self, stream: ByteStream) -> Source:
         notes: list[str] = []
-        blocks = Blocks(stream, self._options.encoding, notes)
+        blocks = LineBlocks(stream, self._options.encoding, notes)
         first = blocks.take()
         refuse_binary(first, self._name)
         blocks.give_back(first)
         if _ARFF_START.match(first):
-            from rulecover.reading.files.arff.rows import open_arff
+            from rulecover.reading.files.arff import open_arff
 
             return open_arff(blocks, self._options, notes)
         if _JSON_START.match(first):  # In UTF-16, as PowerShell redirects it.

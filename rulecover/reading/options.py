@@ -79,7 +79,7 @@ def pattern_problem(pattern: str) -> str | None:
     return None
 
 
-def gaps_in(column: str, missing: tuple[str, ...]) -> tuple[str, ...]:
+def missing_markers_of(column: str, missing: tuple[str, ...]) -> tuple[str, ...]:
     """Of the texts given to --missing, those for every column and those for this one."""
     parts = [text.partition("=") for text in missing]
     own = [text for name, sign, text in parts if sign and name_key(name) == name_key(column)]

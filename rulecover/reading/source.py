@@ -1,15 +1,17 @@
-"""What every reader offers: the fields of a table, then its rows a chunk at a time."""
+"""Define what every reader returns: a table's fields, and then its rows a chunk at a time."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
+from rulecover import progress
 from rulecover.arrays import Floats, Ints
 from rulecover.errors import InputError, quoted
-from rulecover.reading.cells.text import Cells
+from rulecover.reading.cells import Cells
 from rulecover.reading.options import ReadOptions
 from rulecover.table import limits
-from rulecover.table.names import Names
+from rulecover.table.table import ColumnNames
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,9 @@ class Source:
     declared_target: str | None = None
     least_rows: int = 0
     """Rows that it is known to have, so that a table too large to hold can be refused early."""
-    typed_by_hand: bool = False
+    may_have_totals: bool = False
     """A spreadsheet or its export, which may end in a totals row."""
-    origin: "Rows | None" = None
+    origin: "RowProvider | None" = None
     needed: set[str] | None = None
     """If set before the first chunk, only these columns matter, and only for what they mean."""
 
@@ -69,13 +71,13 @@ class Source:
                     f"{self.name}: duplicate column name {quoted(column.name)} in the header "
                     f"(columns {first + 1} and {index + 1}); rename one"
                 )
-        self.names = Names(self.position, self.name)
+        self.names = ColumnNames(self.position, self.name)
 
     def error(self, line: int, problem: str) -> InputError:
         return InputError(f"{self.name}, {self.line_word} {line}: {problem}")
 
 
-class Rows(ABC):
+class RowProvider(ABC):
     """Rows that are in no file, and can be opened as often as need be."""
 
     @abstractmethod
@@ -83,7 +85,7 @@ class Rows(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class Fetched(Rows):
+class BufferedRows(RowProvider):
     """Some chunks of a source."""
 
     like: Source
@@ -95,5 +97,27 @@ class Fetched(Rows):
             chunks=iter(self.chunks),
             notes=list(self.like.notes),
             least_rows=0,
-            typed_by_hand=False,
+            may_have_totals=False,
         )
+
+
+def chunks_with_progress(source: Source, activity: str) -> Iterator[Chunk]:
+    rows = 0
+    for chunk in source.chunks if source.origin else _read_ahead(source.chunks):
+        rows += len(chunk.lines)
+        progress.report(f"{activity}: {rows:,} rows", rows, source.least_rows or None)
+        yield chunk
+
+
+def _read_ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+    """Parse the next chunk while this one is in use."""
+    yield from islice(chunks, 2)
+    if (chunk := next(chunks, None)) is None:
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as reader:
+        while chunk is not None:
+            coming = reader.submit(next, chunks, None)
+            yield chunk
+            chunk = coming.result()

@@ -3,13 +3,13 @@
 from typing import Any
 
 from rulecover.assessing.gate.verdict import Check, Verdict
-from rulecover.errors import counted
-from rulecover.reports.drawing.document import Document, Grid, Line, percent
-from rulecover.reports.drawing.terminal import defused
+from rulecover.errors import plural
+from rulecover.reports.document import Document, Grid, Line, percent
+from rulecover.reports.terminal import escape_controls
 
 
 def check_report(verdict: Verdict, model: str) -> Document:
-    checks, subject = verdict.checks, f"{model} on {verdict.data}, {counted(verdict.rows, 'row')}"
+    checks, subject = verdict.checks, f"{model} on {verdict.data}, {plural(verdict.rows, 'row')}"
     failed = sum(not check.passed for check in checks)
     headline = f"FAILED {failed} of {len(checks)} checks" if failed else "PASSED"
     rows = [[check.name, _result(check), *_figures(check)] for check in checks]
@@ -59,7 +59,12 @@ def junit_xml(verdict: Verdict, model: str) -> str:
     checks = verdict.checks
 
     def legal(text: str) -> str:
-        return defused(text).encode(errors="replace").decode().translate({0xFFFE: "?", 0xFFFF: "?"})
+        return (
+            escape_controls(text)
+            .encode(errors="replace")
+            .decode()
+            .translate({0xFFFE: "?", 0xFFFF: "?"})
+        )
 
     totals = {
         "tests": str(len(checks)),

@@ -4,20 +4,20 @@ from heapq import nlargest
 from typing import Any
 
 from rulecover.assessing.describe import ColumnSummary, Description
-from rulecover.errors import counted
-from rulecover.reports.drawing.document import Document, Grid, Line, amount, bar, percent
-from rulecover.rules.words import word
+from rulecover.errors import plural
+from rulecover.model.words import word
+from rulecover.reports.document import Document, Grid, Line, amount, bar, percent
 from rulecover.table.column import format_quantity
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.numbers import format_number
 
-MOST_VALUES = 4
-MOST_CLASSES = 30
+MAX_VALUES = 4
+MAX_CLASSES = 30
 
 
 def description_report(description: Description) -> Document:
     table = description.table
-    size = f"{counted(description.rows, 'row')}, {counted(len(table.columns), 'column')}"
+    size = f"{plural(description.rows, 'row')}, {plural(len(table.columns), 'column')}"
     if description.weight != description.rows:
         size += f", standing for {amount(description.weight)}"
     rows = [
@@ -28,10 +28,10 @@ def description_report(description: Description) -> Document:
     report.append(Grid(["Column", "Kind", "Gaps", "Values"], "<=><", rows))
     if classes := description.classes:
         total, most = sum(classes.values()), max(classes.values())
-        shown = nlargest(MOST_CLASSES, classes.items(), key=lambda item: item[1])
+        shown = nlargest(MAX_CLASSES, classes.items(), key=lambda item: item[1])
         rows = [[word(c), amount(n), percent(n / total), bar(n / most)] for c, n in shown]
-        if len(classes) > MOST_CLASSES:
-            rows.append([f"({len(classes) - MOST_CLASSES:,} more)", "", "", ""])
+        if len(classes) > MAX_CLASSES:
+            rows.append([f"({len(classes) - MAX_CLASSES:,} more)", "", "", ""])
         report += [Line(""), Grid([word(description.target), "Rows", "Share", ""], "<>>=", rows)]
     if classes and description.contradictory_rows is not None:
         contradictory = amount(description.contradictory_rows)
@@ -60,9 +60,9 @@ def _values(summary: ColumnSummary) -> str:
         return " < ".join(map(word, summary.column.labels))
     values = summary.values
     seen = len(values) - list(values.values()).count(0)
-    common = [(x, values[x]) for x in nlargest(min(seen, MOST_VALUES), values, values.__getitem__)]
+    common = [(x, values[x]) for x in nlargest(min(seen, MAX_VALUES), values, values.__getitem__)]
     shown = [f"{word(label[:30] + '...' * (len(label) > 30))} ({amount(n)})" for label, n in common]
-    return f"{seen:,} distinct: " + ", ".join(shown + ["..."] * (seen > MOST_VALUES))
+    return f"{seen:,} distinct: " + ", ".join(shown + ["..."] * (seen > MAX_VALUES))
 
 
 def _span(summary: ColumnSummary) -> list[str | float]:

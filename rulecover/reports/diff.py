@@ -5,11 +5,11 @@ from typing import Any
 
 from rulecover.assessing.diff import Difference
 from rulecover.assessing.impact import Impact
-from rulecover.errors import counted
-from rulecover.reports.drawing.document import Document, Grid, Line, amount, percent
-from rulecover.rules.words import word
+from rulecover.errors import plural
+from rulecover.model.words import word
+from rulecover.reports.document import Document, Grid, Line, amount, percent
 
-MOST_ROUTES = 20
+MAX_ROUTES = 20
 _STYLES = {"added": "green", "removed": "red", "altered": "yellow", "moved": "cyan"}
 
 
@@ -31,21 +31,21 @@ def diff_report(difference: Difference) -> Document:
 
 def _impact_report(impact: Impact) -> list[Line | Grid]:
     share = percent(impact.changed / impact.rows)
-    summary = f"{impact.changed:,} of {counted(impact.rows, 'row')} change class ({share})"
+    summary = f"{impact.changed:,} of {plural(impact.rows, 'row')} change class ({share})"
     report: list[Line | Grid] = [Line(""), Line(summary, "bold")]
     if impact.accuracies != (None, None):
         figures = map(percent, (*impact.accuracies, impact.baseline))
         report.append(Line("Accuracy: old {}, new {}; majority baseline {}".format(*figures)))
     if impact.routes:
-        totals = [[word(a), word(b), amount(n)] for (a, b), n in impact.transitions()[:MOST_ROUTES]]
+        totals = [[word(a), word(b), amount(n)] for (a, b), n in impact.transitions()[:MAX_ROUTES]]
         routes = [
             [word(r.old_class), word(r.new_class), str(r.old_rule), str(r.new_rule), amount(r.rows)]
-            for r in impact.routes[:MOST_ROUTES]
+            for r in impact.routes[:MAX_ROUTES]
         ]
         report += [Line(""), Grid(["From", "To", "Rows"], "<<>", totals), Line("")]
         report.append(Grid(["From", "To", "Old rule", "New rule", "Rows"], "<<>>>", routes))
-        if (more := len(impact.routes) - MOST_ROUTES) > 0:
-            report.append(Line(f"and {counted(more, 'smaller route')}; --format json lists all"))
+        if (more := len(impact.routes) - MAX_ROUTES) > 0:
+            report.append(Line(f"and {plural(more, 'smaller route')}; --format json lists all"))
     return report
 
 

@@ -5,21 +5,12 @@ from typing import Any
 
 from rulecover.assessing.confusion import Confusion
 from rulecover.assessing.evaluation import Evaluation
-from rulecover.errors import counted
-from rulecover.reports.drawing.document import (
-    Document,
-    Grid,
-    Line,
-    amount,
-    bar,
-    decimal,
-    percent,
-    times,
-)
+from rulecover.errors import plural
+from rulecover.model.ranking import Ranking
+from rulecover.model.rule import round_count
+from rulecover.model.words import word
+from rulecover.reports.document import Document, Grid, Line, amount, bar, decimal, percent, times
 from rulecover.reports.held_out import records_of, tables_of
-from rulecover.rules.ranking import Ranking
-from rulecover.rules.rule import plain
-from rulecover.rules.words import word
 
 WIDEST_MATRIX = 30
 
@@ -34,7 +25,7 @@ def evaluation_report(result: Evaluation) -> Document:
         [word(s.label), amount(s.rows), *map(percent, (s.precision, s.recall, s.f1))]
         for s in confusion.per_class
     ]
-    heading = f"{result.algorithm}, {result.method}, {counted(confusion.rows, 'row')}"
+    heading = f"{result.algorithm}, {result.method}, {plural(confusion.rows, 'row')}"
     heading += f"; positive is {word(result.positive)}" if result.positive is not None else ""
     grids = [
         Grid(["Class", "Rows", "Precision", "Recall", "F1"], "<>>>>", per_class),
@@ -80,7 +71,7 @@ def _summary(result: Evaluation) -> list[tuple[str, str]]:
         ]
     sizes = {"rule": result.mean_rules, "condition": result.mean_conditions}
     sizes |= {"term": result.mean_terms} if result.mean_terms > result.mean_conditions else {}
-    size = ", ".join(counted(round(number, 1), noun) for noun, number in sizes.items())
+    size = ", ".join(plural(round(number, 1), noun) for noun, number in sizes.items())
     return [*(ranks + classes if result.gives_odds else classes + ranks), ("List size", size)]
 
 
@@ -165,7 +156,7 @@ def evaluation_document(result: Evaluation) -> dict[str, Any]:
         "mean_conditions": result.mean_conditions,
         "mean_terms": result.mean_terms,
         "classes": confusion.classes,
-        "confusion": [list(map(plain, row)) for row in confusion.matrix.tolist()],
+        "confusion": [list(map(round_count, row)) for row in confusion.matrix.tolist()],
         "per_class": [
             {
                 "class": s.label,

@@ -3,11 +3,11 @@
 from typing import Any
 
 from rulecover.applying.explain import Explanation
-from rulecover.reports.drawing.document import Document, Grid, Line, percent
-from rulecover.rules.conditions import Condition
-from rulecover.rules.forms.json_writer import condition_document, rule_document
-from rulecover.rules.odds import OddsModel
-from rulecover.rules.words import percent_word, word
+from rulecover.model.conditions import Condition
+from rulecover.model.odds import OddsModel
+from rulecover.model.storage.json_writer import condition_document, rule_document
+from rulecover.model.words import percent_word, word
+from rulecover.reports.document import Document, Grid, Line, percent
 
 
 def explanation_report(why: Explanation) -> Document:

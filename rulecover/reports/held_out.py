@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from rulecover.assessing.evaluation import Evaluation, Figures
-from rulecover.reports.drawing.document import Grid, amount, bar, decimal, percent, times
-from rulecover.rules.model import RuleModel
-from rulecover.rules.odds import OddsModel
-from rulecover.rules.rule import Rule, plain
-from rulecover.rules.words import word
+from rulecover.model.model import RuleModel
+from rulecover.model.odds import OddsModel
+from rulecover.model.rule import Rule, round_count
+from rulecover.model.words import word
+from rulecover.reports.document import Grid, amount, bar, decimal, percent, times
 
 Record = dict[str, Any]
 MOST_ROWS = 30
@@ -113,7 +113,7 @@ def _rules(trained: RuleModel, tested: RuleModel) -> list[Record]:
 
 def _group(label: str, figures: Figures, positive: str | None) -> Record:
     confusion = figures.confusion
-    record: Record = {"group": label, "rows": plain(confusion.rows)}
+    record: Record = {"group": label, "rows": round_count(confusion.rows)}
     if positive is None:
         return record | {"accuracy": confusion.accuracy, "baseline": confusion.baseline}
     code = confusion.classes.index(positive)

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from rulecover.applying.application import Application, Batch
-from rulecover.reading.cells.joining import csv_cell, escaped, is_harmless, join_rows
-from rulecover.reading.cells.text import Cells, TextCells
-from rulecover.reports.drawing.document import Grid
-from rulecover.reports.drawing.terminal import MOST_RICH_CELLS, padded
-from rulecover.rules.model import Fired
+from rulecover.model.model import Fired
+from rulecover.reading.cells import Cells, TextCells
+from rulecover.reports.csv_output import csv_cell, escaped, join_rows, needs_no_escaping
+from rulecover.reports.document import Grid
+from rulecover.reports.terminal import MAX_RICH_CELLS, padded
 
 _json = json.JSONEncoder(ensure_ascii=False).encode
 Figure = str | float | None
@@ -37,7 +37,7 @@ class PredictionWriter:
 
         header = ",".join(map(escape, self._own + self._added)).encode() + b"\n"
         for batch, endings in self._batches(ending):
-            columns = [c if is_harmless(c) else escaped(c, escape) for c in batch.chunk.cells]
+            columns = [c if needs_no_escaping(c) else escaped(c, escape) for c in batch.chunk.cells]
             # The header waits for the first rows, so that an early error leaves no output.
             yield header + join_rows([*columns, endings], batch.table.size, ",")
             header = b""
@@ -51,7 +51,7 @@ class PredictionWriter:
         for batch, endings in self._batches(ending):
             parts: list[Cells | str] = ["{"]
             for key, cells in zip(keys, batch.chunk.cells, strict=True):
-                if is_harmless(cells):
+                if needs_no_escaping(cells):
                     parts += [f'{key}: "', cells, '", ']
                 else:
                     parts += [f"{key}: ", escaped(cells, _json), ", "]
@@ -76,7 +76,7 @@ class PredictionWriter:
             for figures in zip(*map(self._figures, cases), strict=True):
                 texts: list[str | None] = ["" if x is None else shown(x) for x in figures]
                 columns.append(TextCells(texts, case_of_row))
-            if batch.table.size * len(columns) > MOST_RICH_CELLS:
+            if batch.table.size * len(columns) > MAX_RICH_CELLS:
                 yield _drawn(titles, alignment, columns)
             else:
                 rows = zip(*(map(str, column.to_list()) for column in columns), strict=True)

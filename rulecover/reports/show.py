@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from typing import Any
 
-from rulecover.errors import counted
-from rulecover.reading.cells.joining import csv_cell
-from rulecover.reports.drawing.document import Document, Line
+from rulecover.errors import plural
+from rulecover.model.model import RuleModel
+from rulecover.model.odds import OddsModel, RiskList, Scorecard
+from rulecover.model.rulelist import RuleList
+from rulecover.model.words import word
+from rulecover.reports.csv_output import csv_cell
+from rulecover.reports.document import Document, Line
 from rulecover.reports.models.class_list import class_list_report
 from rulecover.reports.models.odds import risk_list_report, scorecard_report
-from rulecover.rules.model import RuleModel
-from rulecover.rules.odds import OddsModel, RiskList, Scorecard
-from rulecover.rules.rulelist import RuleList
-from rulecover.rules.words import word
 from rulecover.table.formats.numbers import format_number
 
 _REPORTS: dict[type[RuleModel], Callable[[Any], Document]] = {
@@ -38,7 +38,7 @@ def title(model: RuleModel) -> str:
 
 
 def headline(model: RuleModel) -> str:
-    size = f"{counted(len(model.rules), 'rule')}, {counted(model.condition_count, 'condition')}"
+    size = f"{plural(len(model.rules), 'rule')}, {plural(model.condition_count, 'condition')}"
     size += f", {model.terms:,} terms" * (model.terms > model.condition_count)
     origin = model.algorithm or "hand-written"
     origin += ", edited" * bool(model.reference and not model.is_counted)

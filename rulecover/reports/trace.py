@@ -10,12 +10,12 @@ from rulecover.learning.cover import Cover
 from rulecover.learning.goal import Goal
 from rulecover.learning.observer import Observer
 from rulecover.learning.settings import ODDS
-from rulecover.reports.drawing.wrapping import wrapped
-from rulecover.rules.conditions import Condition
-from rulecover.rules.rule import Rule, plain
-from rulecover.rules.words import word
+from rulecover.model.conditions import Condition
+from rulecover.model.rule import Rule, round_count
+from rulecover.model.words import word
+from rulecover.reports.wrapping import wrapped
 
-MOST_LISTED = 50
+MAX_LISTED = 50
 
 
 class _Option(NamedTuple):
@@ -45,7 +45,7 @@ class Trace(Observer):
         if not self._lists_rows:
             return
         rows = np.sort(np.concatenate([rule.positives.rows(), rule.negatives.rows()]))
-        if not 0 < len(rows) <= MOST_LISTED:
+        if not 0 < len(rows) <= MAX_LISTED:
             self._say(*[f"  ({len(rows):,} rows are too many to list.)"] * bool(len(rows)))
             return
         examples = rule.candidates.examples
@@ -182,7 +182,7 @@ def _premise(conditions: Sequence[object]) -> str:
 
 
 def _n(weight: float) -> str:
-    return str(plain(round(weight, 3)))
+    return str(round_count(round(weight, 3)))
 
 
 def _total(rule: Cover | _Option) -> str:

@@ -1,11 +1,16 @@
-"""What differs between engines. In each template, {x} is a column and {t} is trimmed text."""
+"""Describe how SQL differs between engines, and write expressions on one column in a dialect.
+
+In each template, {x} is a column and {t} is its trimmed text.
+"""
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from sqlglot import exp
 
 from rulecover.errors import InputError, quoted, suggestion
+from rulecover.table.formats.text import MISSING_WORDS
 
 # No pattern has a backslash, which each engine would read in its own way.
 PLAIN_NUMBER = "^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?$"
@@ -13,6 +18,8 @@ LOCAL_TIME = "^[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}(:[0-9]{2}([.][0-
 ZONE = "(Z|[-+][0-9]{2}(:?[0-9]{2})?)"
 _ISO_WEEK = (1, 2, 3, 4, 5, 6, 7)
 _LOCAL, _ZONED = (pattern.replace("{", "{{").replace("}", "}}") for pattern in (LOCAL_TIME, ZONE))
+
+USUAL_MISSING_WORDS = sorted(MISSING_WORDS - {"\\n"})
 
 
 @dataclass(frozen=True)
@@ -33,7 +40,7 @@ class Dialect:
     moment: str = "TRY_CAST({t} AS TIMESTAMP)"
     """In UTC; NULL for a gap."""
     timestamp: str = "CAST({t} AS TIMESTAMP)"
-    zone_doubt: str = ""
+    may_not_be_utc: str = ""
     """Whether the moment may not be in UTC."""
     hour: str = "EXTRACT(HOUR FROM {moment})"
     month: str = "EXTRACT(MONTH FROM {moment})"
@@ -133,7 +140,7 @@ _ALL = [
         matches="{t} RLIKE {pattern}",
         fail="RAISE_ERROR({message})",
         number="NANVL(TRY_CAST({t} AS DOUBLE), NULL)",
-        zone_doubt="CURRENT_TIMEZONE() NOT IN ('UTC', 'Etc/UTC', 'GMT', 'Z', '+00:00') "
+        may_not_be_utc="CURRENT_TIMEZONE() NOT IN ('UTC', 'Etc/UTC', 'GMT', 'Z', '+00:00') "
         f"AND (TYPEOF({{x}}) = 'timestamp' OR {{t}} RLIKE ':.*{_ZONED}$')",
         weekday="(WEEKDAY({moment}) + 1)",
     ),
@@ -157,7 +164,7 @@ _ALL = [
         "NULLIF(CAST({x} AS DOUBLE), 'NaN'), NULLIF(TRY_CAST({t} AS DOUBLE), 'NaN'))",
         moment="TRY_CAST({t} AS TIMESTAMP_NTZ)",
         timestamp="CAST({t} AS TIMESTAMP_NTZ)",
-        zone_doubt="REGEXP_INSTR({t}, ':.*[-+][0-9:]*[1-9][0-9:]*$') > 0",
+        may_not_be_utc="REGEXP_INSTR({t}, ':.*[-+][0-9:]*[1-9][0-9:]*$') > 0",
         weekday="DAYOFWEEKISO({moment})",
         position="POSITION(':', {t})",
     ),
@@ -170,3 +177,42 @@ def dialect_named(name: str) -> Dialect:
     if name not in DIALECTS:
         raise InputError(f"no dialect {quoted(name)}; {suggestion(name, DIALECTS)}")
     return DIALECTS[name]
+
+
+class SqlColumn:
+    def __init__(self, dialect: Dialect, column: str) -> None:
+        self.dialect, self.column = dialect, column
+        self.text = dialect.text.format(x=column)
+        self.trimmed = f"TRIM({self.text})"
+        self.lowered = f"LOWER({self.trimmed})"
+        self.is_text = self.fill(dialect.is_text)
+
+    def fill(self, template: str, text: str | None = None) -> str:
+        return template.format(x=self.column, t=text or self.trimmed)
+
+    def matches(self, pattern: str, globs: Sequence[str]) -> str:
+        """`globs` are alternatives that say the same to SQLite."""
+        if not self.dialect.matches:
+            return any_of([f"{self.trimmed} GLOB {self.dialect.string(glob)}" for glob in globs])
+        return (
+            f"({self.dialect.matches.format(t=self.trimmed, pattern=self.dialect.string(pattern))})"
+        )
+
+    def among(self, value: str, texts: Iterable[str], *, negated: bool = False) -> str:
+        return among(value, map(self.dialect.string, texts), negated=negated)
+
+
+def among(value: str, literals: Iterable[str], *, negated: bool = False) -> str:
+    """NULL if the value is."""
+    if not (distinct := list(dict.fromkeys(literals))):
+        return f"{value} {'=' if negated else '<>'} {value}"
+    first, *others = distinct
+    if not others:
+        return f"{value} {'<>' if negated else '='} {first}"
+    return f"{value} {'NOT ' * negated}IN ({', '.join([first, *others])})"
+
+
+def any_of(tests: Sequence[str]) -> str:
+    if len(tests) > 50:  # SQLite limits how deep an expression may be.
+        return any_of([any_of(tests[: len(tests) // 2]), any_of(tests[len(tests) // 2 :])])
+    return tests[0] if len(tests) == 1 else f"({' OR '.join(tests)})"

@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from rulecover.sql.cell import USUAL_GAPS, Cell, among, any_of
+from rulecover.sql.dialects import USUAL_MISSING_WORDS, SqlColumn, among, any_of
 from rulecover.table.formats.dates import read_date
 from rulecover.table.formats.labels import LabelFormat, fold
 from rulecover.table.formats.numbers import format_number, read_number
@@ -14,27 +14,27 @@ from rulecover.table.formats.times import TimeFormat
 
 # Any other character, such as a wide letter or a hard space, may stand for a plainer one.
 ORDINARY = " -~À-įıĴ-ľŁ-ňŊ-žƠ-ưȘ-țΆ-ჿḀ-ẙẠ-ỿ–—‘-”€ぁ-ゖァ-ー一-龥가-힣"
-_ODD = f"[^{ORDINARY}]|  |^'.*'$"
+_UNUSUAL = f"[^{ORDINARY}]|  |^'.*'$"
 
 
-class LabelCell:
-    """`doubt` holds for a cell that may be one of the `tested` labels, or a gap, in disguise."""
+class LabelColumn:
+    """`unsafe` holds for a cell that may be one of the `tested` labels, or a gap, in disguise."""
 
-    def __init__(self, cell: Cell, format: LabelFormat, tested: Sequence[str]) -> None:
+    def __init__(self, cell: SqlColumn, format: LabelFormat, tested: Sequence[str]) -> None:
         self._cell, self._format, self._tested = cell, format, tested
         self._keys: dict[str, list[str]] = {}
         for key, label in format.by_key.items():
             self._keys.setdefault(label, []).append(key)
         self._padded = {tidy(label) for label in format.labels if label != tidy(label)}
         self._number = cell.fill(cell.dialect.number)
-        self.doubt = "\n      OR ".join(self._doubts())
+        self.unsafe = "\n      OR ".join(self._unsafe_cases())
 
-    def is_gap(self) -> str:
+    def is_missing(self) -> str:
         """NULL if the cell is."""
-        cell, gaps = self._cell, self._format.gap_words
-        tests = [cell.among(cell.trimmed, gaps)]
-        tests += [cell.among(cell.lowered, USUAL_GAPS)] if self._format.by_number else []
-        if padded := [label for label in self._format.labels if label != tidy(label) in gaps]:
+        cell, missing = self._cell, self._format.missing_words
+        tests = [cell.among(cell.trimmed, missing)]
+        tests += [cell.among(cell.lowered, USUAL_MISSING_WORDS)] if self._format.by_number else []
+        if padded := [label for label in self._format.labels if label != tidy(label) in missing]:
             return f"({any_of(tests)} AND {cell.among(self._exact, padded, negated=True)})"
         return any_of(tests)
 
@@ -58,8 +58,12 @@ class LabelCell:
             is_code = cell.matches("^0[0-9]+$", ["0[0-9]*"])
             tests.append(f"COALESCE({numbers} AND NOT {is_code}, 1 = 0)")
         found = any_of(tests) if tests else among(cell.trimmed, [])
-        if any(fold(gap) in self._keys.get(x, ()) for gap in self._format.gaps for x in labels):
-            return f"({found} AND NOT {self.is_gap()})"
+        if any(
+            fold(gap) in self._keys.get(x, ())
+            for gap in self._format.missing_markers
+            for x in labels
+        ):
+            return f"({found} AND NOT {self.is_missing()})"
         return found
 
     @property
@@ -75,14 +79,16 @@ class LabelCell:
             form for form in dict.fromkeys(forms) if self._format.by_key.get(fold(form)) == label
         ]
 
-    def _doubts(self) -> Iterator[str]:
+    def _unsafe_cases(self) -> Iterator[str]:
         cell, format = self._cell, self._format
-        odd = cell.matches(_ODD, [f"*[^{ORDINARY}]*", "*  *", "'*'"])
+        odd = cell.matches(_UNUSUAL, [f"*[^{ORDINARY}]*", "*  *", "'*'"])
         # Some engines lower İ to i, so a label that holds it may pass for another.
         keys = {key for label in self._tested for key in self._keys.get(label, ())}
         known = [x for x in format.labels if x.isascii() or x.replace("İ", "i").lower() not in keys]
         known = [
-            x.strip(" ") for x in (*known, *format.gaps) if re.search(_ODD, x) and "\0" not in x
+            x.strip(" ")
+            for x in (*known, *format.missing_markers)
+            if re.search(_UNUSUAL, x) and "\0" not in x
         ]
         yield f"{odd} AND {cell.among(cell.trimmed, known, negated=True)}" if known else odd
 
@@ -122,3 +128,20 @@ def _in_any_case(key: str) -> str:
         letters = "".join(case for case in cases if len(case) == 1 or char in "σς")
         parts.append(f"[{letters}{'ẞ' * (char == 'ß')}]" if char.isalnum() else "[^a-z]")
     return "".join(parts)
+
+
+class ListedLabelColumn:
+    """`meanings` has every text in the column, with its label, or None if it is a gap."""
+
+    unsafe = ""
+
+    def __init__(self, cell: SqlColumn, meanings: Mapping[str, str | None]) -> None:
+        self._cell, self._meanings = cell, meanings
+
+    def is_missing(self) -> str:
+        return self.is_among([None])
+
+    def is_among(self, labels: Sequence[str | None]) -> str:
+        wanted = set(labels)
+        texts = (text for text, label in self._meanings.items() if label in wanted)
+        return self._cell.among(self._cell.text, texts)

@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from rulecover.rules.model import RuleModel
-from rulecover.rules.odds import POINTS_TO_DOUBLE, Scorecard
+from rulecover.model.model import RuleModel
+from rulecover.model.odds import POINTS_TO_DOUBLE, Scorecard
 from rulecover.sql.dialects import Dialect
 from rulecover.sql.predicates import Predicates
 

@@ -4,25 +4,32 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import TypeAlias, assert_never
 
-from rulecover.rules.conditions import Among, Bound, Condition, Gap, Rank
-from rulecover.rules.model import RuleModel
-from rulecover.rules.words import Value
-from rulecover.sql.cell import Cell, among
-from rulecover.sql.dialects import Dialect
-from rulecover.sql.known import Gone, ListedLabels
-from rulecover.sql.labels import LabelCell
-from rulecover.sql.quantities import QuantityCell
+from rulecover.model.conditions import Comparison, Condition, InSet, IsMissing, OrdinalComparison
+from rulecover.model.model import RuleModel
+from rulecover.model.words import Value
+from rulecover.sql.dialects import Dialect, SqlColumn, among
+from rulecover.sql.labels import LabelColumn, ListedLabelColumn
+from rulecover.sql.quantities import QuantityColumn
 from rulecover.table.features import PARTS, Feature
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.numbers import format_number
 
-Reader: TypeAlias = LabelCell | ListedLabels | QuantityCell | Gone
+
+class AbsentColumn:
+    """A column that the table lacks, and that is read as gaps."""
+
+    unsafe = ""
+
+
+ColumnInSql: TypeAlias = LabelColumn | ListedLabelColumn | QuantityColumn | AbsentColumn
 
 
 class Predicates:
     """A predicate that is NULL does not hold, as with a gap."""
 
-    def __init__(self, dialect: Dialect, readers: Mapping[str, tuple[Cell, Reader]]) -> None:
+    def __init__(
+        self, dialect: Dialect, readers: Mapping[str, tuple[SqlColumn, ColumnInSql]]
+    ) -> None:
         self.dialect, self._readers = dialect, readers
         self.of = cache(self._predicate)
 
@@ -30,18 +37,18 @@ class Predicates:
     def for_any_table(cls, model: RuleModel, dialect: Dialect, table: list[str]) -> "Predicates":
         # SQLite takes an unknown "name" for a string unless it is qualified.
         owner = f"{table[-1]}." * (dialect.name == "sqlite")
-        readers: dict[str, tuple[Cell, Reader]] = {}
+        readers: dict[str, tuple[SqlColumn, ColumnInSql]] = {}
         for name, named in values_named(model.conditions).items():
-            cell, format = Cell(dialect, owner + dialect.identifier(name)), model.tested[name]
+            cell, format = SqlColumn(dialect, owner + dialect.identifier(name)), model.tested[name]
             if isinstance(format, LabelFormat):
                 readers[name] = (
                     cell,
-                    LabelCell(cell, format, [x for x in named if isinstance(x, str)]),
+                    LabelColumn(cell, format, [x for x in named if isinstance(x, str)]),
                 )
             else:
                 readers[name] = (
                     cell,
-                    QuantityCell(cell, format, [x for x in named if not isinstance(x, str)]),
+                    QuantityColumn(cell, format, [x for x in named if not isinstance(x, str)]),
                 )
         return cls(dialect, readers)
 
@@ -54,33 +61,33 @@ class Predicates:
         for name, (cell, reader) in self._readers.items():
             start = self.dialect.string(f"rulecover cannot read this cell of {name}: ")
             message = self.dialect.concat(start, cell.text)
-            guards += [(reader.doubt, self.dialect.fail.format(message=message))] * bool(
-                reader.doubt
+            guards += [(reader.unsafe, self.dialect.fail.format(message=message))] * bool(
+                reader.unsafe
             )
         return guards
 
     def _predicate(self, condition: Condition) -> str:
         _, reader = self._readers[condition.feature.column]
-        if isinstance(reader, Gone):
-            return f"1 = {int(condition == Gap(condition.feature))}"
-        if isinstance(reader, QuantityCell):
+        if isinstance(reader, AbsentColumn):
+            return f"1 = {int(condition == IsMissing(condition.feature))}"
+        if isinstance(reader, QuantityColumn):
             return self._on_quantity(condition, reader)
         match condition:
-            case Gap():
-                is_gap = f"COALESCE({reader.is_gap()}, 1 = 1)"
-                return is_gap if condition.missing else f"NOT {is_gap}"
-            case Among(negated=True):
-                return f"NOT ({reader.is_among(condition.labels)} OR {reader.is_gap()})"
-            case Among():
+            case IsMissing():
+                is_missing = f"COALESCE({reader.is_missing()}, 1 = 1)"
+                return is_missing if condition.missing else f"NOT {is_missing}"
+            case InSet(negated=True):
+                return f"NOT ({reader.is_among(condition.labels)} OR {reader.is_missing()})"
+            case InSet():
                 return reader.is_among(condition.labels)
-            case Rank():
+            case OrdinalComparison():
                 return reader.is_among(condition.passing)
-            case Bound():
+            case Comparison():
                 raise TypeError("labels have no bounds")
             case _:
                 assert_never(condition)
 
-    def _on_quantity(self, condition: Condition, reader: QuantityCell) -> str:
+    def _on_quantity(self, condition: Condition, reader: QuantityColumn) -> str:
         part = condition.feature.part
         value = getattr(self.dialect, part).format(moment=reader.value) if part else reader.value
         literals = [
@@ -88,13 +95,13 @@ class Predicates:
             for x in _values(condition)
         ]
         match condition:
-            case Gap():
+            case IsMissing():
                 return f"{reader.value} IS {'' if condition.missing else 'NOT '}NULL"
-            case Among():
+            case InSet():
                 return among(value, literals, negated=condition.negated)
-            case Rank():
+            case OrdinalComparison():
                 return among(value, literals)
-            case Bound():
+            case Comparison():
                 return f"{value} {condition.operator} {literals[0]}"
             case _:
                 assert_never(condition)
@@ -117,11 +124,11 @@ def values_named(conditions: Iterable[Condition]) -> dict[str, list[Value]]:
 
 def _values(condition: Condition) -> list[Value]:
     match condition:
-        case Gap():
+        case IsMissing():
             return []
-        case Among():
+        case InSet():
             return list(condition.values)
-        case Rank():
+        case OrdinalComparison():
             return list(condition.passing)
-        case Bound():
+        case Comparison():
             return [condition.value]

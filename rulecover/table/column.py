@@ -36,7 +36,7 @@ class Column:
     unnamed: bool = False
 
     @classmethod
-    def of_gaps(cls, name: str, format: Format, size: int) -> "Column":
+    def all_missing(cls, name: str, format: Format, size: int) -> "Column":
         return cls(name, format, np.full(size, MISSING if format.kind == "nominal" else np.nan))
 
     @property
@@ -54,7 +54,7 @@ class Column:
     def at(self, rows: Ints | None) -> Array:
         return self.cells if rows is None else self.cells.take(rows)
 
-    def gaps(self, rows: Ints | None = None) -> Mask:
+    def is_missing(self, rows: Ints | None = None) -> Mask:
         cells = self.at(rows)
         return np.asarray(cells == MISSING if self.kind == "nominal" else np.isnan(cells))
 
@@ -68,12 +68,12 @@ class Column:
         numbers, codes = np.unique(self.cells, return_inverse=True)
         known = numbers[~np.isnan(numbers)].tolist()
         labels = tuple(self.written.get(n) or format_quantity(format.value(n)) for n in known)
-        codes = np.where(self.gaps(), MISSING, codes)
-        return Column(self.name, LabelFormat(labels, format.gaps), codes)
+        codes = np.where(self.is_missing(), MISSING, codes)
+        return Column(self.name, LabelFormat(labels, format.missing_markers), codes)
 
     def with_labels(self, labels: tuple[str, ...], *, ordered: bool = False) -> "Column":
         """The same cells, coded for another list that holds every label in use."""
-        format = LabelFormat(labels, self.format.gaps, ordered)
+        format = LabelFormat(labels, self.format.missing_markers, ordered)
         codes = [*(format.code_of.get(label, MISSING) for label in self.labels), MISSING]
         return Column(self.name, format, np.array(codes, code_type(len(labels))).take(self.cells))
 
@@ -106,7 +106,7 @@ def code_type(label_count: int) -> np.dtype[np.generic]:
     return np.min_scalar_type(-label_count - 1)
 
 
-def shrunk(numbers: Floats) -> Array:
+def downcast(numbers: Floats) -> Array:
     """Small whole numbers take a quarter of the memory, which sparse tables need."""
     first = numbers[:8]
     if len(numbers) and (first == np.trunc(first)).all() and np.abs(numbers).max() < 2**15:

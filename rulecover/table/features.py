@@ -27,23 +27,25 @@ class Feature(NamedTuple):
 
 
 def calendar_part(dates: Column, part: str) -> Column:
-    gaps = dates.gaps()
-    hours = (np.where(gaps, 0, dates.cells) // 3600).astype(np.int64)
+    missing = dates.is_missing()
+    hours = (np.where(missing, 0, dates.cells) // 3600).astype(np.int64)
     if part == "hour":
-        cells = np.where(gaps, np.nan, hours % 24)
+        cells = np.where(missing, np.nan, hours % 24)
     elif part == "weekday":
-        cells = np.where(gaps, MISSING, (hours // 24 + WEEKDAYS.index("Thu")) % 7).astype(np.int8)
+        cells = np.where(missing, MISSING, (hours // 24 + WEEKDAYS.index("Thu")) % 7).astype(
+            np.int8
+        )
     else:
         months = hours.astype("datetime64[h]").astype("datetime64[M]").astype(np.int64)
-        cells = np.where(gaps, MISSING, months % 12).astype(np.int8)
+        cells = np.where(missing, MISSING, months % 12).astype(np.int8)
     return Column(Feature(dates.name, part).name, PARTS[part], cells)
 
 
-def telling_parts(column: Column) -> list[str]:
+def calendar_parts_of(column: Column) -> list[str]:
     """The calendar parts that a column's cells are exact enough to have."""
     if column.kind != "date":
         return []
-    known = column.cells[~column.gaps()]
+    known = column.cells[~column.is_missing()]
     days = (known // 86400).astype(np.int64).astype("datetime64[D]")
     has_days = (days != days.astype("datetime64[M]")).any()
     return ["hour"] * bool((known % 86400).any()) + ["weekday"] * bool(has_days) + ["month"]

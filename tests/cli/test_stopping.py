@@ -91,7 +91,7 @@ def test_evaluate_inside_a_pool(file):
     )
 
 
-@pytest.mark.parametrize("module", ["click", "numpy._core._multiarray_umath", "rulecover.rules"])
+@pytest.mark.parametrize("module", ["click", "numpy._core._multiarray_umath", "rulecover.model"])
 def test_ctrl_c_during_the_imports(module):
     script = (
         "import os, sys\n"

@@ -59,7 +59,7 @@ def store(request, tmp_path, server_of):
 @pytest.fixture
 def fetched(monkeypatch):
     """How many rows each connection has taken from its engine."""
-    from rulecover.databases.engines.engine import Engine
+    from rulecover.datasets.engines.engine import Engine
 
     rows, close = [], Engine.close
     monkeypatch.setattr(Engine, "close", lambda e: (rows.append(e.rows_fetched), close(e)))

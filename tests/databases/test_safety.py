@@ -92,7 +92,7 @@ def test_no_result_holds_a_password(server_of, file):
 )
 def test_a_missing_driver_names_its_extra(url, driver, extra, monkeypatch):
     monkeypatch.setitem(sys.modules, driver, None)
-    monkeypatch.delitem(sys.modules, f"rulecover.databases.engines.{extra}", raising=False)
+    monkeypatch.delitem(sys.modules, f"rulecover.datasets.engines.{extra}", raising=False)
     assert cli("learn", url, "--table", "t").refused(f'".[{extra}]"')
 
 

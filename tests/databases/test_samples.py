@@ -16,7 +16,7 @@ def learn(request, tmp_path, monkeypatch):
     if request.param != "memory":
         monkeypatch.setattr("rulecover.populations.holding.HELD_CELLS", 0)
         monkeypatch.setattr("rulecover.populations.from_stream.BUCKETS", 1 << 18)
-        monkeypatch.setattr("rulecover.reading.files.arrow.batches.CELLS_PER_CHUNK", 200_000)
+        monkeypatch.setattr("rulecover.reading.files.arrow.CELLS_PER_CHUNK", 200_000)
 
     def learn(table, **options):
         data = tmp_path / str(len(list(tmp_path.iterdir())))

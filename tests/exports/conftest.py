@@ -7,9 +7,9 @@ import pyarrow as pa
 import pytest
 
 import rulecover
-from rulecover.rules.conditions import SIDES, Among, Bound, Rank
-from rulecover.rules.rule import Rule
-from rulecover.rules.rulelist import RuleList
+from rulecover.model.conditions import INEQUALITIES, Comparison, InSet, OrdinalComparison
+from rulecover.model.rule import Rule
+from rulecover.model.rulelist import RuleList
 from rulecover.table.features import Feature
 from rulecover.table.formats.date_patterns import MONTHS
 from rulecover.table.formats.dates import DateFormat
@@ -43,12 +43,14 @@ def case(tmp_path_factory):
     def sets(name, values):
         return [condition(name, op, draw.sample(values, 3)) for op in ("in", "not in") * 3]
 
-    ranks = [Rank.within(labels, Feature(LABEL), side, "café") for side in SIDES]
+    ranks = [
+        OrdinalComparison.within(labels, Feature(LABEL), side, "café") for side in INEQUALITIES
+    ]
     calendar = [
-        Among(Feature(DAY, "weekday"), ("Wed", "Sun")),
-        Among(Feature(DAY, "weekday"), ("Thu",), negated=True),
-        Rank.within(MONTHS, Feature(DAY, "month"), ">", "Apr"),
-        Bound(Feature(DAY, "hour"), ">=", 12.0),
+        InSet(Feature(DAY, "weekday"), ("Wed", "Sun")),
+        InSet(Feature(DAY, "weekday"), ("Thu",), negated=True),
+        OrdinalComparison.within(MONTHS, Feature(DAY, "month"), ">", "Apr"),
+        Comparison(Feature(DAY, "hour"), ">=", 12.0),
     ]
     pools = [
         conditions(LABEL, ("=",), labels)

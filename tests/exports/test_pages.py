@@ -12,7 +12,7 @@ from pyarrow import parquet
 
 import rulecover
 from rulecover.exports.page.prose import in_words
-from rulecover.rules.words import word
+from rulecover.model.words import word
 from tests.support import churn, cli, rules
 
 

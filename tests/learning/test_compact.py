@@ -22,7 +22,7 @@ from rulecover.learning.examples import Examples
 from rulecover.learning.observer import Observer
 from rulecover.learning.pricing import Prices
 from rulecover.learning.varied_search import VariedTests
-from rulecover.rules.rule import Rule
+from rulecover.model.rule import Rule
 from tests import naive
 from tests.strategies import as_table, as_test, tables
 from tests.support import noisy_csv, read, rules
@@ -287,9 +287,9 @@ def test_a_weak_list_is_tidied_at_higher_prices(monkeypatch):
         frame = noise(150, seed, 0.3)
         return frame.assign(y=frame["y"] ^ (frame["x0"] > 50))
 
-    tidied = terms()
+    simplified = terms()
     monkeypatch.setattr(Optimiser, "tidy", lambda *_: None)
-    assert tidied < terms()
+    assert simplified < terms()
 
 
 def test_max_rules_keeps_the_most_useful():

@@ -16,7 +16,7 @@ from rulecover.learning.odds.logistic import fit_logistic
 from rulecover.learning.odds.tariff import Tariff
 from rulecover.learning.odds.workshop import Workshop
 from rulecover.learning.study import Study
-from rulecover.rules.matching import patterns_of
+from rulecover.model.matching import patterns_of
 from tests.support import FAULTS, LOANS, ROOT, churn, cli, rules, texts
 
 TRAINING, FRESH = churn(5000), churn(30_000, seed=1)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import rulecover
-from rulecover.rules.matching import first_match
-from rulecover.rules.rule import Rule
+from rulecover.model.matching import first_match
+from rulecover.model.rule import Rule
 from tests.support import LENSES, TENNIS, as_csv, cells, churn, cli, noisy_csv, read, texts
 
 ALGORITHMS = ["prism", "threshold", "compact", "auto"]

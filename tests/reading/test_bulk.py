@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rulecover.errors import InputError
-from rulecover.reading.columns import bulk
+from rulecover.reading.columns import labelling, parsing
 from tests.support import as_csv, contents, read
 
 SHAPES = ["%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%d %H:%M:%S.%f"]
@@ -30,7 +30,7 @@ ODD = st.sampled_from(
 
 def both_ways(cells):
     def outcome(many):
-        with patch.object(bulk, "MANY_TEXTS", many):
+        with patch.object(parsing, "MANY_TEXTS", many), patch.object(labelling, "MANY_TEXTS", many):
             try:
                 table = read(as_csv(["x", "y"], [[cell, "a"] for cell in cells]))
             except InputError as error:
@@ -42,7 +42,7 @@ def both_ways(cells):
 
 @given(st.lists(MOMENTS, min_size=1, max_size=9), st.lists(ODD, max_size=1))
 def test_moments(moments, odd):
-    assert bulk.iso_seconds([*moments, None] * 200) is not None
+    assert parsing.iso_seconds([*moments, None] * 200) is not None
     both_ways(moments + odd)
 
 
@@ -50,5 +50,5 @@ def test_moments(moments, odd):
     st.lists(st.text("ab-_1?", max_size=4) | st.text("aA .0'é", max_size=3), min_size=1, max_size=8)
 )
 def test_codes(codes):
-    assert bulk.are_plain_codes(["ord-1", None] * 200)
+    assert labelling.are_plain_codes(["ord-1", None] * 200)
     both_ways(["code", *codes])

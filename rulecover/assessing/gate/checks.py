@@ -9,9 +9,9 @@ from rulecover.assessing.gate.blame import decayed_rules, rule_report
 from rulecover.assessing.gate.verdict import Check, Limits, at_least, at_most, none_of
 from rulecover.assessing.tally import Tally
 from rulecover.assessing.trial import rarer_class
-from rulecover.errors import counted, quoted
+from rulecover.errors import plural, quoted
+from rulecover.model.odds import OddsModel
 from rulecover.options import refuse_unused
-from rulecover.rules.odds import OddsModel
 from rulecover.table.formats.dates import read_date
 from rulecover.table.formats.numbers import read_number
 from rulecover.table.formats.quantities import UNREADABLE
@@ -45,7 +45,7 @@ def run_checks(tally: Tally, limits: Limits) -> Iterator[Check]:
     if (limit := limits.min_rule_accuracy) is not None:
         yield _rule_accuracy(tally, limit)
     if (limit := limits.max_default) is not None:
-        causes = [f"{counted(tally.fired[-1], 'row')} matched no rule", *new_values]
+        causes = [f"{plural(tally.fired[-1], 'row')} matched no rule", *new_values]
         yield at_most("max-default", tally.fired[-1] / tally.rows, limit, causes)
     if limits.no_dead_rules:
         dead = np.flatnonzero(tally.fired[:-1] == 0).tolist()

@@ -11,8 +11,8 @@ from rulecover.assessing.gate.chance import Share, chance_of_rise
 from rulecover.assessing.gate.verdict import Check, at_least, at_most, none_of, skipped
 from rulecover.assessing.tally import Tally
 from rulecover.errors import InputError, quoted
-from rulecover.rules.conditions import Gap
-from rulecover.rules.model import Reference, RuleModel
+from rulecover.model.conditions import IsMissing
+from rulecover.model.model import Reference, RuleModel
 from rulecover.table.formats.labels import LabelFormat
 
 USUAL_DROP, LARGEST_DROP = 0.05, 0.15
@@ -94,7 +94,7 @@ def gaps(tally: Tally) -> Check:
     model, now = tally.model, _reference_now(tally)
     then = model.reference or Reference(0, 0)
     readable = [name for name in model.tested if name in tally.application.readers]
-    needs_value = {c.feature.column for c in model.conditions if not isinstance(c, Gap)}
+    needs_value = {c.feature.column for c in model.conditions if not isinstance(c, IsMissing)}
     causes, unknown = [], []
     for name in readable:
         share = now.gaps[name], now.rows

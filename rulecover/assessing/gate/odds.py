@@ -7,7 +7,7 @@ from rulecover.assessing.gate.drift import NO_COUNTS
 from rulecover.assessing.gate.verdict import Check, at_least, at_most, none_of, skipped
 from rulecover.assessing.tally import Tally
 from rulecover.errors import InputError
-from rulecover.rules.odds import OddsModel
+from rulecover.model.odds import OddsModel
 
 USUAL_DROP, LARGEST_LUCK = 0.03, 0.12
 RATE_CHANCE, ODDS_RATIO = 0.001, 1.5

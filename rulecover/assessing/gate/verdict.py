@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rulecover.options import Options, option
 
-MOST_CAUSES = 5
+MAX_CAUSES = 5
 ROUNDING = 1e-9
 
 
@@ -68,5 +68,5 @@ def skipped(name: str, why: str, limit: float = 0) -> Check:
     return Check(name, True, None, limit, causes=(f"not checked: {why}",))
 
 
-def _first(causes: list[str], most: int = MOST_CAUSES) -> tuple[str, ...]:
+def _first(causes: list[str], most: int = MAX_CAUSES) -> tuple[str, ...]:
     return (*causes[:most], *[f"and {len(causes) - most:,} more"] * (len(causes) > most))

@@ -7,8 +7,8 @@ from rulecover.assessing.gate.verdict import Limits
 from rulecover.cli import parameters
 from rulecover.cli.output import show_json, show_report, tell_notes, write
 from rulecover.cli.progress import ProgressBar
+from rulecover.model.storage.files import write_atomically
 from rulecover.reports.check import check_document, check_report, junit_xml
-from rulecover.rules.forms.files import write_atomically
 
 
 @click.command()

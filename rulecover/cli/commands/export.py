@@ -7,8 +7,8 @@ from rulecover.cli import parameters
 from rulecover.cli.output import tell_notes, write
 from rulecover.cli.progress import ProgressBar
 from rulecover.exports.forms import EXPORTS
+from rulecover.model.storage.files import write_atomically
 from rulecover.reading.options import ReadOptions
-from rulecover.rules.forms.files import write_atomically
 
 
 @click.command()

@@ -7,9 +7,9 @@ from rulecover.applying.application import Application, open_rows
 from rulecover.cli import parameters
 from rulecover.cli.output import show_report, tell_notes, write
 from rulecover.cli.progress import ProgressBar
-from rulecover.errors import InputError, counted
+from rulecover.errors import InputError, plural
+from rulecover.model.storage.files import load_rules
 from rulecover.reports.predict import PredictionWriter
-from rulecover.rules.forms.files import load_rules
 
 
 @click.command()
@@ -51,7 +51,7 @@ def predict(model: str, data: str, style: str, raw: bool, into: str | None, **op
         except InputError as error:
             if not application.rows:
                 raise
-            written = counted(application.rows, "row")
+            written = plural(application.rows, "row")
             raise InputError(
                 f"{error} (the output is incomplete: it stops after {written})"
             ) from None

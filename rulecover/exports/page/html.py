@@ -11,13 +11,13 @@ from rulecover.exports.page.matrix import Matrix
 from rulecover.exports.page.prose import case_of, in_words
 from rulecover.exports.page.summary import class_tiles, flag_tiles, gains_points
 from rulecover.exports.templating import render
-from rulecover.reports.drawing.document import amount, decimal, percent
+from rulecover.model.model import RuleModel
+from rulecover.model.odds import OddsModel, Scorecard
+from rulecover.model.ranking import Ranking
+from rulecover.model.rule import Rule
+from rulecover.model.words import percent_word
+from rulecover.reports.document import amount, decimal, percent
 from rulecover.reports.models.odds import score_table
-from rulecover.rules.model import RuleModel
-from rulecover.rules.odds import OddsModel, Scorecard
-from rulecover.rules.ranking import Ranking
-from rulecover.rules.rule import Rule
-from rulecover.rules.words import percent_word
 
 # Okabe and Ito's palette, which readers with colour blindness can tell apart.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c8c00", "#666666")

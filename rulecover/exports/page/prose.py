@@ -3,10 +3,17 @@
 from datetime import datetime
 from typing import NamedTuple, assert_never
 
-from rulecover.rules.conditions import Among, Bound, Condition, Conditions, Gap, Rank
-from rulecover.rules.model import YES, RuleModel
-from rulecover.rules.premise import ranges
-from rulecover.rules.words import value_text
+from rulecover.model.conditions import (
+    Comparison,
+    Condition,
+    Conditions,
+    InSet,
+    IsMissing,
+    OrdinalComparison,
+    ranges,
+)
+from rulecover.model.model import YES, RuleModel
+from rulecover.model.words import value_text
 
 _OF_AMOUNTS = {"<": "under", "<=": "at most", ">": "over", ">=": "at least"}
 _OF_MOMENTS = {"<": "before", "<=": "no later than", ">": "after", ">=": "no earlier than"}
@@ -39,9 +46,9 @@ def case_of(model: RuleModel, label: str) -> list[Piece]:
 
 def _test(condition: Condition) -> list[Piece]:
     match condition:
-        case Gap():
+        case IsMissing():
             return [Piece("missing" if condition.missing else "known")]
-        case Among(values=values):
+        case InSet(values=values):
             lead = (("", "not ") if len(values) == 1 else ("one of ", "not one of "))[
                 condition.negated
             ]
@@ -49,7 +56,7 @@ def _test(condition: Condition) -> list[Piece]:
                 p for value in values for p in (Piece(", "), Piece(value_text(value), "value"))
             ]
             return [Piece(lead), *listed[1:]]
-        case Bound() | Rank():
+        case Comparison() | OrdinalComparison():
             words = _OF_MOMENTS if isinstance(condition.value, datetime) else _OF_AMOUNTS
             return [
                 Piece(f"{words[condition.operator]} "),

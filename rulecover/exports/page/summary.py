@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from rulecover.assessing.confusion import Confusion, share
-from rulecover.reports.drawing.document import amount, percent
-from rulecover.rules.ranking import Ranking
-from rulecover.rules.rule import plain
+from rulecover.model.ranking import Ranking
+from rulecover.model.rule import round_count
+from rulecover.reports.document import amount, percent
 
 
 class Tile(NamedTuple):
@@ -17,7 +17,7 @@ class Tile(NamedTuple):
 def flag_tiles(confusion: Confusion, positive: str, ranking: Ranking | None) -> list[Tile]:
     at, rows = confusion.classes.index(positive), confusion.rows
     caught, real, flagged = (
-        plain(x)
+        round_count(x)
         for x in (
             confusion.matrix[at, at],
             confusion.matrix[at].sum(),
@@ -43,20 +43,20 @@ def flag_tiles(confusion: Confusion, positive: str, ranking: Ranking | None) -> 
         Tile(
             "Missed",
             percent(share(real - caught, real)),
-            f"{amount(plain(real - caught))} real cases are not flagged",
+            f"{amount(round_count(real - caught))} real cases are not flagged",
         ),
         last,
     ]
 
 
 def class_tiles(confusion: Confusion) -> list[Tile]:
-    right, rows = plain(confusion.matrix.trace()), confusion.rows
+    right, rows = round_count(confusion.matrix.trace()), confusion.rows
     present = [score for score in confusion.per_class if score.rows]
     hardest = min(present, key=lambda score: score.recall or 0)
     commonest = max(present, key=lambda score: score.rows)
     return [
         Tile("Right", percent(confusion.accuracy), f"{amount(right)} of all {amount(rows)} rows"),
-        Tile("Wrong", percent(1 - confusion.accuracy), f"{amount(plain(rows - right))} rows"),
+        Tile("Wrong", percent(1 - confusion.accuracy), f"{amount(round_count(rows - right))} rows"),
         Tile(
             "Without rules",
             percent(confusion.baseline),

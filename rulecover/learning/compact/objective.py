@@ -7,7 +7,7 @@ from functools import cached_property
 from rulecover.learning.compact.working_list import Entry, WorkingList
 from rulecover.learning.objective import Accuracy
 from rulecover.learning.pricing import Prices
-from rulecover.rules.conditions import Condition
+from rulecover.model.conditions import Condition
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,7 +17,7 @@ from rulecover.learning.counting.candidates import Candidates
 from rulecover.learning.cover import Cover
 from rulecover.learning.observer import Observer
 from rulecover.learning.search import Search, learn_one_rule
-from rulecover.rules.conditions import Conditions
+from rulecover.model.conditions import Conditions
 
 SOFTNESS_ROWS = 2
 _UNSEEN = Observer()  # A trace shows the optimiser's edits, not each of its many searches.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from rulecover.learning.compact.working_list import Entry
-from rulecover.rules.conditions import Among, Condition, Conditions
+from rulecover.model.conditions import Condition, Conditions, InSet
 
 
 def similar_pairs(entries: list[Entry]) -> Iterator[tuple[Entry, Entry, Conditions]]:
@@ -41,10 +41,10 @@ def _either(first: Condition, second: Condition) -> Condition | None:
         return None
     if first.implies(second) or second.implies(first):
         return second if first.implies(second) else first
-    if not (isinstance(first, Among) and isinstance(second, Among) and first.labels):
+    if not (isinstance(first, InSet) and isinstance(second, InSet) and first.labels):
         return None
     if not (first.negated or second.negated):
-        return Among(first.feature, tuple(dict.fromkeys(first.values + second.values)))
+        return InSet(first.feature, tuple(dict.fromkeys(first.values + second.values)))
     barred, other = (first, second) if first.negated else (second, first)
     still = tuple(value for value in barred.values if (value in other.members) == other.negated)
-    return Among(first.feature, still, negated=True) if still else None
+    return InSet(first.feature, still, negated=True) if still else None

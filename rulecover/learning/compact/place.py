@@ -5,7 +5,7 @@ from rulecover.learning.compact.objective import PricedAccuracy
 from rulecover.learning.counting.candidates import Candidates
 from rulecover.learning.counting.leave_one_out import LeaveOneOut
 from rulecover.learning.cover import Cover
-from rulecover.rules.conditions import Conditions
+from rulecover.model.conditions import Conditions
 
 
 class Place:

@@ -7,7 +7,7 @@ from rulecover.learning.compact.place import Place
 from rulecover.learning.counting.label_sets import FEWEST_LABELS
 from rulecover.learning.cover import Cover
 from rulecover.learning.pricing import evidence
-from rulecover.rules.conditions import Among, Bound, Condition, Conditions
+from rulecover.model.conditions import Comparison, Condition, Conditions, InSet
 
 
 class Revision:
@@ -72,18 +72,18 @@ def affirmed(rule: Cover) -> Conditions:
     """Say `= a`, not `!= b`, where every row that the rule fixes has the value a."""
     conditions = list(rule.conditions)
     for at, condition in enumerate(conditions):
-        if isinstance(condition, Among) and condition.negated and condition.labels and rule.p:
+        if isinstance(condition, InSet) and condition.negated and condition.labels and rule.p:
             column = rule.candidates.table.feature(condition.feature)
             codes = column.at(rule.positives.rows())
             if (codes == codes[0]).all():
-                conditions[at] = Among(condition.feature, (column.labels[codes[0]],))
+                conditions[at] = InSet(condition.feature, (column.labels[codes[0]],))
     return tuple(dict.fromkeys(conditions))
 
 
 def regrouped(conditions: Conditions, place: Place) -> Conditions:
     """Choose each nominal feature's labels afresh, given the rule's other conditions."""
     objective, prices, candidates = place.objective, place.objective.prices, place.candidates
-    for feature in dict.fromkeys(c.feature for c in conditions if isinstance(c, Among)):
+    for feature in dict.fromkeys(c.feature for c in conditions if isinstance(c, InSet)):
         if prices.labels.get(feature, 0) < FEWEST_LABELS:
             continue
         column, rule = candidates.table.feature(feature), place.cover(conditions)
@@ -103,7 +103,7 @@ def regrouped(conditions: Conditions, place: Place) -> Conditions:
             profits = negated * gains.sum() + worth[order].cumsum() - costs[1:]
             if profits.max() > best:
                 best, named = profits.max(), sorted(order[: profits.argmax() + 1].tolist())
-                new = Among(feature, tuple(column.labels[code] for code in named), negated)
+                new = InSet(feature, tuple(column.labels[code] for code in named), negated)
                 conditions = tuple(dict.fromkeys(new if c in own else c for c in rule.conditions))
     return conditions
 
@@ -113,7 +113,9 @@ def retuned(conditions: Conditions, place: Place, softness: float = 0) -> Condit
     objective, gain = place.objective, None
     for at, condition in enumerate(conditions):
         # Where each value has a bin, the search has tried every cut.
-        if isinstance(condition, Bound) and (softness or place.candidates.is_binned(condition)):
+        if isinstance(condition, Comparison) and (
+            softness or place.candidates.is_binned(condition)
+        ):
             if gain is None:
                 gain = objective.gain((rule := place.cover(conditions)).p, rule.n)
             cuts = place.cover((*conditions[:at], *conditions[at + 1 :])).cuts(condition)

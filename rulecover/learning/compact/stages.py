@@ -18,7 +18,7 @@ from rulecover.learning.pricing import Prices, evidence
 from rulecover.learning.settings import Settings
 from rulecover.learning.varied_search import LONGEST_RULE, VariedTests
 from rulecover.learning.wording import worded
-from rulecover.rules.rule import Rule
+from rulecover.model.rule import Rule
 
 BINS = 64
 BEAM = 3

@@ -9,8 +9,8 @@ from rulecover.arrays import Array, Ints, Mask
 from rulecover.learning.compact.matches import Matches
 from rulecover.learning.counting.candidates import Candidates
 from rulecover.learning.pricing import evidence
-from rulecover.rules.conditions import Conditions
-from rulecover.rules.rule import Rule
+from rulecover.model.conditions import Conditions
+from rulecover.model.rule import Rule
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,8 +18,15 @@ from rulecover.arrays import Array, Floats, Ints, Mask, total
 from rulecover.learning.counting.cuts import threshold_between
 from rulecover.learning.counting.histogram import Histogram
 from rulecover.learning.examples import Examples
-from rulecover.rules.conditions import Among, Bound, Condition, Gap, Rank, Side
-from rulecover.table.features import Feature, telling_parts
+from rulecover.model.conditions import (
+    Comparison,
+    Condition,
+    Inequality,
+    InSet,
+    IsMissing,
+    OrdinalComparison,
+)
+from rulecover.table.features import Feature, calendar_parts_of
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.numbers import NumberFormat
 
@@ -61,7 +68,7 @@ class Candidates:
             for name in examples.features
             for part in (
                 *(
-                    telling_parts(table[name])
+                    calendar_parts_of(table[name])
                     if language.natural and name not in language.monotone
                     else ()
                 ),
@@ -108,7 +115,7 @@ class Candidates:
 
     def _encode(self, index: int, language: Language, families: list[_Family]) -> Ints:
         column, first = self.columns[index], self._slot_bounds[-1]
-        gaps = column.gaps()
+        gaps = column.is_missing()
         if column.kind == "nominal":
             codes, gap = column.cells, first + len(column.labels)
             seen = np.flatnonzero(column.label_counts())
@@ -239,17 +246,17 @@ class Candidates:
     def _spell(self, family: _Family, at: int) -> Condition:
         feature, column = self.features[family.column], self.columns[family.column]
         if family.operator in ("is missing", "is known"):
-            return Gap(feature, family.operator == "is missing")
+            return IsMissing(feature, family.operator == "is missing")
         if family.operator in ("=", "!="):
-            return Among(feature, (column.labels[at],), family.operator == "!=")
-        side: Side = "<=" if family.operator == "<=" else ">"
+            return InSet(feature, (column.labels[at],), family.operator == "!=")
+        side: Inequality = "<=" if family.operator == "<=" else ">"
         if column.kind == "nominal":
-            return Rank.within(column.labels, feature, side, column.labels[at])
+            return OrdinalComparison.within(column.labels, feature, side, column.labels[at])
         if self.language.natural and isinstance(column.format, NumberFormat) and column.format.flag:
-            return Among(feature, (float(side == ">"),))
+            return InSet(feature, (float(side == ">"),))
         below, above = self._edges[family.column]
         threshold = threshold_between(column.kind, float(below[at]), float(above[at]))
-        return Bound(feature, side, threshold)
+        return Comparison(feature, side, threshold)
 
 
 def _rare_classes(examples: Examples) -> list[int]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulecover.arrays import Array, Floats, Ints
-from rulecover.rules.conditions import Bound
+from rulecover.model.conditions import Comparison
 from rulecover.table.column import as_cell
 from rulecover.table.formats.dates import to_moment
 from rulecover.table.formats.quantities import Quantity
@@ -51,14 +51,14 @@ def _roundest_on_the_clock(low: float, high: float, steps: tuple[float, ...]) ->
 class Cut(NamedTuple):
     score: float
     p: float
-    condition: Bound
+    condition: Comparison
 
 
 class Cuts:
     """Every threshold that splits some rows, on their raw values, with what it would cover."""
 
     def __init__(
-        self, table: Table, like: Bound, sides: tuple[Ints, Ints], weights: Floats | None
+        self, table: Table, like: Comparison, sides: tuple[Ints, Ints], weights: Floats | None
     ) -> None:
         """`sides` are the positive rows and the negative ones."""
         column = table.feature(like.feature)

@@ -9,7 +9,7 @@ import numpy as np
 
 from rulecover.arrays import Floats, pooled
 from rulecover.learning.counting.candidates import Candidates
-from rulecover.rules.conditions import Among
+from rulecover.model.conditions import InSet
 
 FEWEST_LABELS = 4
 """With fewer, = and != say every set."""
@@ -26,7 +26,7 @@ class Proposal(NamedTuple):
     score: float
     p: float
     n: float
-    condition: Among
+    condition: InSet
 
 
 @lru_cache(maxsize=1000)
@@ -97,7 +97,7 @@ class LabelSets:
             labels = [
                 self._candidates.condition(t).labels[0] for t in sorted(self._tests[named].tolist())
             ]
-            condition = Among(self._candidates.features[place], tuple(labels), negated)
+            condition = InSet(self._candidates.features[place], tuple(labels), negated)
             proposals.append(
                 Proposal(scores.item(at), pooled(p).item(at), pooled(n).item(at), condition)
             )

@@ -11,7 +11,7 @@ import numpy as np
 
 from rulecover.arrays import Floats, Ints
 from rulecover.learning.counting.candidates import Candidates
-from rulecover.rules.conditions import Condition
+from rulecover.model.conditions import Condition
 
 MANY_ROWS = 2000
 CACHE_BYTES_PER_CELL = 32

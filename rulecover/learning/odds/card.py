@@ -22,8 +22,8 @@ from rulecover.learning.odds.optimiser import Objective, Rules, less_one
 from rulecover.learning.odds.tariff import Tariff
 from rulecover.learning.odds.workshop import Workshop
 from rulecover.learning.search import learn_one_rule
-from rulecover.rules.conditions import Conditions
-from rulecover.rules.matching import patterns_of
+from rulecover.model.conditions import Conditions
+from rulecover.model.matching import patterns_of
 
 BEAM = 3
 RIDGE = 0.7

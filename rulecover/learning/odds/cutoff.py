@@ -10,10 +10,10 @@ from rulecover.errors import InputError
 from rulecover.learning.counting.cuts import threshold_between
 from rulecover.learning.measures import Amount
 from rulecover.learning.settings import Cutoff
+from rulecover.model.model import RuleModel
+from rulecover.model.odds import OddsModel
+from rulecover.model.ranking import Ranking
 from rulecover.options import flag
-from rulecover.rules.model import RuleModel
-from rulecover.rules.odds import OddsModel
-from rulecover.rules.ranking import Ranking
 
 STEERING, QUOTA = 1, 2
 QUOTA_BINS = 12

@@ -18,8 +18,8 @@ from rulecover.learning.odds.optimiser import Objective, Rules, less_one
 from rulecover.learning.odds.tariff import Tariff
 from rulecover.learning.odds.workshop import Workshop
 from rulecover.learning.search import learn_one_rule
-from rulecover.rules.conditions import Condition, Conditions
-from rulecover.rules.ranking import Ranking
+from rulecover.model.conditions import Condition, Conditions
+from rulecover.model.ranking import Ranking
 
 _SPECK = 1e-7
 BEAM = 4

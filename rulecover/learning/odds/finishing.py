@@ -13,9 +13,9 @@ from rulecover.learning.odds.logistic import NATS_PER_POINT, fit_logistic, likel
 from rulecover.learning.odds.optimiser import Rules
 from rulecover.learning.odds.workshop import POSITIVE, Workshop
 from rulecover.learning.settings import Settings
-from rulecover.rules.conditions import Bound, Conditions
-from rulecover.rules.matching import all_matches, first_match
-from rulecover.rules.rule import Rule
+from rulecover.model.conditions import Comparison, Conditions
+from rulecover.model.matching import all_matches, first_match
+from rulecover.model.rule import Rule
 
 SHARP_EDGE = 3
 """In nats: a cut that gains this over its bin's edge is a real boundary, and not luck."""
@@ -35,7 +35,7 @@ def sharpened(
         signs = np.where(is_positive, -1, 1)
         gains = weights * (np.logaddexp(0, signs * outside) - np.logaddexp(0, signs * inside))
         for at, bound in enumerate(found[position]):
-            if isinstance(bound, Bound):
+            if isinstance(bound, Comparison):
                 rule = found[position]
                 others = (*rule[:at], *rule[at + 1 :])
                 rows = np.flatnonzero(reaches & workshop.covers(others) if others else reaches)

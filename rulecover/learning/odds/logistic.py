@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from rulecover.arrays import Array, Floats
-from rulecover.rules.odds import POINTS_TO_DOUBLE
+from rulecover.model.odds import POINTS_TO_DOUBLE
 
 NATS_PER_POINT = math.log(2) / POINTS_TO_DOUBLE
 CLOSE_ENOUGH = 0.01

@@ -7,8 +7,7 @@ from itertools import combinations
 from typing import Generic, Protocol, TypeVar
 
 from rulecover.learning.observer import Observer
-from rulecover.rules.conditions import Among, Conditions
-from rulecover.rules.premise import phrases
+from rulecover.model.conditions import Conditions, InSet, phrases
 
 Rules = tuple[Conditions, ...]
 
@@ -80,7 +79,7 @@ class Optimiser(Generic[D]):
 
     def merge(self, draft: D) -> D:
         """Two tests of one column's labels may be a long way to say a third."""
-        lone = [r for r in draft.rules[self.fixed :] if len(r) == 1 and isinstance(r[0], Among)]
+        lone = [r for r in draft.rules[self.fixed :] if len(r) == 1 and isinstance(r[0], InSet)]
         for pair in combinations(lone, 2):
             if pair[0][0].feature == pair[1][0].feature and set(pair) <= set(draft.rules):
                 rest = draft

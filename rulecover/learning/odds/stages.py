@@ -18,9 +18,9 @@ from rulecover.learning.odds.tariff import Tariff
 from rulecover.learning.odds.workshop import Workshop
 from rulecover.learning.settings import Cutoff, Settings
 from rulecover.learning.wording import worded
-from rulecover.rules.matching import first_match
-from rulecover.rules.ranking import Ranking
-from rulecover.rules.rule import Rule
+from rulecover.model.matching import first_match
+from rulecover.model.ranking import Ranking
+from rulecover.model.rule import Rule
 
 # The figures of a `Tariff`, with the price of a term as a share of the table's entropy.
 CARD_PRICE = (0.42, 0.0011, 0.4, 1)

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from rulecover.learning.pricing import Prices
-from rulecover.rules.conditions import Conditions
+from rulecover.model.conditions import Conditions
 
 LABELS_IN_FULL = 4
 

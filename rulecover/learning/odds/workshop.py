@@ -17,7 +17,14 @@ from rulecover.learning.preparing.sampling import thinned
 from rulecover.learning.pricing import Prices
 from rulecover.learning.settings import Settings
 from rulecover.learning.varied_search import VariedTests
-from rulecover.rules.conditions import Among, Bound, Condition, Conditions, Gap, Rank
+from rulecover.model.conditions import (
+    Comparison,
+    Condition,
+    Conditions,
+    InSet,
+    IsMissing,
+    OrdinalComparison,
+)
 from rulecover.table.features import Feature
 from rulecover.table.formats.labels import LabelFormat
 
@@ -83,7 +90,7 @@ class Workshop:
     def shifted(self, rule: Conditions, reach: int) -> Iterator[Conditions]:
         """The rule with one threshold moved by up to `reach` bins."""
         for at, condition in enumerate(rule):
-            if isinstance(condition, Bound):
+            if isinstance(condition, Comparison):
                 family = self.candidates.of_family(condition.feature, condition.operator)
                 edges = list(map(self.candidates.condition, family))
                 here = edges.index(condition)
@@ -94,11 +101,11 @@ class Workshop:
 def _sides(condition: Condition) -> list[int]:
     """1 if it holds for the higher values, -1 for the lower; both if that is all one."""
     match condition:
-        case Gap():
+        case IsMissing():
             return [1, -1]
-        case Bound() | Rank() if not condition.feature.part:
+        case Comparison() | OrdinalComparison() if not condition.feature.part:
             return [-1 if condition.is_upper else 1]
-        case Among(values=(0.0 | 1.0 as flag,), negated=False):
+        case InSet(values=(0.0 | 1.0 as flag,), negated=False):
             return [1 if flag else -1]
     return []
 

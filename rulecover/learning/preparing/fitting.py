@@ -6,14 +6,14 @@ from functools import cache
 
 from rulecover.errors import InputError, quoted, suggestion
 from rulecover.learning.examples import Examples
-from rulecover.rules.conditions import Among, Bound, Condition, Gap, Rank
-from rulecover.rules.forms.mistake import Mistake
-from rulecover.rules.forms.syntax import Test, read_tests, tokens_of
-from rulecover.rules.forms.vocabulary import Vocabulary
-from rulecover.rules.model import RuleModel
-from rulecover.rules.odds import OddsModel
-from rulecover.rules.rule import Rule
-from rulecover.rules.words import in_quotes, value_text
+from rulecover.model.conditions import Comparison, Condition, InSet, IsMissing, OrdinalComparison
+from rulecover.model.model import RuleModel
+from rulecover.model.odds import OddsModel
+from rulecover.model.rule import Rule
+from rulecover.model.storage.mistake import ModelError
+from rulecover.model.storage.syntax import Test, read_tests, tokens_of
+from rulecover.model.storage.vocabulary import Vocabulary
+from rulecover.model.words import in_quotes, value_text
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.table import Table
 
@@ -28,13 +28,13 @@ def read_question(text: str, table: Table) -> Condition | None:
             return None
         tests, end = read_tests(tokens, 0, table.by_name)
         if len(tests) > 1 or end < len(tokens):
-            raise Mistake("it takes a column, or one condition such as 'score > 70'")
+            raise ModelError("it takes a column, or one condition such as 'score > 70'")
         unknown: list[str] = []
         question = _fitted(tests[0], table, unknown)
         if unknown:
-            raise Mistake(unknown[0])
-    except Mistake as mistake:
-        raise InputError(f"--target: {mistake}") from None
+            raise ModelError(unknown[0])
+    except ModelError as error:
+        raise InputError(f"--target: {error}") from None
     return question
 
 
@@ -57,20 +57,20 @@ def fit_kept_rules(kept: RuleModel, examples: Examples, notes: list[str]) -> tup
     @cache
     def fit(condition: Condition) -> Condition:
         if table.names.find(condition.feature.column) == target:
-            raise Mistake(f"{condition} tests the target")
+            raise ModelError(f"{condition} tests the target")
         match condition:
-            case Gap():
+            case IsMissing():
                 texts: tuple[str, ...] = ()
-            case Among(values=values):
+            case InSet(values=values):
                 texts = tuple(map(value_text, values))
-            case Bound(value=value) | Rank(value=value):
+            case Comparison(value=value) | OrdinalComparison(value=value):
                 texts = (value_text(value),)
         return _fitted(Test(condition.feature, condition.operator, texts), table, unknown)
 
     try:
         premises = [tuple(map(fit, rule.conditions)) for rule in kept.rules]
-    except (Mistake, InputError) as mistake:
-        raise InputError(f"--keep: {mistake}") from None
+    except (ModelError, InputError) as error:
+        raise InputError(f"--keep: {error}") from None
     notes += [f"--keep: {problem}" for problem in unknown]
     labels = [kept.positive if isinstance(kept, OddsModel) else rule.label for rule in kept.rules]
     labels = [examples.classes[examples.class_code(label)] for label in labels]

@@ -60,8 +60,8 @@ def _share_told(column: Column, truth: Ints) -> float:
 
 
 def _bins(column: Column) -> Ints:
-    known = np.sort(column.cells[~column.gaps()])
+    known = np.sort(column.cells[~column.is_missing()])
     edges = known[:: len(known) // BINS + 1]
     # A value that is an edge gets a bin of its own, as 0 must where all else is above it.
     places = np.searchsorted(edges, column.cells) + np.searchsorted(edges, column.cells, "right")
-    return np.where(column.gaps(), -1, places)
+    return np.where(column.is_missing(), -1, places)

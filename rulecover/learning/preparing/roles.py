@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from rulecover.arrays import Floats
-from rulecover.errors import InputError, counted, listed, quoted
+from rulecover.errors import InputError, listed, plural, quoted
 from rulecover.learning.examples import Examples
 from rulecover.learning.preparing.fitting import read_question
 from rulecover.learning.preparing.suitability import holds_classes, is_identifier
 from rulecover.learning.settings import Roles
-from rulecover.rules.conditions import Bound, Condition, Side
-from rulecover.rules.question import answers
+from rulecover.model.conditions import Comparison, Condition, Inequality
+from rulecover.model.question import answers
 from rulecover.table import limits
 from rulecover.table.column import Column
 from rulecover.table.features import Feature
@@ -82,9 +82,9 @@ def row_amounts(column: Column, role: str, file: str) -> Floats:
 
 def _labelled(examples: Examples, notes: list[str]) -> Examples:
     table, name = examples.table, quoted(examples.target.name)
-    usable = ~examples.target.gaps()
+    usable = ~examples.target.is_missing()
     if (unlabelled := table.size - int(usable.sum())) and table.stands_for is None:
-        notes.append(f"skipped {counted(unlabelled, 'row')} with no {name}")
+        notes.append(f"skipped {plural(unlabelled, 'row')} with no {name}")
     if table.counts is not None:
         usable &= table.counts > 0
     if not (usable if examples.importance is None else examples.importance[usable]).any():
@@ -100,7 +100,7 @@ def _without_idle_classes(target: Column) -> Column:
 def _classes_of(target: Column, table: Table) -> Column:
     # In a small table, many classes may each have a single row.
     names_rows = target.kind == "nominal" and table.size > 50 and is_identifier(target, table.size)
-    is_empty = target.gaps().all()
+    is_empty = target.is_missing().all()
     if holds_classes(target) and not names_rows and not is_empty:
         return target.as_nominal()
     able = [
@@ -108,7 +108,7 @@ def _classes_of(target: Column, table: Table) -> Column:
         for column in table.columns[:500]
         if holds_classes(column)
         and not is_identifier(column, table.size)
-        and not column.gaps().all()
+        and not column.is_missing().all()
     ]
     advice = f"choose --target from {listed(able, 12)}" if able else "no other column holds classes"
     problem = "is empty in every row" if is_empty else "has a different value in most rows"
@@ -126,8 +126,8 @@ def _median_split(column: Column) -> Condition:
     assert isinstance(column.format, QuantityFormat)
     known = column.cells[np.isfinite(column.cells)]
     median = float(np.quantile(known, 0.5, method="lower")) if len(known) else 0.0
-    side: Side = ">" if (column.cells > median).any() else ">="
-    return Bound(Feature(column.name), side, column.format.value(median))
+    side: Inequality = ">" if (column.cells > median).any() else ">="
+    return Comparison(Feature(column.name), side, column.format.value(median))
 
 
 def _in_shell_quotes(condition: Condition) -> str:

@@ -42,7 +42,7 @@ def holds_classes(column: Column) -> bool:
     """Whether the column's values are classes, not a continuous quantity."""
     if column.kind == "nominal":
         return True
-    values, counts = np.unique(column.cells[~column.gaps()], return_counts=True)
+    values, counts = np.unique(column.cells[~column.is_missing()], return_counts=True)
     repeats = counts.sum() / max(1, len(values))
     if any(map(is_code, column.written.values())):
         return bool(repeats >= 2)

@@ -11,7 +11,7 @@ from rulecover.learning.cover import Cover
 from rulecover.learning.goal import Goal
 from rulecover.learning.observer import Observer
 from rulecover.learning.search import Search, Step
-from rulecover.rules.conditions import Bound
+from rulecover.model.conditions import Comparison
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class EveryTest(Search):
         found = []
         for column in sorted(parent.candidates.binned):
             feature = parent.candidates.features[column]
-            for like in (Bound(feature, "<=", 0), Bound(feature, ">", 0)):
+            for like in (Comparison(feature, "<=", 0), Comparison(feature, ">", 0)):
                 cuts = parent.cuts(like)
                 found.append(cuts.best(goal.rank(cuts.p, cuts.n, parent)))
         ranked = sorted(filter(None, found), key=lambda cut: (-cut.score, -cut.p))
@@ -50,7 +50,7 @@ def _taken(step: Step, parent: Cover) -> Cover:
     """A pure rule's last threshold moves from its bin's edge up to the nearest negative."""
     rule = parent.with_test(step.test, -step.minus_p, step.n)
     last = rule.conditions[-1]
-    if rule.n or not (isinstance(last, Bound) and parent.candidates.is_approximate(step.test)):
+    if rule.n or not (isinstance(last, Comparison) and parent.candidates.is_approximate(step.test)):
         return rule
     cuts = parent.cuts(last)
     cut = cuts.best(-cuts.n)

@@ -13,7 +13,7 @@ from rulecover.learning.settings import Settings
 from rulecover.learning.textbook.every_test import EveryTest
 from rulecover.learning.textbook.goals import Performance, Purity
 from rulecover.learning.textbook.seeded_search import seeded, specific_to_general
-from rulecover.rules.rule import Rule
+from rulecover.model.rule import Rule
 
 DEFAULT_THRESHOLD = 0.8
 DEFAULT_M = 2.0

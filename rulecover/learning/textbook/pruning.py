@@ -7,8 +7,8 @@ from rulecover.learning.counting.leave_one_out import LeaveOneOut
 from rulecover.learning.examples import Examples
 from rulecover.learning.objective import Accuracy
 from rulecover.learning.observer import Observer
-from rulecover.rules.matching import first_match
-from rulecover.rules.rule import Rule
+from rulecover.model.matching import first_match
+from rulecover.model.rule import Rule
 
 
 def hold_out_a_third(examples: Examples) -> tuple[Examples, Examples]:

@@ -11,9 +11,15 @@ import numpy as np
 
 from rulecover.arrays import Floats, Mask
 from rulecover.errors import InputError, quoted
-from rulecover.reading.columns.ambiguity import SETTLED_BY, Parsed
-from rulecover.reading.columns.raw import RawColumn, quick_numbers, with_options, without_gap_values
-from rulecover.reading.options import gaps_in
+from rulecover.reading.columns.parsing import (
+    SETTLED_BY,
+    ParsedColumn,
+    RawColumn,
+    numbers_without_parsing,
+    with_options,
+    without_missing_numbers,
+)
+from rulecover.reading.options import missing_markers_of
 from rulecover.reading.source import Chunk, Source
 from rulecover.table.column import MISSING, Column, Format, code_type
 from rulecover.table.formats.labels import LabelFormat
@@ -26,7 +32,11 @@ REMEMBERED_NEW_VALUES = 1000
 class LabelReader:
     def __init__(self, source: Source, name: str, format: LabelFormat) -> None:
         self.name = name
-        self.format = replace(format, gaps=format.gaps + gaps_in(name, source.options.missing))
+        self.format = replace(
+            format,
+            missing_markers=format.missing_markers
+            + missing_markers_of(name, source.options.missing),
+        )
         self.new_values: Counter[str] = Counter()
         """Rows per label that the model has not seen, for the first such labels."""
         self.seen = np.zeros(len(format.labels), bool)
@@ -81,14 +91,16 @@ class QuantityReader:
             )
 
     def read(self, chunk: Chunk) -> Column:
-        values = self._quickly(chunk)
-        return Column(self.name, self.format, self._carefully(chunk) if values is None else values)
+        values = self._read_fast(chunk)
+        return Column(
+            self.name, self.format, self._read_general(chunk) if values is None else values
+        )
 
-    def _quickly(self, chunk: Chunk) -> Floats | None:
+    def _read_fast(self, chunk: Chunk) -> Floats | None:
         cells, is_text = chunk.cells[self._position], self._field.kind != self.format.kind
         if is_text and (self.format.kind != "numeric" or COMMA in self.evident | self.assumed):
             return None
-        if (values := quick_numbers(cells, self._source, self._field)) is None:
+        if (values := numbers_without_parsing(cells, self._source, self._field)) is None:
             return None
         if is_text and not self._source.options.decimal:
             doubtful, proofs = cells.points()
@@ -96,19 +108,21 @@ class QuantityReader:
                 return None
             self.assumed |= {POINT} if doubtful else set()
             self.evident |= {POINT} if proofs else set()
-        return without_gap_values(values, self.format)
+        return without_missing_numbers(values, self.format)
 
-    def _carefully(self, chunk: Chunk) -> Floats:
+    def _read_general(self, chunk: Chunk) -> Floats:
         cells = chunk.cells[self._position].distinct()
-        parsed = Parsed(RawColumn(self._source, self._field, cells, [chunk.lines]), self.format)
+        parsed = ParsedColumn(
+            RawColumn(self._source, self._field, cells, [chunk.lines]), self.format
+        )
         if parsed.errors.any():
             if not self._forgiving:
-                raise parsed.refusal()
-            self.problem = self.problem or str(parsed.refusal())
-        parsed.note_gaps()
+                raise parsed.unreadable_error()
+            self.problem = self.problem or str(parsed.unreadable_error())
+        parsed.note_missing()
         return parsed.values(self._spelling(parsed)).take(cells.codes)
 
-    def _spelling(self, parsed: Parsed) -> str | None:
+    def _spelling(self, parsed: ParsedColumn) -> str | None:
         spelling = self.format.spelling or self.format.usual_spelling
         if self.format.kind == "numeric":
             spelling = self._point_or_thousands()

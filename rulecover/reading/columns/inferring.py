@@ -7,21 +7,25 @@ from dataclasses import replace
 import numpy as np
 
 from rulecover.errors import quoted
-from rulecover.reading.columns.ambiguity import Parsed
-from rulecover.reading.columns.padding import holds_codes
-from rulecover.reading.columns.raw import RawColumn, with_options
+from rulecover.reading.columns.parsing import ParsedColumn, RawColumn, with_options
 from rulecover.reading.files.fast_parser import MANY_VALUES
-from rulecover.table.column import Column, shrunk
+from rulecover.table.column import Column, downcast
 from rulecover.table.formats.dates import MONTH_PATTERN, DateFormat
-from rulecover.table.formats.numbers import COMMA, MAGNITUDES, POINT, NumberFormat
+from rulecover.table.formats.numbers import COMMA, MAGNITUDES, POINT, NumberFormat, is_code
 from rulecover.table.formats.quantities import UNREADABLE, QuantityFormat
 from rulecover.table.formats.times import HOURS_FIRST, MINUTES_FIRST, TimeFormat
 
 _WITH_UNIT = re.compile(r"[-+]?[$€£¥]?\d[\d.,]{0,20}( ?)(°?[^\W\d_]{1,8}(?:/[^\W\d_]{1,3})?)")
 _OTHER_FIXES = ", give the column to --nominal or --ignore"
 
+FEW_CODES = 8
+_CODE_NAME = re.compile(
+    r"(?:^|[\W_])(?i:id|no|nr|num|number|key|ref|sku|plz|fips|isbn|ssn|account|branch|store)(?:$|[\W_])"
+    r"|[a-z](?:Id|ID|No)$|(?i:zip|code|postal|phone)"
+)
 
-def parse_column(raw: RawColumn, *, numeric: bool = False) -> Parsed | None:
+
+def parse_column(raw: RawColumn, *, numeric: bool = False) -> ParsedColumn | None:
     """The column as quantities; None if it holds labels. `numeric` settles that it is numbers."""
     declared = "numeric" if numeric else raw.field.kind
     if declared == "nominal":
@@ -37,12 +41,12 @@ def parse_column(raw: RawColumn, *, numeric: bool = False) -> Parsed | None:
         formats[:2] = formats[1::-1]
     for format in (with_options(format, raw.source, raw.field) for format in formats):
         if format.kind == declared:
-            if (parsed := Parsed(raw, format)).errors.any():
-                raise parsed.refusal()
+            if (parsed := ParsedColumn(raw, format)).errors.any():
+                raise parsed.unreadable_error()
             return parsed
         if declared or not _fits_most(format, sample):
             continue
-        parsed = Parsed(raw, format)
+        parsed = ParsedColumn(raw, format)
         if format.kind == "numeric" and holds_codes(raw, parsed.words):
             return None
         if not parsed.unreadable.any() or _has_typos(parsed, sample):
@@ -67,7 +71,7 @@ def _number_format(sample: list[str]) -> NumberFormat:
     return NumberFormat(unit=unit if users >= 0.9 * len(sample) else "")
 
 
-def _has_typos(parsed: Parsed, sample: list[str]) -> bool:
+def _has_typos(parsed: ParsedColumn, sample: list[str]) -> bool:
     """Tell a typo among measurements from labels such as 2, 3, 4, 5more, or 2011-12, 2012-13."""
     raw, noun = parsed.raw, parsed.format.noun
     if noun == "date" and all(re.fullmatch(r"\d+|\d{4}-\d\d", word) for word in sample):
@@ -78,18 +82,18 @@ def _has_typos(parsed: Parsed, sample: list[str]) -> bool:
     if not parsed.errors.any() and (rare or values > 30 or strays <= values / 5):
         return True
     if (values > 30 and strays <= values / 5) or (values >= 5 and rare):
-        raise parsed.refusal(_OTHER_FIXES)
+        raise parsed.unreadable_error(_OTHER_FIXES)
     if rare or values > 30:
         line, text = raw.earliest(parsed.unreadable)
         raw.note(f"read as labels, as {quoted(text)} ({raw.source.line_word} {line}) is no {noun}")
     return False
 
 
-def quantity_column(parsed: Parsed, elsewhere: set[str]) -> Column:
+def quantity_column(parsed: ParsedColumn, elsewhere: set[str]) -> Column:
     """`elsewhere` are the spellings that the file's other columns prove."""
     raw, spelling = parsed.raw, _spelling(parsed, elsewhere)
     values = parsed.values(spelling)
-    format = replace(parsed.format, spelling=_worth_keeping(parsed, spelling, elsewhere))
+    format = replace(parsed.format, spelling=_spelling_to_save(parsed, spelling, elsewhere))
     if isinstance(format, NumberFormat) and format.spelling == COMMA:
         dotted = any(word and "." in word and "," not in word for word in parsed.words)
         format = replace(format, comma_separated=raw.source.delimiter == ",", dotted=dotted)
@@ -102,7 +106,7 @@ def quantity_column(parsed: Parsed, elsewhere: set[str]) -> Column:
             zip(parsed.words, values.tolist(), strict=True), key=lambda p: -len(p[0] or "")
         )
         written = {value: word for word, value in pairs if word is not None}
-    cells = (shrunk(values) if format.kind == "numeric" else values).take(raw.cells.codes)
+    cells = (downcast(values) if format.kind == "numeric" else values).take(raw.cells.codes)
     return Column(raw.field.name, format, cells, written, raw.field.unnamed)
 
 
@@ -113,10 +117,10 @@ def with_flag(column: Column) -> Column:
     for cells in (column.cells[:50], column.cells):
         if ((cells != 0) & (cells != 1) & ~np.isnan(cells)).any():
             return column
-    return replace(column, format=replace(column.format, flag=not column.gaps().all()))
+    return replace(column, format=replace(column.format, flag=not column.is_missing().all()))
 
 
-def _spelling(parsed: Parsed, elsewhere: set[str]) -> str | None:
+def _spelling(parsed: ParsedColumn, elsewhere: set[str]) -> str | None:
     """Ambiguous cells follow their column, else the file's other columns, else its separator."""
     raw, kind, own = parsed.raw, parsed.format.kind, parsed.evident_spellings()
     if kind == "time":
@@ -135,7 +139,7 @@ def _spelling(parsed: Parsed, elsewhere: set[str]) -> str | None:
     return None if raw.source.delimiter == ";" else POINT
 
 
-def _time_spelling(parsed: Parsed) -> str:
+def _time_spelling(parsed: ParsedColumn) -> str:
     """Beside 1:03:10, a runner's 59:10 is minutes; beside 09:30:15, 09:45 is a time of day."""
     short = parsed.values(HOURS_FIRST)[parsed.ambiguous]
     longer = [w for w, two in zip(parsed.words, parsed.ambiguous, strict=True) if w and not two]
@@ -143,7 +147,9 @@ def _time_spelling(parsed: Parsed) -> str:
     return MINUTES_FIRST if mixed and np.nanmax(short, initial=0) > 86400 else HOURS_FIRST
 
 
-def _worth_keeping(parsed: Parsed, spelling: str | None, elsewhere: set[str]) -> str | None:
+def _spelling_to_save(
+    parsed: ParsedColumn, spelling: str | None, elsewhere: set[str]
+) -> str | None:
     """A point that any program writes says nothing of how another file spells its thousands."""
     if parsed.raw.field.kind == "numeric" or spelling == HOURS_FIRST:
         return None
@@ -153,9 +159,9 @@ def _worth_keeping(parsed: Parsed, spelling: str | None, elsewhere: set[str]) ->
     return None if parsed.raw.field.kind else spelling
 
 
-def _note_guesses(parsed: Parsed, format: QuantityFormat) -> None:
+def _note_guesses(parsed: ParsedColumn, format: QuantityFormat) -> None:
     raw, words = parsed.raw, [word for word in parsed.words[:1000] if word]
-    parsed.note_gaps()
+    parsed.note_missing()
     if isinstance(format, NumberFormat) and format.abbreviated:
         raw.note("read K, M and B as thousands, millions and billions; --nominal keeps the text")
     if isinstance(format, TimeFormat) and parsed.ambiguous.any():
@@ -171,3 +177,28 @@ def _note_guesses(parsed: Parsed, format: QuantityFormat) -> None:
                 f"read two-digit years, as in {quoted(short)}, as {format.first_year} to "
                 f"{format.first_year + 99}; --first-year chooses, such as 1925 for dates of birth"
             )
+
+
+def holds_codes(raw: RawColumn, words: list[str | None]) -> bool:
+    codes = {at: word for at, word in enumerate(words) if word and is_code(word)}
+    if not codes:
+        return False
+    widths = {len(word) for word in codes.values()}
+    if max(widths) > 15:
+        return True
+    known = {at: word for at, word in enumerate(words) if word}
+    share = raw.rows_per_text[list(codes)].sum() / raw.rows_per_text[list(known)].sum()
+    width = min(widths)
+    if _CODE_NAME.search(raw.field.name):
+        are_codes = True
+    elif len(widths) > 1 or any(len(word) < width for word in known.values()):
+        are_codes = share > 1 / 20  # Padding is not the column's habit, as in 007 beside 7.
+    elif len(codes) == 1 and any(len(word) > width for word in known.values()):
+        are_codes = False
+    else:
+        # Quantities that need padding are mostly small, and most postcodes have no zero in front.
+        are_codes = width > 2 and (len(known) < FEW_CODES or (width > 4 and share < 1 / 3))
+    example = quoted(next(iter(codes.values())))
+    kind, other = ("labels", "--numeric") if are_codes else ("numbers", "--nominal")
+    raw.note(f"read zero-padded cells such as {example} as {kind}; {other} overrides")
+    return bool(are_codes)

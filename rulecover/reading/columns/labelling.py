@@ -9,15 +9,14 @@ from itertools import pairwise
 import numpy as np
 
 from rulecover.errors import InputError, listed, quoted, suggestion
-from rulecover.reading.columns.bulk import are_plain_codes
-from rulecover.reading.columns.raw import RawColumn
-from rulecover.reading.options import gaps_in
+from rulecover.reading.columns.parsing import MANY_TEXTS, RawColumn
+from rulecover.reading.options import missing_markers_of
 from rulecover.table import limits
 from rulecover.table.column import MISSING, Column, code_type
-from rulecover.table.formats.labels import LABEL_GAPS, LabelFormat, fold, is_boolean
+from rulecover.table.formats.labels import MISSING_LABELS, LabelFormat, fold, is_boolean
 from rulecover.table.formats.text import TRUTH_OF, tidy
 
-MOST_BANDS = 100
+MAX_BANDS = 100
 _YES_NO_LETTERS = {"y", "n", "t", "f", "m", "no", "ok"}
 _AMOUNT = r"[$€£]?(-?\d[\d,]*(?:\.\d+)?|-?inf)(k?)%?"
 _BAND = re.compile(
@@ -30,7 +29,7 @@ _BAND = re.compile(
 
 def nominal_column(raw: RawColumn, *, merge: bool) -> Column:
     """Labels are as declared, or else sorted."""
-    texts, gaps = raw.cells.texts, gaps_in(raw.field.name, raw.source.options.missing)
+    texts, markers = raw.cells.texts, missing_markers_of(raw.field.name, raw.source.options.missing)
     if len(texts) > limits.VALUES_IN_COLUMN:
         raise InputError(
             f"{raw.source.name}: column {quoted(raw.field.name)} has more than "
@@ -39,7 +38,7 @@ def nominal_column(raw: RawColumn, *, merge: bool) -> Column:
     as_they_are = raw.source.verbatim or are_plain_codes(texts)
     if not as_they_are:
         texts = [text and tidy(text) for text in texts]
-    missing = {*gaps, *(() if raw.source.verbatim else LABEL_GAPS)}
+    missing = {*markers, *(() if raw.source.verbatim else MISSING_LABELS)}
     texts = [None if text in missing else text for text in texts]
     if merge and not as_they_are:
         texts = _merged(raw, texts)
@@ -52,7 +51,7 @@ def nominal_column(raw: RawColumn, *, merge: bool) -> Column:
         undeclared = np.array([text not in code_of for text in texts])
         raise raw.error(undeclared, f"is not declared; the header lists {listed(labels, 5)}")
     codes = np.fromiter(map(code_of.__getitem__, texts), code_type(len(labels)), len(texts))
-    column = Column(raw.field.name, LabelFormat(labels, gaps), codes.take(raw.cells.codes))
+    column = Column(raw.field.name, LabelFormat(labels, markers), codes.take(raw.cells.codes))
     if raw.field.order:
         return in_order(column, [label for label in raw.field.order if tidy(label) not in missing])
     bands = _bands_in_order(labels) if merge else None
@@ -75,7 +74,7 @@ def in_order(column: Column, order: Sequence[str]) -> Column:
 
 def _bands_in_order(labels: tuple[str, ...]) -> list[str] | None:
     """Labels such as <18, 18-25, 26-35 and 65+, if that is what they all are and none overlap."""
-    if not 3 <= len(labels) <= MOST_BANDS:
+    if not 3 <= len(labels) <= MAX_BANDS:
         return None
     spans = {}
     for label in labels:
@@ -118,3 +117,10 @@ def _merged(raw: RawColumn, texts: list[str | None]) -> list[str | None]:
     if difference == "mean the same" and not is_boolean({fold(text) for text in usual.values()}):
         usual = {text: "yes" if TRUTH_OF[fold(text)] else "no" for text in usual}
     return [text if text is None else usual[text] for text in texts]
+
+
+def are_plain_codes(texts: Sequence[str | None]) -> bool:
+    """Whether no text needs tidying and no two are spellings of one label, as with ids."""
+    whole = "".join(filter(None, texts)) if len(texts) >= MANY_TEXTS else " "
+    is_bare = whole.isascii() and whole.isprintable() and not any(x in whole for x in " .'")
+    return is_bare and whole in (whole.lower(), whole.upper())

@@ -8,7 +8,7 @@ from typing import BinaryIO
 import numpy as np
 
 from rulecover.errors import InputError
-from rulecover.reading.files.unpacking import Bytes
+from rulecover.reading.files.unpacking import ByteStream
 from rulecover.table import limits
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -17,10 +17,10 @@ BLOCK_BYTES = 8 << 20
 BYTES_PER_COLUMN = 8 << 10
 
 
-class Blocks:
+class LineBlocks:
     """Whole lines as UTF-8, a few megabytes at a time."""
 
-    def __init__(self, stream: Bytes, encoding: str | None, notes: list[str]) -> None:
+    def __init__(self, stream: ByteStream, encoding: str | None, notes: list[str]) -> None:
         self.name = stream.name
         self.line = 1
         """The number of the first line that `take` will return."""
@@ -126,7 +126,7 @@ def refuse_binary(block: bytes, name: str) -> None:
 
 def read_text(file: BinaryIO, name: str) -> str:
     """A whole text file, such as a model."""
-    blocks = Blocks(Bytes(file, name, limits.MODEL_BYTES), None, [])
+    blocks = LineBlocks(ByteStream(file, name, limits.MODEL_BYTES), None, [])
     text = BytesIO()
     while block := blocks.take():
         text.write(block)

@@ -4,12 +4,12 @@ It never reports an error. On any doubt it returns None, and the format's genera
 knows the odd cases and the line numbers, reads that block instead.
 """
 
-from rulecover.reading.cells.text import Cells
+from rulecover.reading.cells import Cells
 from rulecover.table import limits
 
-WORTH_THE_IMPORT_BYTES = 150_000
+MIN_BYTES_FOR_ARROW = 150_000
 MANY_VALUES = 1000
-WORTH_DECODING_TEXTS = 50_000
+MIN_TEXTS_TO_DECODE = 50_000
 
 
 class FastParser:
@@ -21,7 +21,7 @@ class FastParser:
         self._many_valued: set[str] = set()
 
     def suits(self, block: bytes) -> bool:
-        return len(block) >= WORTH_THE_IMPORT_BYTES and self._delimiter.isascii()
+        return len(block) >= MIN_BYTES_FOR_ARROW and self._delimiter.isascii()
 
     def parse(self, block: bytes, line_count: int) -> list[Cells] | None:
         if not self.suits(block):
@@ -31,7 +31,7 @@ class FastParser:
         import pyarrow as pa
         from pyarrow import csv
 
-        from rulecover.reading.cells.arrow import ArrowCells
+        from rulecover.reading.arrow_cells import ArrowCells
 
         coded, text = pa.dictionary(pa.int32(), pa.string()), pa.string()
         try:
@@ -65,7 +65,7 @@ class FastParser:
             values = len(array.dictionary)
             if values > min(MANY_VALUES, 16 + line_count // 4):
                 self._many_valued.add(name)
-            if name in self._many_valued and values * len(self._names) > WORTH_DECODING_TEXTS:
+            if name in self._many_valued and values * len(self._names) > MIN_TEXTS_TO_DECODE:
                 cells.append(ArrowCells(array.dictionary.take(array.indices)))
             else:
                 cells.append(ArrowCells(array).distinct())

@@ -6,7 +6,7 @@ import numpy as np
 
 from rulecover.arrays import Floats, Ints
 from rulecover.errors import InputError
-from rulecover.reading.cells.text import Cells, TextCells
+from rulecover.reading.cells import Cells, TextCells
 from rulecover.reading.options import ReadOptions
 from rulecover.reading.source import Chunk, Field, Source
 from rulecover.table.column import MISSING, Column

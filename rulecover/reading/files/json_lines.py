@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from rulecover.errors import InputError
-from rulecover.reading.cells.text import Cells, TextCells
+from rulecover.reading.cells import Cells, TextCells
 from rulecover.reading.files import fast_parser
-from rulecover.reading.files.blocks import Blocks
+from rulecover.reading.files.blocks import LineBlocks
 from rulecover.reading.options import ReadOptions
 from rulecover.reading.source import Chunk, Field, Source
 from rulecover.table import limits
@@ -18,31 +18,33 @@ Types = dict[str, set[type]]
 _SCALARS = (str, int, float, bool)
 
 
-def open_json_lines(reopen: Callable[[], Blocks], options: ReadOptions, notes: list[str]) -> Source:
+def open_json_lines(
+    reopen: Callable[[], LineBlocks], options: ReadOptions, notes: list[str]
+) -> Source:
     types: Types = {}
     blocks = reopen()
     for block, lines in _numbered(blocks):
-        if _quickly(block, len(lines), types) is None:
+        if _read_fast(block, len(lines), types) is None:
             for record in _records(block, lines, blocks.name)[0]:
                 for key, value in record.items():
                     types.setdefault(key, set()).add(type(value))
         if len(types) > limits.COLUMNS:
             break
     numbers = {key for key, seen in types.items() if float in seen <= {int, float, type(None)}}
-    fields = [Field(_whole(key), "numeric" if key in numbers else None) for key in types]
+    fields = [Field(_valid_unicode(key), "numeric" if key in numbers else None) for key in types]
     source = Source(blocks.name, fields, options, notes)
     source.chunks = _chunks(reopen(), types)
     return source
 
 
-def _numbered(blocks: Blocks) -> Iterator[tuple[bytes, range]]:
+def _numbered(blocks: LineBlocks) -> Iterator[tuple[bytes, range]]:
     while (first := blocks.line) and (block := blocks.take()):
         yield block, range(first, blocks.line)
 
 
-def _chunks(blocks: Blocks, types: Types) -> Iterator[Chunk]:
+def _chunks(blocks: LineBlocks, types: Types) -> Iterator[Chunk]:
     for block, lines in _numbered(blocks):
-        if (cells := _quickly(block, len(lines), types)) is not None:
+        if (cells := _read_fast(block, len(lines), types)) is not None:
             yield Chunk(cells, lines)
             continue
         records, numbers = _records(block, lines, blocks.name)
@@ -72,30 +74,30 @@ def _records(block: bytes, lines: range, name: str) -> tuple[list[dict[str, Any]
 
 def _text(value: object) -> str | None:
     if value is None or isinstance(value, str):
-        return value and _whole(value)
-    return _whole(json.dumps(value, ensure_ascii=False))
+        return value and _valid_unicode(value)
+    return _valid_unicode(json.dumps(value, ensure_ascii=False))
 
 
-def _whole(text: str) -> str:
+def _valid_unicode(text: str) -> str:
     """JSON can spell half of a character, which no file can hold."""
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
-def _quickly(block: bytes, line_count: int, types: Types) -> list[Cells] | None:
+def _read_fast(block: bytes, line_count: int, types: Types) -> list[Cells] | None:
     """Through Arrow, if the block holds only the keys and types that are known already."""
     kinds = {key: seen - {type(None)} for key, seen in types.items()}
     kinds = {key: {float} if seen == {int, float} else seen or {str} for key, seen in kinds.items()}
-    if len(block) < fast_parser.WORTH_THE_IMPORT_BYTES or not kinds:
+    if len(block) < fast_parser.MIN_BYTES_FOR_ARROW or not kinds:
         return None
     if any(len(seen) > 1 or not seen <= set(_SCALARS) for seen in kinds.values()):
         return None
     import pyarrow as pa
     from pyarrow import json as arrow_json
 
-    from rulecover.reading.cells.arrow import ArrowCells
+    from rulecover.reading.arrow_cells import ArrowCells
 
     arrow_type = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
-    schema = pa.schema([(_whole(key), arrow_type[kind]) for key, (kind,) in kinds.items()])
+    schema = pa.schema([(_valid_unicode(key), arrow_type[kind]) for key, (kind,) in kinds.items()])
     parsing = arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error")
     try:
         table = arrow_json.read_json(fast_parser.arrow_file(block), parse_options=parsing)

@@ -31,7 +31,7 @@ class Readable(Protocol):
     def read(self, size: int, /) -> bytes: ...
 
 
-class Bytes:
+class ByteStream:
     """A binary stream that can look ahead."""
 
     def __init__(self, file: BinaryIO, name: str, most: int | None = None) -> None:
@@ -62,7 +62,7 @@ class Bytes:
             is_system = isinstance(error, OSError) and error.errno
             raise InputError(f"{self.name}: {error if is_system else damage}") from None
         self._delivered += len(data)
-        refuse_bomb(self.name, self._delivered, self._stored.count)
+        refuse_decompression_bomb(self.name, self._delivered, self._stored.count)
         if self._most is not None and self._delivered > self._most:
             raise InputError(f"{self.name}: more than {self._most >> 20:,} MB, the limit")
         return data
@@ -84,7 +84,7 @@ class _Counted(RawIOBase):
         return data
 
 
-def refuse_bomb(name: str, unpacked: int, stored: int) -> None:
+def refuse_decompression_bomb(name: str, unpacked: int, stored: int) -> None:
     if unpacked > max(limits.EXPANSION_FREE_BYTES, limits.EXPANSION * stored):
         raise InputError(
             f"{name}: expands more than {limits.EXPANSION} times, the limit for compressed input; "
@@ -114,7 +114,9 @@ def open_zip(file: BinaryIO, name: str) -> "ZipFile":
     except (BadZipFile, OSError, ValueError, NotImplementedError):
         raise InputError(f"{name}: the zip archive or workbook is truncated or damaged") from None
     members = archive.infolist()
-    refuse_bomb(name, sum(m.file_size for m in members), sum(m.compress_size for m in members))
+    refuse_decompression_bomb(
+        name, sum(m.file_size for m in members), sum(m.compress_size for m in members)
+    )
     return archive
 
 

@@ -12,14 +12,14 @@ from zipfile import ZipFile
 from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from rulecover.errors import InputError, listed, quoted, suggestion
-from rulecover.reading.files.blocks import Blocks
-from rulecover.reading.files.csv.rows import open_csv
-from rulecover.reading.files.unpacking import Bytes, open_member
+from rulecover.reading.files.blocks import LineBlocks
+from rulecover.reading.files.csv_rows import open_csv
+from rulecover.reading.files.unpacking import ByteStream, open_member
 from rulecover.reading.options import ReadOptions
 from rulecover.reading.source import Source
 from rulecover.table import limits
 from rulecover.table.formats.numbers import format_number
-from rulecover.table.formats.text import GAP_WORDS
+from rulecover.table.formats.text import MISSING_WORDS
 from rulecover.table.formats.times import format_time
 
 _FAR_COLUMN = re.compile(rb'c r="([A-Z]{2,3})\d+"[^>/]*>')
@@ -38,10 +38,12 @@ def open_workbook(file: BinaryIO, name: str, options: ReadOptions) -> Source:
         raise InputError(f"{name}: cannot be read as a workbook: {quoted(str(error))}") from None
     text, columns, numeric = StringIO(), [], []
     for cells in zip(*rows, strict=True):
-        numeric.append(_holds_only_fractions_and_gaps(cells))
+        numeric.append(_is_fractional(cells))
         columns.append(_texts(cells, is_numeric=numeric[-1]))
     csv.writer(text, lineterminator="\n").writerows(zip(*columns, strict=True))
-    blocks = Blocks(Bytes(BytesIO(text.getvalue().encode(errors="replace")), name), "utf-8", notes)
+    blocks = LineBlocks(
+        ByteStream(BytesIO(text.getvalue().encode(errors="replace")), name), "utf-8", notes
+    )
     source = open_csv(blocks, replace(options, delimiter=","), notes, quote='"')
     source.line_word, source.delimiter = "row", None
     for at, field in enumerate(source.fields):
@@ -49,7 +51,7 @@ def open_workbook(file: BinaryIO, name: str, options: ReadOptions) -> Source:
     return source
 
 
-def refuse_vast_sheets(archive: ZipFile, name: str) -> None:
+def refuse_oversized_sheets(archive: ZipFile, name: str) -> None:
     """The library fills in the rectangle around a sheet's cells, so two may ask for terabytes."""
     if sum(member.file_size for member in archive.infolist()) > limits.WORKBOOK_BYTES:
         raise InputError(
@@ -57,18 +59,18 @@ def refuse_vast_sheets(archive: ZipFile, name: str) -> None:
         )
     for member in archive.infolist():
         if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member.filename):
-            stream, width, height = Bytes(open_member(archive, member, name), name), 26, 0
+            stream, width, height = ByteStream(open_member(archive, member, name), name), 26, 0
             while block := stream.read(1 << 22):
                 width = max([width, *map(_column_number, set(_FAR_COLUMN.findall(block)))])
                 height = int(last[1]) if (last := _LAST_ROW.match(block)) else height
-            _refuse_vast(name, width * height)
+            _refuse_oversized(name, width * height)
 
 
 def _column_number(letters: bytes) -> int:
     return sum(26**place * (letter - 64) for place, letter in enumerate(reversed(letters)))
 
 
-def _refuse_vast(name: str, cells: int) -> None:
+def _refuse_oversized(name: str, cells: int) -> None:
     if cells > limits.SHEET_CELLS:
         raise InputError(
             f"{name}: a sheet spans more than {limits.SHEET_CELLS:,} cells, the limit; "
@@ -89,7 +91,7 @@ def _chosen_sheet(book: Any, name: str, wanted: str | None, notes: list[str]) ->
     # A sheet of one column is more often a cover note than the table.
     for least_width, own in product((2, 1), offered):
         if (sheet := book.get_sheet_by_name(own, load_merged_cells=False)).width >= least_width:
-            _refuse_vast(name, (sheet.end[0] + 1) * (sheet.end[1] + 1))
+            _refuse_oversized(name, (sheet.end[0] + 1) * (sheet.end[1] + 1))
             if wanted is None and (others := [other for other in offered if other != own]):
                 notes.append(
                     f"read sheet {quoted(own)} of {name}; --sheet chooses {listed(others)}"
@@ -99,12 +101,12 @@ def _chosen_sheet(book: Any, name: str, wanted: str | None, notes: list[str]) ->
     raise InputError(f"{name}: the {'workbook' if wanted is None else 'sheet'} is empty")
 
 
-def _holds_only_fractions_and_gaps(cells: tuple[Any, ...]) -> bool:
+def _is_fractional(cells: tuple[Any, ...]) -> bool:
     """Below its heading. Such a column is numeric, whatever spelling the other columns have."""
     first = next((at for at, cell in enumerate(cells) if type(cell) in (int, float)), len(cells))
     others = (cell for cell in cells[first:] if type(cell) not in (int, float))
     has_fraction = any(type(cell) is float and not cell.is_integer() for cell in cells)
-    return has_fraction and all(str(cell).lower() in GAP_WORDS for cell in others)
+    return has_fraction and all(str(cell).lower() in MISSING_WORDS for cell in others)
 
 
 def _texts(cells: tuple[Any, ...], *, is_numeric: bool) -> list[str]:

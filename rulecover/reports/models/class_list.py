@@ -3,11 +3,11 @@
 from collections import Counter
 from itertools import cycle
 
-from rulecover.reports.drawing.document import Document, Grid, Line, amount, percent
-from rulecover.rules.model import RuleModel
-from rulecover.rules.rule import Counts
-from rulecover.rules.rulelist import RuleList
-from rulecover.rules.words import word
+from rulecover.model.model import RuleModel
+from rulecover.model.rule import Counts
+from rulecover.model.rulelist import RuleList
+from rulecover.model.words import word
+from rulecover.reports.document import Document, Grid, Line, amount, percent
 
 CLASS_STYLES = ("cyan", "magenta", "green", "yellow", "blue", "red")
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulecover.errors import counted
-from rulecover.reports.drawing.document import Document, Grid, Line, amount, bar, percent, times
-from rulecover.rules.odds import POINTS_TO_DOUBLE, OddsModel, RiskList, Scorecard, probability_of
-from rulecover.rules.ranking import Ranking
-from rulecover.rules.rule import Rule, plain
-from rulecover.rules.words import percent_word, word
+from rulecover.errors import plural
+from rulecover.model.odds import POINTS_TO_DOUBLE, OddsModel, RiskList, Scorecard, probability_of
+from rulecover.model.ranking import Ranking
+from rulecover.model.rule import Rule, round_count
+from rulecover.model.words import percent_word, word
+from rulecover.reports.document import Document, Grid, Line, amount, bar, percent, times
 
 BAR = 6
 BANDS = 8
@@ -133,7 +133,13 @@ def _running(groups: Sequence[tuple[float, float]]) -> Iterator[list[str]]:
             percent(caught / all_positives),
             bar(caught / all_positives, BAR),
         )
-        yield [amount(plain(rows)), amount(plain(positives)), percent(rate), times(lift), *shares]
+        yield [
+            amount(round_count(rows)),
+            amount(round_count(positives)),
+            percent(rate),
+            times(lift),
+            *shares,
+        ]
 
 
 def _with_flag_line(
@@ -158,7 +164,10 @@ def _overall(model: OddsModel) -> list[Line | Grid]:
     if not (ranking := model.ranking()) or not len(ranking.rows):
         return []
     name = word(model.positive)
-    positives, rows = amount(plain(ranking.positives.sum())), counted(ranking.rows.sum(), "row")
+    positives, rows = (
+        amount(round_count(ranking.positives.sum())),
+        plural(ranking.rows.sum(), "row"),
+    )
     return [
         Line(f"Overall rate: {percent(ranking.rate)} ({positives} of {rows} are {name})"),
         Line(""),

@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import ClassVar
 
 from rulecover.table.formats.numbers import is_plain
-from rulecover.table.formats.text import GAP_WORDS, TRUTH_OF, TRUTHS, tidy
+from rulecover.table.formats.text import MISSING_WORDS, TRUTH_OF, TRUTHS, tidy
 
-LABEL_GAPS = ("", "?")
+MISSING_LABELS = ("", "?")
 
 
 def fold(text: str) -> str:
@@ -26,7 +26,7 @@ class LabelFormat:
     noun: ClassVar[str] = "label"
 
     labels: tuple[str, ...] = ()
-    gaps: tuple[str, ...] = ()
+    missing_markers: tuple[str, ...] = ()
     """Further cells that mean a gap."""
     ordered: bool = False
     """The labels run from low to high."""
@@ -40,7 +40,7 @@ class LabelFormat:
         word = tidy(text)
         if word in self.code_of:
             return word
-        if word in self.gap_words or (self.by_number and word.lower() in GAP_WORDS):
+        if word in self.missing_words or (self.by_number and word.lower() in MISSING_WORDS):
             return None
         if self.by_number and is_plain(word) and float(word) in self.by_number:
             return self.by_number[float(word)]
@@ -53,15 +53,21 @@ class LabelFormat:
         return {label: code for code, label in enumerate(self.labels)}
 
     @cached_property
-    def gap_words(self) -> list[str]:
-        return [word for word in dict.fromkeys(LABEL_GAPS + self.gaps) if word not in self.code_of]
+    def missing_words(self) -> list[str]:
+        return [
+            word
+            for word in dict.fromkeys(MISSING_LABELS + self.missing_markers)
+            if word not in self.code_of
+        ]
 
     @cached_property
     def by_key(self) -> dict[str, str]:
         """Labels by folded spelling, without those that only their exact spelling tells apart."""
         keyed = [(fold(label), label) for label in self.labels]
         users = Counter(key for key, _ in keyed)
-        found = {key: label for key, label in keyed if users[key] == 1 and key not in LABEL_GAPS}
+        found = {
+            key: label for key, label in keyed if users[key] == 1 and key not in MISSING_LABELS
+        }
         if not (len(found) == len(keyed) and is_boolean(set(found))):
             return found
         meaning = {TRUTH_OF[key]: label for key, label in found.items()}

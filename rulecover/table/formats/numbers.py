@@ -15,7 +15,9 @@ MAGNITUDES = {"k": 3, "K": 3, "M": 6, "B": 9, "bn": 9}
 
 _PLAIN = re.compile(r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|inf|infinity)", re.I | re.A)
 _CODE = re.compile(r"0\d+|\+?\d{16,}")
-_DRESSED = re.compile(r"(\(?)([-+]?)[$€£¥]? ?([-+]?[\d.,][\d.,' ]*(?:[eE][-+]?\d+)?)[$€£¥%]?(\)?)")
+_DECORATED = re.compile(
+    r"(\(?)([-+]?)[$€£¥]? ?([-+]?[\d.,][\d.,' ]*(?:[eE][-+]?\d+)?)[$€£¥%]?(\)?)"
+)
 _GROUPED = r"[-+]?(?:[1-9]\d{{0,2}}(?:[{0}' ]\d{{3}})+|[1-9]\d?(?:{0}\d\d)+{0}\d{{3}}|\d*)"
 _WITH_POINT = re.compile(_GROUPED.format(",") + r"(?:\.\d+)?(?:[eE][-+]?\d+)?")
 _WITH_COMMA = re.compile(_GROUPED.format(r"\.") + r"(?:,\d+)?(?:[eE][-+]?\d+)?")
@@ -64,11 +66,11 @@ def read_number(text: str) -> Readings:
         grouped = text[-4:-3] == "." and _POINT_OR_THOUSANDS.fullmatch(text)
         return Readings(value, float(text.replace(".", "")) if grouped else None)
     normal = unicodedata.normalize("NFKC", text).replace("−", "-").replace("’", "'")
-    dressed = _DRESSED.fullmatch(normal) if len(normal) < 100 else None
-    if not dressed or bool(dressed[1]) != bool(dressed[4]):
+    decorated = _DECORATED.fullmatch(normal) if len(normal) < 100 else None
+    if not decorated or bool(decorated[1]) != bool(decorated[4]):
         return UNREADABLE
     # Accountants bracket a negative amount.
-    digits = ("-" if dressed[1] else "") + dressed[2] + dressed[3].rstrip()
+    digits = ("-" if decorated[1] else "") + decorated[2] + decorated[3].rstrip()
     bare = digits.replace("'", "").replace(" ", "")
     return Readings(
         float(bare.replace(",", "")) if _WITH_POINT.fullmatch(digits) else None,
@@ -80,7 +82,7 @@ def as_float32(number: float) -> float:
     return float(struct.unpack("f", struct.pack("f", number))[0]) if abs(number) < 3e38 else number
 
 
-def narrowed(number: float) -> float:
+def shortest_float32(number: float) -> float:
     """A float32 as the shortest decimal that names it; any other number as it is."""
     shorter = (float(f"{number:.{digits}g}") for digits in range(1, 10))
     return next((short for short in shorter if as_float32(short) == number), number)

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
-from rulecover.table.formats.text import GAP_WORDS, tidy
+from rulecover.table.formats.text import MISSING_WORDS, tidy
 
 Quantity = float | datetime | timedelta
 DASHES = ("-", "\u2013", "\u2014")
@@ -32,7 +32,7 @@ class QuantityFormat:
 
     spelling: str | None = None
     """Which of `spellings` settles a cell that reads both ways."""
-    gaps: tuple[str, ...] = ()
+    missing_markers: tuple[str, ...] = ()
     """Further cells that mean a gap."""
     lenient: bool = False
     """A cell that cannot be read is a gap too."""
@@ -51,12 +51,18 @@ class QuantityFormat:
     def word(self, text: str) -> str | None:
         """The cell tidied; None for a gap."""
         word = tidy(text)
-        return None if word.lower() in GAP_WORDS or word in DASHES or word in self.gaps else word
+        return (
+            None
+            if word.lower() in MISSING_WORDS or word in DASHES or word in self.missing_markers
+            else word
+        )
 
     @cached_property
-    def gap_values(self) -> tuple[float, ...]:
+    def missing_numbers(self) -> tuple[float, ...]:
         """A gap that is given as -999 may be written -999.0."""
-        return tuple(value for value in map(self.literal, self.gaps) if value is not None)
+        return tuple(
+            value for value in map(self.literal, self.missing_markers) if value is not None
+        )
 
     def read(self, text: str) -> float:
         """NaN for a gap."""
@@ -70,4 +76,4 @@ class QuantityFormat:
             first = second
         if first is None and not self.lenient:
             raise ValueError(f"{text!r} is not a {self.noun}")
-        return math.nan if first is None or first in self.gap_values else first
+        return math.nan if first is None or first in self.missing_numbers else first

@@ -1,0 +1,58 @@
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from rulecover.datasets.engines.engine import Engine, Kind, existing_file, kinds_of
+from rulecover.sql.dialects import DIALECTS
+
+ROWS_AT_ONCE = 100_000
+MEGABYTES_PER_CORE = 400
+
+
+class Duckdb(Engine):
+    dialect = DIALECTS["duckdb"]
+
+    def open(self, path: str, writing: bool) -> None:
+        # Left to itself it would fill most of memory with its cache, and spill beside the file.
+        self._scratch = tempfile.TemporaryDirectory()
+        memory = MEGABYTES_PER_CORE * max(2, os.cpu_count() or 1)
+        self._link = duckdb.connect(
+            path,
+            read_only=not writing and path != ":memory:",
+            config={"memory_limit": f"{memory}MB", "temp_directory": self._scratch.name},
+        )
+        self._link.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+
+    def hashed(self, values: Sequence[str]) -> str:
+        return f"CAST(HASH(HASH({', '.join(values)})) >> 33 AS BIGINT)"
+
+    def _columns(self, query: str) -> tuple[pa.Schema, list[Kind]]:
+        with self._reader(query) as reader:
+            return reader.schema, kinds_of(reader.schema)
+
+    def _batches(self, query: str, *, is_long: bool) -> Iterator[pa.RecordBatch]:
+        with self._reader(query) as reader:
+            yield from reader
+
+    def _reader(self, query: str) -> Any:
+        return self._link.sql(query).to_arrow_reader(ROWS_AT_ONCE)
+
+    def _execute(self, statement: str) -> None:
+        self._link.execute(statement)
+
+    def _cancel(self) -> None:
+        self._link.interrupt()
+
+    def _close(self) -> None:
+        with self._scratch:
+            self._link.close()
+
+
+def connect(url: str, writing: bool) -> Engine:
+    engine = Duckdb(url)
+    engine.run_cancellably(lambda: engine.open(existing_file(url), writing), "Connecting")
+    return engine

@@ -1,0 +1,129 @@
+"""What every engine offers. Its work runs on one thread, so that this one can cancel it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal, TypeAlias, TypeVar
+
+import pyarrow as pa
+
+from rulecover import progress
+from rulecover.datasets.connecting import database_file
+from rulecover.errors import InputError
+from rulecover.sql.dialects import Dialect
+
+T = TypeVar("T")
+Kind: TypeAlias = Literal["exact", "double", "float32", "date", "text", "other"]
+"""A column's type. "text" may be anything in SQLite, and "other" is read by way of its text."""
+HASHES = 1 << 31
+CANCEL_SECONDS = 10
+
+
+class Engine(ABC):
+    dialect: Dialect
+    has_grouping_sets = False
+    """It has them, and they are faster than a scan for each column."""
+    own_table: str | None = None
+
+    def __init__(self, name: str, secrets: Sequence[str] = ()) -> None:
+        self.name, self._secrets = name, [secret for secret in secrets if secret]
+        self.queries = self.rows_fetched = 0
+        self._thread = ThreadPoolExecutor(1)
+
+    @abstractmethod
+    def hashed(self, values: Sequence[str]) -> str:
+        """A whole number below HASHES that depends on nothing but these values."""
+
+    @abstractmethod
+    def _columns(self, query: str) -> tuple[pa.Schema, list[Kind]]: ...
+
+    @abstractmethod
+    def _batches(self, query: str, *, is_long: bool) -> Iterator[pa.RecordBatch]: ...
+
+    @abstractmethod
+    def _execute(self, statement: str) -> None:
+        """All of it, for good, or none of it."""
+
+    @abstractmethod
+    def _cancel(self) -> None: ...
+
+    @abstractmethod
+    def _close(self) -> None: ...
+
+    def columns(self, query: str) -> tuple[pa.Schema, list[Kind]]:
+        return self.run_cancellably(lambda: self._columns(f"{query} LIMIT 0"), "Connecting")
+
+    def batches(
+        self, query: str, activity: str, *, is_long: bool = False
+    ) -> Iterator[pa.RecordBatch]:
+        """If `is_long`, the rows may be more than memory holds."""
+        self.queries += 1
+        batches = self._batches(query, is_long=is_long)
+        while (batch := self.run_cancellably(lambda: next(batches, None), activity)) is not None:
+            self.rows_fetched += batch.num_rows
+            yield batch
+
+    def rows(self, query: str, activity: str) -> list[tuple[Any, ...]]:
+        """A number may come as its text."""
+        parts = (
+            zip(*(c.to_pylist() for c in b.columns), strict=True)
+            for b in self.batches(query, activity)
+        )
+        return [row for part in parts for row in part]
+
+    def execute(self, statement: str, activity: str) -> None:
+        self.run_cancellably(lambda: self._execute(statement), activity)
+
+    def close(self) -> None:
+        with suppress(Exception):
+            self._close()
+        self._thread.shutdown(wait=False)
+
+    def run_cancellably(self, work: Callable[[], T], activity: str) -> T:
+        result = self._thread.submit(work)
+        try:
+            while not wait([result], 0.1).done:
+                progress.report(activity)
+        except BaseException:
+            for _ in range(CANCEL_SECONDS * 4):  # The query may not have started yet.
+                with suppress(Exception):
+                    self._cancel()
+                if wait([result], 0.25).done:
+                    break
+            raise
+        try:
+            return result.result()
+        except (InputError, ImportError, MemoryError):
+            raise
+        except Exception as error:  # Each driver has its own, and lets its libraries' through.
+            raise InputError(f"{self.name}: {self._explained(error)}") from None
+
+    def _explained(self, error: Exception) -> str:
+        """The first lines name the cause; later ones repeat the query."""
+        text = str(error).strip().split("\n\n")[0].split("\nLINE ")[0].split("; line ")[0]
+        for secret in self._secrets:
+            text = text.replace(secret, "***")
+        return " ".join(text.split())[:400] or type(error).__name__
+
+
+def existing_file(url: str) -> str:
+    if (path := database_file(url)) is None:
+        raise InputError(
+            f"{url}: a file's name follows three slashes, as in {url.partition(':')[0]}:///loans.db"
+        )
+    if path != ":memory:" and not Path(path).is_file():
+        raise InputError(f"{url}: no such file, {path}; an absolute path has four slashes")
+    return path
+
+
+def kinds_of(schema: pa.Schema) -> list[Kind]:
+    def kind(own: pa.DataType) -> Kind:
+        if pa.types.is_integer(own) or pa.types.is_decimal(own):
+            return "exact"
+        if pa.types.is_floating(own):
+            return "double" if own == pa.float64() else "float32"
+        return "date" if pa.types.is_date(own) or pa.types.is_timestamp(own) else "other"
+
+    return [kind(column.type) for column in schema]

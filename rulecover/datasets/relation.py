@@ -1,0 +1,100 @@
+"""One table or query in an engine: its columns as SQL, and its rows as a source."""
+
+from collections.abc import Iterator
+from copy import copy
+
+import pyarrow as pa
+import sqlglot
+
+from rulecover.datasets.engines.engine import HASHES, Engine, Kind
+from rulecover.errors import InputError, UnsafeInSql
+from rulecover.reading.files.arrow import source_of_batches
+from rulecover.reading.options import ReadOptions
+from rulecover.reading.source import RowProvider, Source
+from rulecover.sql.dialects import SqlColumn
+
+
+class Relation(RowProvider):
+    def __init__(self, engine: Engine, table: str | None, query: str | None) -> None:
+        self.engine, self.dialect = engine, engine.dialect
+        if (table is None) == (query is None):
+            raise InputError(f"{engine.name}: give either --table NAME or --query SQL")
+        inner = (
+            ".".join(self.dialect.table(table or "")) if query is None else self._subquery(query)
+        )
+        self.sql = f"{inner} AS given"
+        self.name = engine.name if engine.own_table else f"{table or 'the query'} in {engine.name}"
+        schema, kinds = engine.columns(f"SELECT * FROM {self.sql}")
+        self.kinds: dict[str, Kind] = dict(zip(schema.names, kinds, strict=True))
+        self.schema = pa.schema(
+            (c.name, pa.string() if kind == "other" else c.type)
+            for c, kind in zip(schema, kinds, strict=True)
+        )
+        self.texts: dict[str, dict[str | None, float]] = {}
+        """For the columns that have been surveyed, each text and its rows."""
+        self._clause, self._is_long = "", True
+
+    def cell(self, name: str | None) -> SqlColumn:
+        """None is a column that is gone."""
+        cell = SqlColumn(
+            self.dialect, "NULL" if name is None else f"given.{self.dialect.identifier(name)}"
+        )
+        cell.text += " COLLATE BINARY" * (self.dialect.name == "sqlite")
+        return cell
+
+    def label_text(self, name: str) -> str:
+        if self.kinds[name] == "date":  # Each engine spells a moment in its own way.
+            raise UnsafeInSql(name)
+        return self.cell(name).text
+
+    def values(self) -> list[str]:
+        """Every column, in a type that the reader knows."""
+        cells = ((self.cell(name), kind) for name, kind in self.kinds.items())
+        return [cell.text if kind == "other" else cell.column for cell, kind in cells]
+
+    def in_order(self) -> "Relation":
+        """For a table that fits in memory: the same rows, however they are stored."""
+        return self._with(f"ORDER BY {ordinals(len(self.kinds))}")
+
+    def head(self, rows: int) -> "Relation":
+        return self._with(f"LIMIT {rows}")
+
+    def share(self, share: float) -> "Relation":
+        if share >= 1:
+            return self._with("")
+        return self._with(f"WHERE {self.engine.hashed(self.values())} < {int(share * HASHES)}")
+
+    def open(self, options: ReadOptions) -> Source:
+        def batches() -> Iterator[pa.RecordBatch]:
+            needed = self.kinds if source.needed is None else source.needed
+            pairs = enumerate(zip(self.kinds, self.values(), strict=True))
+            columns = ", ".join(
+                f"{value if name in needed else 0} AS c{at}" for at, (name, value) in pairs
+            )
+            query = f"SELECT {columns} FROM {self.sql} {self._clause}"
+            yield from self.engine.batches(query, "Reading", is_long=self._is_long)
+
+        source = source_of_batches(self.name, self.schema, batches(), options)
+        source.origin = self
+        return source
+
+    def _with(self, clause: str) -> "Relation":
+        other = copy(self)
+        other._clause, other._is_long = clause, False
+        return other
+
+    def _subquery(self, query: str) -> str:
+        """Inside brackets a single statement can only read."""
+        try:
+            tokens = sqlglot.tokenize(query, self.dialect.name)
+        except sqlglot.errors.TokenError:
+            raise InputError("--query has a quote or a comment that does not end") from None
+        while tokens and tokens[-1].token_type == sqlglot.TokenType.SEMICOLON:
+            query = query[: tokens.pop().start]
+        if any(token.token_type == sqlglot.TokenType.SEMICOLON for token in tokens):
+            raise InputError("--query takes one SELECT, not several statements")
+        return f"(\n{query}\n)"
+
+
+def ordinals(count: int) -> str:
+    return ", ".join(map(str, range(1, count + 1)))

@@ -1,0 +1,261 @@
+"""Read the text form of a model, as saved or as a person has edited it."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from decimal import Decimal
+from typing import NamedTuple
+
+from rulecover.errors import InputError, quoted, suggestion
+from rulecover.model.conditions import Condition
+from rulecover.model.model import Comment, Reference, RuleModel, Setting
+from rulecover.model.rule import Counts, Rule, round_count
+from rulecover.model.storage.builder import ModelBuilder
+from rulecover.model.storage.mistake import ModelError
+from rulecover.model.storage.syntax import STRING, read_tests, text_of, tokens_of, unexpected
+
+_NUMBER = r"\d+(?:\.\d+)?(?:e-?\d{1,2})?"
+_WRONG = rf'({STRING}|[^\s",;]++) ({_NUMBER})'
+_COUNTS = re.compile(
+    rf"#\s*covers (?P<covered>{_NUMBER}), (?:correct|positive) (?P<correct>{_NUMBER})"
+    rf"(?:; alone (?P<alone_correct>{_NUMBER})/(?P<alone>{_NUMBER}))?"
+    rf"(?:; wrong: (?P<wrong>{_WRONG}(?:, {_WRONG})*+))?(?:; seal (?P<seal>\w+))?"
+)
+_STATEMENTS = (
+    "IF",
+    "ELSE",
+    "START",
+    "target",
+    "risk",
+    "flag",
+    "other",
+    "algorithm",
+    "option",
+    "column",
+    "value",
+    "reference",
+    "end",
+)
+
+
+class _Column(NamedTuple):
+    name: str
+    kind: str
+    labels: list[str] | None
+    words: list[str]
+
+
+def from_text(text: str, name: str) -> RuleModel:
+    parser = _Parser(re.split(r"\r\n?|\n", text.rstrip()))
+    try:
+        return parser.parse()
+    except ModelError as error:
+        raise InputError(f"{name}, line {parser.line}: {error}") from None
+
+
+class _Parser:
+    def __init__(self, lines: list[str]) -> None:
+        self.line = 1
+        self._lines = lines
+        self._builder = ModelBuilder()
+        self._columns: list[tuple[int, _Column]] = []
+        self._question: tuple[int, list[str]] | None = None
+        self._above: list[str] = []
+        self._ended = self._is_card = False
+
+    def parse(self) -> RuleModel:
+        builder = self._builder
+        if version := re.fullmatch(r"#\s*rulecover (\d+)\s*", self._lines[0]):
+            builder.set_version(version[1])
+            self._lines[0] = ""
+        # The rules come first for the reader, but their meaning depends on the columns below.
+        rules: list[tuple[int, list[str], re.Match[str] | None]] = []
+        for tokens, comment in self._statements():
+            if tokens[0].lower() in ("if", "else", "start"):
+                counts, own = _split_comment(comment)
+                self._remark(f"line {self.line}", own)
+                rules.append((self.line, tokens, counts))
+            else:
+                self._remark(self._declaration(tokens), comment)
+        self._remark("last", "")
+        if builder.algorithm and not self._ended:
+            raise ModelError("the model is cut short: a saved model's last line is 'end'")
+        for self.line, column in self._columns:  # noqa: B020
+            builder.declare(*column)
+        if self._question:
+            self._ask(*self._question)
+        # A card's start is its default, wherever it stands.
+        starts = [rule for rule in rules if rule[1][0].lower() == "start"]
+        self._is_card = bool(starts)
+        for at, (self.line, tokens, counts) in enumerate(
+            [r for r in rules if r not in starts] + starts
+        ):
+            if remark := builder.remarks.pop(f"line {self.line}", None):
+                builder.remarks[f"rule {at}"] = remark
+            self._rule(tokens, counts)
+        self.line = len(self._lines) if builder.target is not None else 1
+        return builder.finish()
+
+    def _statements(self) -> Iterator[tuple[list[str], str]]:
+        for self.line, text in enumerate(self._lines, 1):  # noqa: B020
+            tokens, comment = tokens_of(text)
+            if tokens:
+                yield tokens, comment
+            elif comment:
+                self._above.append(comment)
+
+    def _remark(self, place: str, beside: str) -> None:
+        if self._above or beside:
+            above, earlier = self._builder.remarks.get(place, Comment())
+            above = (*above, *filter(None, [earlier]), *self._above)
+            self._builder.remarks[place], self._above = Comment(above, beside), []
+
+    def _declaration(self, tokens: list[str]) -> str:
+        """It returns a name for the line, under which a remark on it is kept."""
+        builder, keyword = self._builder, tokens[0].lower()
+        match keyword, tokens[1:]:
+            case "target", [name] if builder.target is None and not self._question:
+                builder.target = text_of(name)
+            case "target", [_, sign, *_] if builder.target is None and _is_operator(sign):
+                self._question = self.line, tokens
+            case "risk", [of, name] if of.lower() == "of" and builder.positive is None:
+                builder.positive = text_of(name)
+            case "flag", [above, line] if above.lower() == "above" and builder.flag_above is None:
+                builder.flag_above = _share(line)
+            case "other", [noun, name] if noun.lower() == "class" and builder.other is None:
+                builder.other = text_of(name)
+            case "algorithm", [name]:
+                builder.algorithm = text_of(name)
+            case "option", [name, *value] if value:
+                builder.settings[text_of(name)] = _setting(value)
+            case "column", [name, kind, *rest]:
+                listed = kind.endswith(":") or (kind in ("nominal", "ordered") and bool(rest))
+                words = list(map(text_of, rest))
+                column = _Column(text_of(name), kind.rstrip(":"), words if listed else None, words)
+                self._columns.append((self.line, column))
+            case "value", [label] if self._columns and self._columns[-1][1].labels is not None:
+                self._columns[-1][1].labels.append(text_of(label))
+            case "reference", [figure, *words]:
+                builder.reference = _with_figure(builder.reference, figure, words)
+            case "end", []:
+                self._ended = True
+            case _ if keyword in _STATEMENTS:
+                raise ModelError(
+                    f"this '{keyword}' line is repeated, misplaced or has the wrong number of "
+                    'words; put a name with spaces in "double quotes"'
+                )
+            case _:
+                advice = suggestion(tokens[0], _STATEMENTS)
+                raise ModelError(f"a model has no line that starts {quoted(tokens[0])}; {advice}")
+        is_named = keyword in ("option", "column", "value")
+        return f"{keyword} {text_of(tokens[1])}" if is_named else keyword
+
+    def _conditions(self, tokens: list[str], at: int) -> tuple[list[Condition], int]:
+        builder = self._builder
+        columns = builder.vocabulary.declared if builder.version > 1 else None
+        tests, end = read_tests(tokens, at, columns)
+        return [builder.condition(*test) for test in tests], end
+
+    def _ask(self, line: int, tokens: list[str]) -> None:
+        self.line = line
+        conditions, end = self._conditions(tokens, 1)
+        if len(conditions) > 1 or end < len(tokens):
+            raise ModelError("a target is a column, or one condition such as: score > 70")
+        self._builder.ask(conditions[0])
+
+    def _rule(self, tokens: list[str], comment: re.Match[str] | None) -> None:
+        conditions: list[Condition] = []
+        at = 1
+        joiner = "and" if tokens[0].lower() == "if" else "then"
+        while joiner == "and":
+            found, at = self._conditions(tokens, at)
+            conditions += found
+            if at >= len(tokens):
+                raise ModelError("the rule is incomplete; write IF column = value THEN class")
+            if (joiner := tokens[at].lower()) not in ("and", "then"):
+                raise unexpected(tokens[at])
+            at += 1
+        if len(tokens) != at + 1:
+            raise ModelError('a rule ends with one class; put one with spaces in "double quotes"')
+        counts, seal = (_counts(comment), comment["seal"]) if comment else (None, None)
+        rule, positive, last = tuple(conditions), self._builder.positive, tokens[at]
+        if self._is_card and positive is None:
+            raise ModelError("a scorecard needs a line such as 'risk of Yes'")
+        if positive is None:
+            self._builder.add_rule(Rule(rule, text_of(last), counts), seal)
+        elif not self._is_card:
+            self._builder.add_rule(Rule(rule, positive, counts, probability=_share(last)), seal)
+        elif tokens[0].lower() == "else" or not re.fullmatch(r"[-+]?\d{1,6}", last, re.ASCII):
+            raise ModelError(
+                "a scorecard has START and no ELSE, and whole points such as +19 or -4"
+            )
+        else:
+            self._builder.add_rule(Rule(rule, positive, counts, points=int(last)), seal)
+
+
+def _share(token: str) -> float:
+    if not re.fullmatch(r"\d{1,3}(?:\.\d{1,30})?%", token, re.ASCII) or Decimal(token[:-1]) > 100:
+        advice = "; points need a START line" * (token[0] in "+-")
+        raise ModelError(f"expected a probability such as 74%, not {quoted(token)}{advice}")
+    return float(Decimal(token[:-1]).scaleb(-2))
+
+
+def _is_operator(token: str) -> bool:
+    return bool(re.match(r"[=<>!]|(?:is|not)$|in\s*\[", token, re.IGNORECASE))
+
+
+def _setting(tokens: list[str]) -> Setting:
+    if tokens[0] == "[" and tokens[-1] == "]":
+        return tuple(map(text_of, tokens[1:-1]))
+    if len(tokens) == 1:
+        with suppress(ValueError, RecursionError):
+            if isinstance(value := json.loads(tokens[0]), int | float) and 0 <= value < 1e300:
+                return value
+        return text_of(tokens[0])
+    raise ModelError("an option takes one value, or a list such as [ a, b ]")
+
+
+def _with_figure(reference: Reference | None, figure: str, words: list[str]) -> Reference:
+    if figure == "scores" and reference:
+        pairs = zip(words[::2], words[1::2], strict=False)
+        found = [
+            re.fullmatch(rf"(-?\d{{1,9}}) ({_NUMBER})/({_NUMBER})", " ".join(pair))
+            for pair in pairs
+        ]
+        scores = {
+            int(x[1]): (round_count(float(x[2])), round_count(float(x[3]))) for x in found if x
+        }
+        if 2 * len(scores) == len(words) and all(a <= b < 1e300 for a, b in scores.values()):
+            return reference._replace(scores={**reference.scores, **scores})
+    texts = words[-1].split("/") if words else []
+    numbers = [round_count(float(text)) for text in texts if re.fullmatch(_NUMBER, text[:30])]
+    match figure, list(map(text_of, words[:-1])), numbers:
+        case "accuracy", [], [right, rows] if right <= rows > 0:
+            return Reference(right, rows, {}, {}, {})
+        case "recall", [label], [right, rows] if reference and right <= rows > 0:
+            return reference._replace(recalls={**reference.recalls, label: (right, rows)})
+        case "auc", [], [auc] if reference and auc <= 1:
+            return reference._replace(auc=auc)
+        case "gaps" | "novel", [name], [rows] if reference and rows <= reference.rows:
+            getattr(reference, figure)[name] = rows
+            return reference
+    raise ModelError("this 'reference' line is damaged; delete them all, and run recount")
+
+
+def _split_comment(comment: str) -> tuple[re.Match[str] | None, str]:
+    """The counts in a rule's comment, and the rest, which is the writer's own."""
+    if not (counts := _COUNTS.search(comment.replace("\xa0", " "))):
+        return None, comment
+    before, after = comment[: counts.start()].strip(), comment[counts.end() :].lstrip(" ;,")
+    return counts, f"{before} {'# ' * (after[:1] not in '#')}{after}".strip()
+
+
+def _counts(found: re.Match[str]) -> Counts:
+    covered, correct, alone, alone_correct = (
+        round_count(float(found[key] or 0))
+        for key in ("covered", "correct", "alone", "alone_correct")
+    )
+    pairs = re.findall(_WRONG, found["wrong"]) if found["wrong"] else ()
+    wrong = tuple((text_of(label), round_count(float(number))) for label, number in pairs)
+    return Counts(covered, correct, wrong, (alone, alone_correct) if found["alone"] else None)

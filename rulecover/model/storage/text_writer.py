@@ -1,0 +1,102 @@
+"""Write the readable text that is the model."""
+
+import json
+from collections.abc import Iterator
+
+from rulecover.model.model import Comment, Reference, RuleModel, Setting
+from rulecover.model.odds import OddsModel
+from rulecover.model.rule import Rule
+from rulecover.model.storage.builder import FORMAT_VERSION
+from rulecover.model.storage.seals import seals
+from rulecover.model.storage.spellings import format_words
+from rulecover.model.words import word
+from rulecover.table.column import Format
+from rulecover.table.formats.labels import LabelFormat
+from rulecover.table.formats.numbers import format_number
+
+COMMENT_COLUMN = 64
+LINE_WIDTH = 100
+_JSON_WORDS = ("true", "false", "NaN", "Infinity")
+
+
+def to_text(model: RuleModel) -> str:
+    lines, remarks = [f"# rulecover {FORMAT_VERSION}"], dict(model.remarks)
+    for place, line in _statements(model):
+        above, beside = remarks.pop(place, Comment())
+        lines += [*above, f"{line}  {beside}" if beside else line]
+    # Those at the very end, and any whose line is gone.
+    lines += [text for above, beside in remarks.values() for text in (*above, beside) if text]
+    return "\n".join([*lines, ""])
+
+
+def _statements(model: RuleModel) -> Iterator[tuple[str, str]]:
+    """Each line, after the name by which the reader knows the remarks that belong to it."""
+    for start, rest in model.heading().items():
+        yield start.split()[0], f"{start} {rest}"
+    if model.algorithm:
+        yield "algorithm", f"algorithm {word(model.algorithm)}"
+    for name, value in model.settings.items():
+        yield f"option {name}", f"option {word(name)} {_literal(value)}"
+    yield "", ""
+    rules = [
+        (f"rule {at}", _rule_line(model, rule, seal))
+        for at, (rule, seal) in enumerate(zip(model.with_default, seals(model), strict=True))
+    ]
+    yield from rules if model.is_ordered else [rules[-1], *rules[:-1]]
+    yield "", ""
+    for name, format in model.formats.items():
+        if not (model.question and name == model.target):
+            yield from _column_lines(name, format)
+    if model.reference:
+        yield "", ""
+        yield from (("reference", f"reference {x}") for x in _reference_lines(model.reference))
+    yield "end", "end"
+
+
+def _literal(value: Setting) -> str:
+    if isinstance(value, tuple):
+        return f"[ {', '.join(map(word, value))} ]"
+    # Text that starts with a letter cannot be mistaken for a number.
+    plain_word = isinstance(value, str) and value[:1].isalpha() and value not in _JSON_WORDS
+    return word(str(value)) if plain_word else json.dumps(value)
+
+
+def _rule_line(model: RuleModel, rule: Rule, seal: str) -> str:
+    if (counts := rule.counts) is None:
+        return str(rule)
+    is_odds = isinstance(model, OddsModel)
+    part = model.positives(rule) if isinstance(model, OddsModel) else counts.correct
+    comment = f"covers {format_number(counts.covered)}, "
+    comment += f"{'positive' if is_odds else 'correct'} {format_number(part)}"
+    if counts.alone:
+        comment += f"; alone {_ratio(counts.alone[1], counts.alone[0])}"
+    if counts.wrong and not is_odds:
+        comment += "; wrong: " + ", ".join(f"{word(c)} {format_number(n)}" for c, n in counts.wrong)
+    return f"{rule!s:{COMMENT_COLUMN}}  # {comment}" + f"; seal {seal}" * model.sealed
+
+
+def _column_lines(name: str, format: Format) -> list[tuple[str, str]]:
+    place, start = f"column {name}", f"column {word(name)}"
+    if not (isinstance(format, LabelFormat) and format.complete):
+        return [(place, " ".join([start, format.kind, *map(word, format_words(format))]))]
+    start += " ordered:" if format.ordered else " nominal:"
+    one_line = f"{start} {', '.join(map(word, format.labels))}".rstrip()
+    if len(one_line) <= LINE_WIDTH:
+        return [(place, one_line)]
+    return [(place, start), *((f"value {x}", f"  value {word(x)}") for x in format.labels)]
+
+
+def _reference_lines(reference: Reference) -> Iterator[str]:
+    yield f"accuracy {_ratio(reference.right, reference.rows)}"
+    for label, (right, rows) in reference.recalls.items():
+        yield f"recall {word(label)} {_ratio(right, rows)}"
+    for figure, by_column in (("gaps", reference.gaps), ("novel", reference.novel)):
+        yield from (f"{figure} {word(c)} {format_number(n)}" for c, n in by_column.items())
+    if reference.auc is not None:
+        yield f"auc {reference.auc:.4f}"
+    scores = [f"{score} {_ratio(*pair)}" for score, pair in reference.scores.items()]
+    yield from (f"scores {', '.join(scores[at : at + 6])}" for at in range(0, len(scores), 6))
+
+
+def _ratio(part: float, whole: float) -> str:
+    return f"{format_number(part)}/{format_number(whole)}"

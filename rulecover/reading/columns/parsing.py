@@ -1,0 +1,199 @@
+"""Parse a column's distinct texts as quantities, and report the cells that are ambiguous or wrong."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+from typing import TypeVar
+
+import numpy as np
+
+from rulecover.arrays import Floats, Ints, Mask
+from rulecover.errors import InputError, listed, plural, quoted
+from rulecover.reading.cells import Cells, TextCells
+from rulecover.reading.options import missing_markers_of
+from rulecover.reading.source import Field, Source
+from rulecover.table.formats.dates import DateFormat
+from rulecover.table.formats.numbers import COMMA, POINT, plain_number
+from rulecover.table.formats.quantities import DASHES, UNREADABLE, QuantityFormat, Readings
+
+Q = TypeVar("Q", bound=QuantityFormat)
+
+SETTLED_BY = {"numeric": "--decimal", "date": "--date-format"}
+_AMBIGUITY = {
+    "numeric": "may use a decimal mark or a thousands separator; give --decimal . or --decimal ,",
+    "date": "is ambiguous: is the day or the month first? Give --date-format, such as %d/%m/%Y",
+}
+
+MANY_TEXTS = 200
+_ISO_LINES = re.compile(
+    r"(?:(?:(?:19|20)\d\d-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?Z?)?)?\n)*+", re.ASCII
+)
+
+
+@dataclass(frozen=True, eq=False)
+class RawColumn:
+    source: Source
+    field: Field
+    cells: TextCells
+    lines: Sequence[Ints | range]
+    """The cells' line numbers, chunk by chunk."""
+
+    @cached_property
+    def rows_per_text(self) -> Ints:
+        return np.bincount(self.cells.codes, minlength=len(self.cells.texts))
+
+    def earliest(self, among: Mask) -> tuple[int, str]:
+        """The line and text of the first cell that holds one of the marked texts."""
+        row = int(np.argmax(among[self.cells.codes]))
+        return int(np.concatenate(self.lines)[row]), self.cells.texts[self.cells.codes[row]] or ""
+
+    def error(self, among: Mask, problem: str) -> InputError:
+        line, text = self.earliest(among)
+        name = quoted(self.field.name)
+        return self.source.error(line, f"{quoted(text)} in column {name} {problem}")
+
+    def note(self, text: str) -> None:
+        self.source.notes.append(f"column {quoted(self.field.name)}: {text}")
+
+
+def with_options(format: Q, source: Source, field: Field) -> Q:
+    """The format, with what the user and the file's own header say about this column."""
+    options = source.options
+    missing = tuple(
+        dict.fromkeys(format.missing_markers + missing_markers_of(field.name, options.missing))
+    )
+    lenient = options.unreadable == "gap" if options.unreadable else format.lenient
+    format = replace(format, missing_markers=missing, lenient=lenient)
+    if not isinstance(format, DateFormat):
+        return format
+    pattern = field.date_format or options.date_pattern or format.pattern
+    # strptime puts a time with no year in 1900, and Java in 1970; thresholds fit only one.
+    if format.pattern and "%" in format.pattern and "%y" not in format.pattern.lower():
+        pattern = format.pattern if field.date_format else pattern
+    return replace(format, pattern=pattern, first_year=options.first_year or format.first_year)
+
+
+def numbers_without_parsing(cells: Cells, source: Source, field: Field) -> Floats | None:
+    """The cells' values without visiting their texts, if that means what reading them would."""
+    if field.kind is None:
+        suits = source.options.decimal != "," and not source.options.date_format
+    else:
+        suits = field.kind == "numeric" or (field.kind != "nominal" and not source.verbatim)
+    return cells.numbers() if suits else None
+
+
+def without_missing_numbers(values: Floats, format: QuantityFormat) -> Floats:
+    return (
+        np.where(np.isin(values, format.missing_numbers), np.nan, values)
+        if format.missing_numbers
+        else values
+    )
+
+
+class ParsedColumn:
+    """Every distinct text of a column under both spellings of a format."""
+
+    def __init__(self, raw: RawColumn, format: QuantityFormat) -> None:
+        self.raw, self.format = raw, format
+        self.words, readings, is_word = _read(raw, format)
+        self.stray: Mask = is_word & np.isnan(readings).all(axis=0)
+        """The texts that neither spelling can read."""
+        self.stated = self._stated_spelling()
+        if self.stated:
+            readings[:] = readings[format.spellings.index(self.stated)]
+        self._first, self._second = readings
+        no_first, no_second = np.isnan(readings)
+        self.readable = ~(no_first & no_second)
+        self.unreadable: Mask = is_word & ~self.readable
+        self.ambiguous = ~no_first & ~no_second & (self._first != self._second)
+        first, second = format.spellings
+        self.proves = {first: no_second & ~no_first, second: no_first & ~no_second}
+        """For each spelling, the texts that only it can read."""
+
+    def _stated_spelling(self) -> str | None:
+        options = self.raw.source.options
+        if self.format.kind == "numeric" and self.raw.field.kind is None and options.decimal:
+            return COMMA if options.decimal == "," else POINT
+        return options.date_format if options.date_format in self.format.spellings else None
+
+    @property
+    def errors(self) -> Mask:
+        return self.unreadable & ~self.stray if self.format.lenient else self.unreadable
+
+    def evident_spellings(self) -> set[str]:
+        return {spelling for spelling, texts in self.proves.items() if texts.any()}
+
+    def has_ambiguous_comma(self) -> bool:
+        return any("," in (self.words[code] or "") for code in np.flatnonzero(self.ambiguous))
+
+    def separators_spelling(self) -> str | None:
+        """How to read 1,234 when nothing else tells."""
+        return {";": COMMA, ",": POINT}.get(self.raw.source.delimiter or "")
+
+    def values(self, spelling: str | None) -> Floats:
+        """The value of each text, with ambiguous ones read by `spelling`."""
+        if spelling is None and self.ambiguous.any():
+            raise self.raw.error(self.ambiguous, _AMBIGUITY[self.format.kind])
+        preferred, other = self._first, self._second
+        if spelling == self.format.spellings[1]:
+            preferred, other = other, preferred
+        values = np.asarray(np.where(np.isnan(preferred), other, preferred))
+        return without_missing_numbers(values, self.format)
+
+    def unreadable_error(self, other_fixes: str = "") -> InputError:
+        """It counts all such cells, so that nobody fixes them one run at a time."""
+        cells = int(self.raw.rows_per_text[self.errors].sum())
+        words = list(dict.fromkeys(self.words[code] or "" for code in np.flatnonzero(self.errors)))
+        tally = f" ({plural(cells, 'such cell')}: {listed(words, 4)})" if cells > 1 else ""
+        if self.format.kind == "date" and not self.raw.field.date_format:
+            other_fixes += ", give --date-format"
+        return self.raw.error(
+            self.errors,
+            f"is not a {self.format.noun}{tally}; correct it, name it with --missing{other_fixes}, "
+            "or read them all as gaps with --unreadable gap",
+        )
+
+    def note_missing(self) -> None:
+        """Say which cells became gaps though nobody named them."""
+        raw = self.raw
+        if self.format.lenient and self.stray.any():
+            words = [self.words[code] or "" for code in np.flatnonzero(self.stray)]
+            raw.note(f"read as gaps, since they are not {self.format.noun}s: {listed(words, 4)}")
+        blanks = (text for text, word in zip(raw.cells.texts, self.words, strict=True) if not word)
+        if any(
+            text and text.strip() in DASHES and text not in self.format.missing_markers
+            for text in blanks
+        ):
+            raw.note("read a lone '-' as a gap")
+
+
+def _read(raw: RawColumn, format: QuantityFormat) -> tuple[list[str | None], Floats, Mask]:
+    """Each text's word, its two readings, and whether it is a word at all and not a gap."""
+    texts, is_iso = raw.cells.texts, isinstance(format, DateFormat) and not format.pattern
+    if is_iso and not format.missing_markers and (seconds := iso_seconds(texts)) is not None:
+        return [text or None for text in texts], np.array([seconds, seconds]), ~np.isnan(seconds)
+    words = [format.word(text or "") for text in texts]
+    read = _plainly if raw.field.kind == "numeric" else format.readings
+    pairs = (UNREADABLE if word is None else read(word) for word in words)
+    readings = np.array(list(chain.from_iterable(pairs)), float).reshape(-1, 2).T
+    return words, readings, np.array([word is not None for word in words], bool)
+
+
+def _plainly(word: str) -> Readings:
+    """A file that declares numbers writes them as a program does."""
+    return Readings(*[plain_number(word)] * 2)
+
+
+def iso_seconds(texts: Sequence[str | None]) -> Floats | None:
+    """If each text is empty, or a moment in ISO 8601 and UTC."""
+    lines = "\n".join([text or "" for text in texts]) + "\n" if len(texts) >= MANY_TEXTS else "-"
+    if _ISO_LINES.fullmatch(lines) and len(cells := lines.replace("Z", "").splitlines()) == len(
+        texts
+    ):
+        with suppress(ValueError):
+            moments = np.array(cells, "datetime64[us]")
+            return np.where(np.isnat(moments), np.nan, moments.view(np.int64) / 1e6)
+    return None

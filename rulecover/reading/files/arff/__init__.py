@@ -1,1 +1,0 @@
-"""ARFF, through liac-arff."""

@@ -1,1 +1,0 @@
-"""A report as lines and grids, drawn for a terminal or as Markdown."""
