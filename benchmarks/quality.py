@@ -18,7 +18,7 @@ import c50
 from timing import WEKA_JAR, heading, row
 
 import rulecover
-from rulecover.assessing.workers import usable_cores
+from rulecover.evaluation.workers import usable_cores
 
 SHUFFLES = (1, 2, 3)
 

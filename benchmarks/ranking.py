@@ -26,7 +26,7 @@ from sklearn.tree import DecisionTreeClassifier
 from timing import heading, row
 
 import rulecover
-from rulecover.assessing.folds import assign_folds
+from rulecover.evaluation.cross_validation import stratified_folds
 
 FOLDS = 5
 OWN = {
@@ -104,7 +104,7 @@ def other(path: Path, peer: Peer) -> Result:
     features = features.astype(dict.fromkeys(features.select_dtypes(exclude="number"), "category"))
     if not peer.takes_labels:
         features = pd.get_dummies(features, dtype=float)
-    folds, scores = assign_folds(truth, FOLDS, None), []
+    folds, scores = stratified_folds(truth, FOLDS, None).fold_of_row, []
     for fold in range(FOLDS):
         fitted = peer.make().fit(features[folds != fold], truth[folds != fold])
         actual, risk = truth[folds == fold], fitted.predict_proba(features[folds == fold])[:, 1]

@@ -16,16 +16,16 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from rulecover.api.learn import learn
-from rulecover.api.read import read
-from rulecover.applying.application import Application, open_rows
+from rulecover.api import learn, read
 from rulecover.arrays import Array
-from rulecover.assessing.importance import Importance
+from rulecover.datasets.streamed import StreamedDataset
+from rulecover.evaluation.importance import ColumnImportance
 from rulecover.learning.settings import Settings
-from rulecover.model.census import Census
-from rulecover.model.model import Fired, RuleModel
-from rulecover.model.odds import OddsModel
+from rulecover.model.aggregations import Fired
+from rulecover.model.counts import Labels
+from rulecover.model.model import RuleModel
 from rulecover.reading.files.arrow import to_arrow_table
+from rulecover.reading.options import ReadOptions
 from rulecover.table.column import Column
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.table import Table
@@ -64,12 +64,12 @@ class RuleListClassifier(_Parameters, ClassifierMixin, BaseEstimator):  # type: 
             X, y = validate_data(self, X, y, **_ARRAYS)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
-        self._labels = [str(label) for label in self.classes_.tolist()]
+        labels = [str(label) for label in self.classes_.tolist()]
         table = read(self._as_data(X))
         name = "class"
         while name in table.by_name:
             name += "_"
-        target = Column(name, LabelFormat(tuple(self._labels)), codes)
+        target = Column(name, LabelFormat(tuple(labels)), codes)
         weights = (
             None if sample_weight is None else _check_sample_weight(sample_weight, codes * 1.0)
         )
@@ -80,55 +80,44 @@ class RuleListClassifier(_Parameters, ClassifierMixin, BaseEstimator):  # type: 
         # The caller chose these features, so a numeric one is never taken for a row counter.
         use = [column.name for column in table.columns if column.kind != "nominal"]
         table = replace(table, columns=(*table.columns, target), counts=weights)
-        self._class_rows = np.bincount(codes, weights)
+        self._class_rows = dict(zip(labels, np.bincount(codes, weights).tolist(), strict=True))
         self.model_ = learn(table, target=name, use=use, **self.get_params())
         self.feature_importances_ = _importances(self.model_.content, table)
         return self
 
     def predict_proba(self, X: Any) -> Array:
         """The model's own probabilities; or Laplace's estimates, if its rules name classes."""
-        return self._by_case(X, self._probabilities).reshape(-1, len(self.classes_))
+        return self._for_each_row(X, self._probabilities).reshape(-1, len(self.classes_))
 
     def predict(self, X: Any) -> Array:
         def code(fired: Fired) -> int:
-            label, own = self.model_.label(fired), self._labels
-            if label in own:
-                return own.index(label)
-            return int((self._probabilities(fired) - np.equal(own, self.model_.positive)).argmax())
+            model, labels = self.model_.content, list(self._class_rows)
+            if (label := model.label(fired)) in labels:
+                return labels.index(label)
+            # The model only says "not positive", so take the likeliest of the other classes.
+            return int(
+                (self._probabilities(fired) - np.equal(labels, str(model.positive))).argmax()
+            )
 
-        codes = self._by_case(X, code).astype(int)
+        codes = self._for_each_row(X, code).astype(int)
         return np.asarray(self.classes_[codes])
 
-    def _by_case(self, X: Any, answer: Callable[[Fired], object]) -> Array:
+    def _for_each_row(self, X: Any, answer: Callable[[Fired], object]) -> Array:
         check_is_fitted(self)
         if _is_frame(X):
             validate_data(self, X, reset=False, skip_check_array=True)
         else:
             X = validate_data(self, X, reset=False, **_ARRAYS)
         parts = []
-        with open_rows(self._as_data(X), {}, each_counts=True) as source:
-            for batch in Application(self.model_.content, source):
-                cases, case_of_row = batch.decisions
-                parts.append(np.array([answer(fired) for fired in cases])[case_of_row])
+        with StreamedDataset(self._as_data(X), ReadOptions()).apply(self.model_.content) as reader:
+            for batch in reader:
+                patterns, pattern_of_row = batch.firing
+                parts.append(np.array([answer(fired) for fired in patterns])[pattern_of_row])
         return np.concatenate(parts or [np.empty(0)])
 
     def _probabilities(self, fired: Fired) -> Array:
-        model, labels = self.model_.content, self._labels
-        if isinstance(
-            model, OddsModel
-        ):  # The other classes share the rest, as they did in training.
-            rest = self._class_rows * np.not_equal(labels, model.positive)
-            chance = model.probability(fired) if rest.any() else 1.0
-            return np.where(
-                np.equal(labels, model.positive), chance, (1 - chance) * rest / (rest.sum() or 1)
-            )
-        rule = model.with_default[fired[0]]
-        assert rule.counts
-        wrong = dict(rule.counts.wrong)
-        counts = np.array([wrong.get(label, 0) for label in labels]) + 1.0
-        # The rule's class stays the likeliest, even where its own rows would not make it so.
-        counts[labels.index(rule.label)] = max(rule.counts.correct + 1, counts.max() * (1 + 1e-9))
-        return np.asarray(counts / counts.sum())
+        model = self.model_.content
+        return model.target.distribution(model.combine(fired), self._class_rows)
 
     def _as_data(self, X: Any) -> Any:
         """Just the features, under the names that they had in `fit`."""
@@ -145,10 +134,10 @@ def _importances(model: RuleModel, table: Table) -> Array:
     """Each feature's share of what is lost, on the training rows, without its conditions."""
     *features, target = table.columns
     codes = np.array(
-        [model.classes.index(model.class_of(c) or model.classes[0]) for c in target.labels]
+        [model.classes.index(model.target.class_of(c) or model.classes[0]) for c in target.labels]
     )
-    importance = Importance(Census(model))
-    importance.add(table, codes[target.cells], table.counts)
+    importance = ColumnImportance(model)
+    importance.add(table, Labels(codes[target.cells], table.counts))
     losses = importance.losses()
     lost = np.array([max(0.0, losses.get(column.name, 0)) for column in features])
     return np.asarray(lost / (lost.sum() or 1))

@@ -70,7 +70,10 @@ def test_the_classifier_learns_from_its_features_alone():
     draw = np.random.default_rng(0)
     frame = pd.DataFrame({"x": draw.random(400)}, pd.Index(np.arange(400) * 3.5, name="when"))
     classifier = RuleListClassifier().fit(frame, np.arange(400) < 200)
-    assert (list(classifier.model_.formats), classifier.model_.rules) == (["x", "class"], ())
+    assert (list(classifier.model_.content.formats), classifier.model_.rules) == (
+        ["x"],
+        (),
+    )
 
 
 @pytest.mark.filterwarnings("ignore:X (has|does not have)")

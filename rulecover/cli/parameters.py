@@ -8,10 +8,9 @@ from typing import Any, TypeVar
 
 import click
 
-from rulecover.datasets.connecting import database_file
 from rulecover.errors import InputError
 from rulecover.options import Option, Options, flag
-from rulecover.reading.locating import files_at, is_database, is_many_files
+from rulecover.reading.locating import database_file, files_at, is_database, is_many_files
 from rulecover.reading.options import ReadOptions
 
 Command = TypeVar("Command", bound=Callable[..., Any])

@@ -75,7 +75,7 @@ class Relation(RowProvider):
             yield from self.engine.batches(query, "Reading", is_long=self._is_long)
 
         source = source_of_batches(self.name, self.schema, batches(), options)
-        source.origin = self
+        source.in_database = True
         return source
 
     def _with(self, clause: str) -> "Relation":

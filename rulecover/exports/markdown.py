@@ -7,5 +7,4 @@ from rulecover.reports.show import rules_report
 
 
 def rules_markdown(model: RuleModel) -> str:
-    caveat = [Line(f"Note: {text}.") for text in filter(None, [model.caveat()])]
-    return to_markdown([*rules_report(model), *caveat])
+    return to_markdown([*rules_report(model), *(Line(f"Note: {note}.") for note in model.notes)])

@@ -10,14 +10,20 @@ import keyword
 import re
 from collections.abc import Iterable
 from dataclasses import fields
-from functools import cache
+from functools import cache, singledispatch
 from importlib import import_module
 from typing import assert_never
 
 from rulecover.exports.templating import render
+from rulecover.model.aggregations import (
+    MAX_REASONS,
+    POINTS_TO_DOUBLE_ODDS,
+    Additive,
+    Aggregation,
+    FirstMatch,
+)
 from rulecover.model.conditions import Comparison, Condition, InSet, IsMissing, OrdinalComparison
 from rulecover.model.model import RuleModel
-from rulecover.model.odds import MAX_REASONS, POINTS_TO_DOUBLE, Scorecard
 from rulecover.model.words import Value
 from rulecover.table.column import Format
 from rulecover.table.features import WEEKDAYS, Feature
@@ -31,22 +37,20 @@ def to_python(model: RuleModel) -> str:
     features = list(dict.fromkeys(condition.feature for condition in model.conditions))
     variable = _variables(features)
     test = cache(lambda condition: _test(condition, variable[condition.feature]))
-    outcomes = [model.outcome((at,))[: len(model.outputs)] for at in range(len(model.with_default))]
     imports, source = _source_of(
         [f"{_FORMATS}.text", *(type(f).__module__ for f in model.tested.values())]
     )
     return render(
         "module.py.jinja",
-        target=repr(model.target),
+        target=repr(model.target.name),
         readings=[
             f"{variable[f]} = _value(row, {', '.join(map(repr, filter(_is_text, f)))})"
             for f in features
         ],
         premises=[" and ".join(map(test, rule.conditions)) for rule in model.rules],
-        outcomes=[", ".join(map(_figure, outcome)) for outcome in outcomes],
         formats=[f"{name!r}: {_constructor(format)}" for name, format in model.tested.items()],
         outputs=repr(model.outputs),
-        card=_card(model) if isinstance(model, Scorecard) else None,
+        decision=_decision(model.aggregation, model),
         has_parts=any(feature.part for feature in features),
         weekdays=repr(WEEKDAYS),
         imports=imports,
@@ -54,15 +58,31 @@ def to_python(model: RuleModel) -> str:
     )
 
 
-def _card(card: Scorecard) -> dict[str, object]:
+@singledispatch
+def _decision(aggregation: Aggregation, model: RuleModel) -> dict[str, object]:
+    """Return the template that combines the rules, and the values that it needs."""
+    raise NotImplementedError
+
+
+@_decision.register
+def _(aggregation: FirstMatch, model: RuleModel) -> dict[str, object]:
+    predictions = (model.predict((at,)) for at in range(len(model.with_default)))
+    returns = [", ".join(_figure(getattr(p, name)) for name in model.outputs) for p in predictions]
+    return {"template": "first_match.py.jinja", "returns": returns}
+
+
+@_decision.register
+def _(aggregation: Additive, model: RuleModel) -> dict[str, object]:
+    cutoff = aggregation.cutoff(model.with_default, model.target)
     return {
-        "rules": [f"{at}, {r.points}, {r.premise!r}" for at, r in enumerate(card.rules, 1)],
-        "start": card.start,
-        "doubling": POINTS_TO_DOUBLE,
-        "flagged": card.lowest_flagged_score(),
+        "template": "additive.py.jinja",
+        "rules": [f"{at}, {r.points}, {r.premise!r}" for at, r in enumerate(model.rules, 1)],
+        "start": model.default.points,
+        "doubling": POINTS_TO_DOUBLE_ODDS,
+        "cutoff": cutoff.score,
+        "above": repr(cutoff.above),
+        "below": repr(cutoff.below),
         "reasons": MAX_REASONS,
-        "positive": repr(card.positive),
-        "other": repr(card.other),
     }
 
 

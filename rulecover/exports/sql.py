@@ -2,7 +2,7 @@
 
 from rulecover.model.model import RuleModel
 from rulecover.sql.dialects import dialect_named
-from rulecover.sql.outcomes import outcome_columns
+from rulecover.sql.outputs import output_columns
 from rulecover.sql.predicates import Predicates
 
 
@@ -11,7 +11,7 @@ def to_sql(
 ) -> str:
     engine = dialect_named(dialect)
     source = engine.table(table)
-    outcomes = outcome_columns(model, Predicates.for_any_table(model, engine, source))
+    outcomes = output_columns(model, Predicates.for_any_table(model, engine, source))
     columns = [
         f"  {value} AS {engine.identifier(name) if name == 'rule' else name}"
         for name, value in outcomes.items()

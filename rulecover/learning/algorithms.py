@@ -1,22 +1,21 @@
-"""From examples and options to a finished, counted model of the kind that suits them."""
+"""Choose the algorithm that suits the data and the options, run it, and count the model."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from rulecover.arrays import Ints
+from rulecover.datasets.training import TrainingData
 from rulecover.errors import InputError, listed
 from rulecover.learning.class_lists import class_list
-from rulecover.learning.examples import Examples
+from rulecover.learning.cutoff import with_cutoff
 from rulecover.learning.observer import Observer
 from rulecover.learning.preparing.sampling import thinned
-from rulecover.learning.settings import ODDS, Settings
-from rulecover.model.census import Census
-from rulecover.model.matching import first_match
+from rulecover.learning.settings import BINARY, Settings
+from rulecover.model.aggregations import Additive, FirstMatch
+from rulecover.model.counts import CountTable, labelled_batch
 from rulecover.model.model import RuleModel
-from rulecover.model.odds import OddsModel, RiskList, Scorecard, other_class
-from rulecover.model.rule import Rule
-from rulecover.model.rulelist import RuleList
+from rulecover.model.rule import Head, ProbabilityHead, Rule
+from rulecover.model.targets import Binary, Classes, negative_class
 from rulecover.table.column import Format
 from rulecover.table.formats.labels import LabelFormat
 
@@ -26,42 +25,31 @@ FEWEST_ROWS_FOR_ODDS = 100
 TRIAL_ROWS = 4000
 
 
-def learn_model(examples: Examples, settings: Settings, observer: Observer) -> RuleModel:
-    """The examples must be `as_a_model_knows_them`."""
-    offered, rows = settings.algorithms(), examples.by_class(examples.table.counts)
-    if offered[0] in ODDS:
-        return _odds_model(offered[0], examples, settings, observer)
+def fit(data: TrainingData, settings: Settings, observer: Observer) -> RuleModel:
+    offered, rows = settings.algorithms(), data.by_class(data.counts)
+    if offered[0] in BINARY:
+        return _binary_model(offered[0], data, settings, observer)
     may_be_odds = "risk" in offered and not settings.kept and len(rows) == 2 and rows.all()
     if not (may_be_odds and rows.sum() >= FEWEST_ROWS_FOR_ODDS):
-        return _list_model(examples, settings, observer)
+        return _list_model(data, settings, observer)
     # Whether the classes can be told apart is a fact of the table, not of the limits on a list.
     free = replace(settings, max_rules=None, max_conditions=None, min_coverage=None, price=None)
     is_very_rare = rows.min() / rows.sum() * TRIAL_ROWS < 20
-    if (
-        examples.table.size <= 3 * TRIAL_ROWS
-        or is_very_rare
-        or _trial_f1(examples, free) > CLEAN - 0.05
-    ):
-        model = _list_model(examples, free, observer if free == settings else Observer())
+    if data.size <= 3 * TRIAL_ROWS or is_very_rare or _trial_f1(data, free) > CLEAN - 0.05:
+        model = _list_model(data, free, observer if free == settings else Observer())
         if _f1(model, int(rows.argmin())) >= CLEAN:
-            return model if free == settings else _list_model(examples, settings, observer)
-    observer.remark("\nNo list separates the rarer class cleanly, so a risk list is learned.")
-    return _odds_model("risk", examples, settings, observer)
+            return model if free == settings else _list_model(data, settings, observer)
+    observer.log("\nNo list separates the rarer class cleanly, so a risk list is learned.")
+    return _binary_model("risk", data, settings, observer)
 
 
-def _trial_f1(examples: Examples, settings: Settings) -> float:
-    """On a part of a large table, in the table's own proportions unless a class is very rare."""
-    sizes = examples.by_class(examples.table.stands_for).astype(np.int64)
+def _trial_f1(data: TrainingData, settings: Settings) -> float:
+    sizes = data.by_class(data.table.sampling_weights).astype(np.int64)
     most = np.maximum(sizes * TRIAL_ROWS // sizes.sum(), np.minimum(sizes, 100))
-    part = thinned(examples.weighed(balance=False), most.tolist())
-    assert part.table.counts is not None
-    part = replace(
-        part,
-        table=replace(
-            part.table, counts=part.table.counts / part.table.counts.max(), stands_for=None
-        ),
-        importance=None,
-    )
+    part = thinned(data.normalised(), most.tolist())
+    assert part.counts is not None
+    counts = part.counts / part.counts.max()
+    part = replace(part, counts=counts, weights=counts, support=counts, is_sample=False)
     return _f1(
         _list_model(part, replace(settings, class_order="rarest"), Observer()), int(sizes.argmin())
     )
@@ -73,103 +61,77 @@ def _f1(model: RuleModel, code: int) -> float:
     return 2 * found / (2 * found + model.reference.rows - model.reference.right)
 
 
-def _list_model(examples: Examples, settings: Settings, observer: Observer) -> RuleList:
-    weighed = examples.weighed(balance=settings.balance)
+def _list_model(data: TrainingData, settings: Settings, observer: Observer) -> RuleModel:
+    weighed = data.normalised(balance=settings.balance)
     algorithm, rules, objective = class_list(weighed, settings, observer)
-    stand_in = Rule((), examples.classes[0])
-    model = RuleList(examples.target.name, tuple(rules), stand_in, _formats(examples), algorithm)
-    census = Census(model)
-    first = census.count(examples.table, examples.truth).case_of_row
-    if weighed.table.size < examples.table.size:
-        first = first_match(rules, weighed.table)
+    target = Classes(data.target.name, _target_format(data))
+    model = RuleModel(
+        tuple(rules),
+        Rule((), Head(data.classes[0])),
+        FirstMatch(),
+        target,
+        _formats(data),
+        algorithm,
+    )
+    batch = labelled_batch(model, data.table, data.labels_for(model), alone=True)
+    first = (
+        batch.firing if weighed.size == data.size else model.fire(weighed.table)
+    ).pattern_of_row
     default = objective.default(weighed, np.flatnonzero(first == len(rules)))
-    return census.counted(replace(model, default=Rule((), examples.classes[default])))
+    model = replace(model, default=Rule((), Head(data.classes[default])))
+    return CountTable(model).add(batch).counted_model()
 
 
-def _odds_model(
-    algorithm: str, examples: Examples, settings: Settings, observer: Observer
-) -> OddsModel:
-    # Imports are most of a small run, and a class list has no need of these.
+def _binary_model(
+    algorithm: str, data: TrainingData, settings: Settings, observer: Observer
+) -> RuleModel:
     from rulecover.learning.odds.stages import risk_list, scorecard
 
-    code, target = positive_class(examples, settings), examples.target.format
-    assert isinstance(target, LabelFormat)
-    weighed = examples.one_against_the_rest(code).weighed(balance=False)
+    code, format = positive_class(data, settings), _target_format(data)
+    weighed = data.one_against_the_rest(code).normalised()
     observer.began(algorithm, float(weighed.class_weights().sum()))
-    learner, kind = (risk_list, RiskList) if algorithm == "risk" else (scorecard, Scorecard)
-    *rules, default = learner(weighed, settings, observer)
-    positive, other = examples.classes[code], other_class(examples.classes[code], target)
-    model: OddsModel = kind(
-        examples.target.name,
-        tuple(rules),
-        default,
-        _formats(examples),
-        algorithm,
-        positive=positive,
-        other=other,
+    learner, aggregation = (
+        (risk_list, FirstMatch()) if algorithm == "risk" else (scorecard, Additive())
     )
-    return _flagged(census_of(model, examples), model, settings)
+    *rules, default = learner(weighed, settings, observer)
+    positive = data.classes[code]
+    target = Binary(
+        data.target.name, format, positive=positive, negative=negative_class(positive, format)
+    )
+    model = RuleModel(tuple(rules), default, aggregation, target, _formats(data), algorithm)
+    return with_cutoff(data.count(model).counted_model(), settings.cutoff)
 
 
-def truth_for(model: RuleModel, examples: Examples) -> Ints:
-    """Each row's class, as its place among the model's."""
-    codes = [model.classes.index(model.class_of(label) or label) for label in examples.classes]
-    return np.array(codes).take(examples.truth)
-
-
-def census_of(model: RuleModel, examples: Examples) -> Census:
-    census = Census(model)
-    census.count(examples.table, truth_for(model, examples))
-    return census
-
-
-def counted_on(census: Census, settings: Settings, *, is_weighted: bool) -> RuleModel:
-    """A model from a sample, with the counts, rates and flag line that all the rows give it."""
-    model = census.model
-    if not isinstance(model, OddsModel):
-        return census.counted(model)
-    if isinstance(model, RiskList) and not is_weighted:
+def refit(counts: CountTable, settings: Settings) -> RuleModel:
+    model = counts.model
+    if model.algorithm == "risk" and not counts.weights:
         from rulecover.learning.odds.finishing import falling_rates
 
-        code = model.classes.index(model.positive)
-        p, n = np.array([[rows[c] for rows in census.by_rule()] for c in (code, 1 - code)])
+        code = model.classes.index(str(model.positive))
+        p, n = np.array([[rows[c] for rows in counts.by_rule()] for c in (code, 1 - code)])
         rates = zip(model.with_default, falling_rates(p, n, len(settings.kept)), strict=True)
-        census.model = model = model.with_rules([r._replace(probability=x) for r, x in rates])
-    return _flagged(census, model, settings)
+        counts.model = model.with_rules(
+            [Rule(r.conditions, ProbabilityHead(r.label, x)) for r, x in rates]
+        )
+    return with_cutoff(counts.counted_model(), settings.cutoff)
 
 
-def _flagged(census: Census, model: OddsModel, settings: Settings) -> OddsModel:
-    from rulecover.learning.odds.cutoff import flag_line
-
-    line = flag_line(census.ranking(model.positive), settings.cutoff)
-    return census.counted(model.flagging(model.flag_above if line is None else line))
-
-
-def positive_class(examples: Examples, settings: Settings) -> int:
-    if (label := settings.positive or examples.rarer) is not None:
-        return examples.class_code(label)
-    if len(examples.classes) > 2:
+def positive_class(data: TrainingData, settings: Settings) -> int:
+    """Return the class to find: the one that was asked for, or the rarer of two."""
+    if (label := settings.positive or data.rarer) is not None:
+        return data.class_code(label)
+    if len(data.classes) > 2:
         raise InputError(
-            f"name the class to find with --positive; there are {listed(examples.classes)}"
+            f"name the class to find with --positive; there are {listed(data.classes)}"
         )
     # Of equals, the later: yes sorts after no, and 1 after 0.
-    return len(examples.classes) - 1 - int(examples.by_class(examples.table.counts)[::-1].argmin())
+    return len(data.classes) - 1 - int(data.by_class(data.counts)[::-1].argmin())
 
 
-def _formats(examples: Examples) -> dict[str, Format]:
-    return {column.name: column.format for column in (*examples.table.columns, examples.target)}
+def _formats(data: TrainingData) -> dict[str, Format]:
+    return {column.name: column.format for column in data.table.columns}
 
 
-def as_a_model_knows_them(examples: Examples, kept: tuple[Rule, ...]) -> Examples:
-    """The columns that may be tested, each with the labels that it holds or a kept rule names."""
-    named: dict[str, list[str]] = {name: [] for name in examples.features}
-    for condition in dict.fromkeys(c for rule in kept for c in rule.conditions):
-        labels = named.setdefault(condition.feature.column, [])
-        labels += () if condition.feature.part else condition.labels
-    columns = []
-    for name, labels in named.items():
-        column = examples.table[name].without_unused_labels()
-        if new := [label for label in dict.fromkeys(labels) if label not in column.code_of]:
-            column = column.with_labels((*column.labels, *new))
-        columns.append(column)
-    return replace(examples, table=replace(examples.table, columns=tuple(columns)))
+def _target_format(data: TrainingData) -> LabelFormat:
+    assert isinstance(data.target.format, LabelFormat)
+    return data.target.format

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from rulecover.datasets.training import TrainingData
 from rulecover.learning.compact.stages import compact
 from rulecover.learning.counting.label_sets import FEWEST_LABELS
-from rulecover.learning.examples import Examples
 from rulecover.learning.objective import Accuracy
 from rulecover.learning.observer import Observer
 from rulecover.learning.settings import Settings
@@ -15,11 +15,11 @@ from rulecover.learning.textbook.plans import prism, threshold
 from rulecover.learning.textbook.pruning import hold_out_a_third, prune
 from rulecover.model.conditions import OrdinalComparison, simplified
 from rulecover.model.matching import first_match
-from rulecover.model.rule import Rule
+from rulecover.model.rule import Head, Rule
 from rulecover.table.formats.labels import LabelFormat
 
 LONGEST_EXACT_LIST = 20
-LEARNERS: dict[str, Callable[[Examples, Settings, Observer], list[Rule]]] = {
+LEARNERS: dict[str, Callable[[TrainingData, Settings, Observer], list[Rule]]] = {
     "prism": prism,
     "threshold": threshold,
     "compact": compact,
@@ -27,82 +27,86 @@ LEARNERS: dict[str, Callable[[Examples, Settings, Observer], list[Rule]]] = {
 
 
 def class_list(
-    examples: Examples, settings: Settings, observer: Observer
+    data: TrainingData, settings: Settings, observer: Observer
 ) -> tuple[str, list[Rule], Accuracy]:
     """The algorithm that ran, its rules, and the objective, which chooses their default."""
     kept, only, offered = list(settings.kept), settings.only_class, settings.algorithms()
-    objective = Accuracy(None if only is None else examples.class_code(only))
+    objective = Accuracy(None if only is None else data.class_code(only))
     if kept:
-        examples = examples.take(np.flatnonzero(first_match(kept, examples.table) == len(kept)))
+        data = data.take(
+            np.flatnonzero(first_match([rule.conditions for rule in kept], data.table) == len(kept))
+        )
     algorithm, room = offered[0], settings.max_rules and settings.max_rules - len(kept)
-    if not examples.table.size or room == 0:
+    if not data.table.size or room == 0:
         return algorithm, kept, objective
     settings = replace(settings, kept=(), max_rules=room)
-    if algorithm == "compact" and "prism" in offered and examples.table.stands_for is None:
-        algorithm = _choose(examples, settings, objective, observer)
-    return algorithm, kept + _learn(algorithm, examples, settings, objective, observer), objective
+    if algorithm == "compact" and "prism" in offered and not data.is_sample:
+        algorithm = _choose(data, settings, objective, observer)
+    return algorithm, kept + _learn(algorithm, data, settings, objective, observer), objective
 
 
-def _choose(examples: Examples, settings: Settings, objective: Accuracy, observer: Observer) -> str:
+def _choose(data: TrainingData, settings: Settings, objective: Accuracy, observer: Observer) -> str:
     """PRISM suits a table that a few exact rules describe."""
-    columns = [examples.table[name] for name in examples.features]
+    columns = [data.table[name] for name in data.features]
     if any(column.kind != "nominal" or column.is_missing().any() for column in columns):
         return "compact"
     most = min(LONGEST_EXACT_LIST, settings.max_rules or LONGEST_EXACT_LIST)
-    rules = prism(examples, replace(settings, max_rules=most + 1), Observer())
-    if len(rules) <= most and _is_exact(rules, examples, objective):
-        if not _sets_say_it_better(rules, examples, settings, objective):
+    rules = prism(data, replace(settings, max_rules=most + 1), Observer())
+    if len(rules) <= most and _is_exact(rules, data, objective):
+        if not _sets_say_it_better(rules, data, settings, objective):
             return "prism"
-        observer.remark("PRISM's list is exact, but sets or ranks say the same more briefly.")
+        observer.log("PRISM's list is exact, but sets or ranks say the same more briefly.")
         return "compact"
-    observer.remark(f"PRISM has no exact list of at most {most} rules, so compact runs instead.")
+    observer.log(f"PRISM has no exact list of at most {most} rules, so compact runs instead.")
     return "compact"
 
 
 def _sets_say_it_better(
-    exact: list[Rule], examples: Examples, settings: Settings, objective: Accuracy
+    exact: list[Rule], data: TrainingData, settings: Settings, objective: Accuracy
 ) -> bool:
-    formats = [examples.table[name].format for name in examples.features]
+    formats = [data.table[name].format for name in data.features]
     if not any(
         isinstance(f, LabelFormat) and (f.ordered or len(f.labels) >= FEWEST_LABELS)
         for f in formats
     ):
         return False
-    rules = compact(examples, settings, Observer())
+    rules = compact(data, settings, Observer())
     is_shorter = sum(rule.terms for rule in rules) < sum(rule.terms for rule in exact)
     uses_them = any(
         c.terms > 1 or isinstance(c, OrdinalComparison) for rule in rules for c in rule.conditions
     )
-    return is_shorter and uses_them and _is_exact(rules, examples, objective)
+    return is_shorter and uses_them and _is_exact(rules, data, objective)
 
 
-def _is_exact(rules: list[Rule], examples: Examples, objective: Accuracy) -> bool:
-    first = first_match(rules, examples.table)
-    default = objective.default(examples, np.flatnonzero(first == len(rules)))
-    predicted = np.array([*(examples.target.code_of[rule.label] for rule in rules), default])
-    wrong = predicted[first] != examples.truth
+def _is_exact(rules: list[Rule], data: TrainingData, objective: Accuracy) -> bool:
+    first = first_match([rule.conditions for rule in rules], data.table)
+    default = objective.default(data, np.flatnonzero(first == len(rules)))
+    predicted = np.array([*(data.target.code_of[rule.label] for rule in rules), default])
+    wrong = predicted[first] != data.actual
     if objective.only_class is None:
         return not wrong.any()
     return bool(rules) and not wrong[first < len(rules)].any()
 
 
 def _learn(
-    algorithm: str, examples: Examples, settings: Settings, objective: Accuracy, observer: Observer
+    algorithm: str, data: TrainingData, settings: Settings, objective: Accuracy, observer: Observer
 ) -> list[Rule]:
-    growing = examples
+    growing = data
     if settings.prune:
-        growing, held_out = hold_out_a_third(examples)
-        observer.remark(f"Hold out {held_out.class_weights().sum():g} rows for pruning.")
+        growing, held_out = hold_out_a_third(data)
+        observer.log(f"Hold out {held_out.class_weights().sum():g} rows for pruning.")
     observer.began(algorithm, float(growing.class_weights().sum()))
-    if examples.weights is not examples.table.counts:
-        observer.remark("The rows are weighted, so these figures are weights, not counts.")
+    if data.weights is not data.counts:
+        observer.log("The rows are weighted, so these figures are weights, not counts.")
     rules = LEARNERS[algorithm](growing, settings, observer)
     if settings.prune:
         rules = prune(rules, objective, growing, held_out, observer)
     if settings.min_coverage:
         # Rules above may have taken rows that a rule covered when it was learned.
-        covered = np.bincount(first_match(rules, examples.table), examples.table.counts, len(rules))
+        covered = np.bincount(
+            first_match([rule.conditions for rule in rules], data.table), data.counts, len(rules)
+        )
         rules = [
             r for r, rows in zip(rules, covered, strict=False) if rows >= settings.min_coverage
         ]
-    return [Rule(simplified(rule.conditions), rule.label) for rule in rules]
+    return [Rule(simplified(rule.conditions), Head(rule.label)) for rule in rules]

@@ -65,20 +65,20 @@ class Cover:
 
     def support(self) -> tuple[float, float]:
         """p and n as evidence, in real rows."""
-        examples = self.candidates.examples
-        if examples.support is self.candidates.weights:
+        data = self.candidates.data
+        if data.support is self.candidates.weights:
             return self.p, self.n
-        p, n = (total(examples.support, side.rows()) for side in (self.positives, self.negatives))
+        p, n = (total(data.support, side.rows()) for side in (self.positives, self.negatives))
         return p, n
 
     def coverage(self) -> float:
         """In real rows."""
-        counts = self.candidates.table.counts
+        counts = self.candidates.data.counts
         return total(counts, self.positives.rows()) + total(counts, self.negatives.rows())
 
     def coverages(self) -> Floats:
         """The coverage of each specialisation."""
-        if (counts := self.candidates.table.counts) is self.candidates.weights:
+        if (counts := self.candidates.data.counts) is self.candidates.weights:
             return self.positives.counts() + self.negatives.counts()
         real = self.candidates.reweighted(counts)
         return real.count(self.positives.rows()) + real.count(self.negatives.rows())

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rulecover.datasets.training import TrainingData
 from rulecover.learning.counting.candidates import Candidates
 from rulecover.learning.cover import Cover, Remaining
-from rulecover.learning.examples import Examples
 from rulecover.learning.goal import Goal
 from rulecover.learning.observer import Observer
 from rulecover.learning.search import Search, learn_one_rule
 from rulecover.learning.settings import Settings
-from rulecover.model.rule import Counts, Rule
+from rulecover.model.rule import Head, Rule, RuleCounts
 
 FindRule = Callable[[Cover, Goal, Search, Observer], Cover]
 
@@ -31,11 +31,11 @@ class Plan:
 
 
 def cover_classes(candidates: Candidates, plan: Plan, observer: Observer) -> Iterator[Rule]:
-    examples = candidates.examples
-    rows = np.arange(examples.table.size)
+    data = candidates.data
+    rows = np.arange(data.table.size)
     for code in plan.classes:
-        label, goal = examples.classes[code], plan.goal_for(code)
-        is_positive = examples.truth[rows] == code
+        label, goal = data.classes[code], plan.goal_for(code)
+        is_positive = data.actual[rows] == code
         remaining = Remaining(candidates, rows[is_positive], rows[~is_positive])
         left = remaining.cover
         observer.class_began(label, left)
@@ -47,7 +47,7 @@ def cover_classes(candidates: Candidates, plan: Plan, observer: Observer) -> Ite
                 break
             remaining.remove(rule, negatives_too=plan.removes_wrong_rows)
             observer.accepted(label, rule, left)
-            yield Rule(rule.conditions, label, Counts(rule.p + rule.n, rule.p))
+            yield Rule(rule.conditions, Head(label), RuleCounts(rule.p + rule.n, rule.p))
 
         remaining.forget()
         if not plan.restores_rows:
@@ -57,12 +57,12 @@ def cover_classes(candidates: Candidates, plan: Plan, observer: Observer) -> Ite
 _NO_TEST = "it has no condition, so the rest is left to the default"
 
 
-def classes_to_cover(examples: Examples, settings: Settings) -> list[int]:
+def classes_to_cover(data: TrainingData, settings: Settings) -> list[int]:
     if settings.only_class is not None:
-        return [examples.class_code(settings.only_class)]
-    present = np.flatnonzero(examples.class_weights()).tolist()
+        return [data.class_code(settings.only_class)]
+    present = np.flatnonzero(data.class_weights()).tolist()
     if settings.class_order == "declared":
         return list(present)
     # With --balance all weigh the same, and the one with the fewest real rows goes first.
-    weights = examples.by_class(examples.support if settings.balance else examples.weights)
+    weights = data.by_class(data.support if settings.balance else data.weights)
     return sorted(present, key=lambda code: float(f"{weights[code]:.7g}"))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rulecover.arrays import Ints
-from rulecover.learning.examples import Examples
+from rulecover.datasets.training import TrainingData
 from rulecover.learning.measures import Amount
 
 
@@ -18,9 +18,9 @@ class Accuracy:
         """What a rule adds to a list."""
         return fixed - broken
 
-    def default(self, examples: Examples, uncovered: Ints) -> int:
+    def default(self, data: TrainingData, uncovered: Ints) -> int:
         """The commonest class of the rows that no rule covers, or else of all rows."""
-        weights, overall = examples.class_weights(uncovered), examples.class_weights()
+        weights, overall = data.class_weights(uncovered), data.class_weights()
         if self.only_class is not None and len(overall) > 1:
             weights[self.only_class], overall[self.only_class] = 0, -1
         return int(np.argmax(weights if weights.any() else overall))

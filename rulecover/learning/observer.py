@@ -41,5 +41,5 @@ class Observer:
     def advanced(self, activity: str, done: float, total: float) -> None:
         """Long work, such as a pass over the finished list, has come this far."""
 
-    def remark(self, text: str) -> None:
+    def log(self, text: str) -> None:
         """A decision outside the search for one rule, such as pruning."""

@@ -13,9 +13,9 @@ from functools import cached_property
 import numpy as np
 
 from rulecover.arrays import Floats
+from rulecover.datasets.training import TrainingData
 from rulecover.learning.counting.candidates import Candidates
 from rulecover.learning.counting.label_sets import extra_bits
-from rulecover.learning.examples import Examples
 from rulecover.learning.measures import TINY, Amount
 from rulecover.model.conditions import Condition, InSet
 from rulecover.table.features import Feature
@@ -53,8 +53,8 @@ class Prices:
         cls, candidates: Candidates, scale: float = 1, error: float = USUAL_ERROR
     ) -> "Prices":
         """`error` is the share of new rows that a good list is expected to get wrong."""
-        examples = candidates.examples
-        class_weights = examples.class_weights()
+        data = candidates.data
+        class_weights = data.class_weights()
         rows = float(class_weights.sum())
         shares = class_weights[class_weights > 0] / rows
         effective_classes = max(2.0, math.exp(-(shares * np.log(shares)).sum()))
@@ -64,7 +64,7 @@ class Prices:
         rate = MARKUP / bits_per_mistake * rows / (rows + SMALL_TABLE)
         usual = math.sqrt(1 + rows / effective_classes / LARGE_CLASS)
         prices = cls.at_rate(candidates, scale * rate * usual)
-        by_class = tuple(_steady(unit / usual) for unit in _units(examples, usual).tolist())
+        by_class = tuple(_steady(unit / usual) for unit in _units(data, usual).tolist())
         # A small table cannot prove much, so it is asked for less.
         proof = prices.real_rows / (prices.real_rows + ENOUGH_FOR_EVIDENCE)
         proof = min(proof, 1 / (1 + (effective_classes - 2) / CLASSES_TO_HALVE_EVIDENCE))
@@ -73,7 +73,7 @@ class Prices:
 
     @classmethod
     def at_rate(cls, candidates: Candidates, rate: float) -> "Prices":
-        examples, features = candidates.examples, candidates.features
+        data, features = candidates.data, candidates.features
         sizes = np.bincount(candidates.column, minlength=len(features)).tolist()
         bits = {
             feature: _steady(math.log2(max(2, len(sizes)) * max(1, size)))
@@ -82,7 +82,7 @@ class Prices:
             for feature, column, size in zip(features, candidates.columns, sizes, strict=True)
         }
         labels = {features[place]: len(tests) for place, tests in candidates.label_tests()}
-        rows = float(examples.by_class(examples.table.counts).sum())
+        rows = float(data.by_class(data.counts).sum())
         return cls(rows, _steady(rate), bits, labels, np.array([*bits.values()])[candidates.column])
 
     def times(self, factor: float) -> "Prices":
@@ -115,14 +115,14 @@ class Prices:
         return self.proof * self.bits_of(conditions)
 
 
-def _units(examples: Examples, usual: float) -> Floats:
+def _units(data: TrainingData, usual: float) -> Floats:
     """For each class, how many rows count as one: fewer if it is rare, more if it is sampled."""
-    weights = examples.class_weights()
+    weights = data.class_weights()
     units = np.clip(weights / RARE_CLASS, 0.3 if usual > 2 else usual, usual)
-    if (stands_for := examples.table.stands_for) is None:
+    if (sampling_weights := data.table.sampling_weights) is None:
         return units
-    drawn = examples.by_class(np.asarray(examples.table.counts) / stands_for)
-    return np.maximum(units, weights / (drawn + TINY) * (examples.by_class(stands_for - 1) > 0))
+    drawn = data.by_class(np.asarray(data.counts) / sampling_weights)
+    return np.maximum(units, weights / (drawn + TINY) * (data.by_class(sampling_weights - 1) > 0))
 
 
 def evidence(p: Amount, n: Amount, all_p: Amount, all_n: Amount) -> Amount:

@@ -10,30 +10,12 @@ from rulecover.learning.measures import MEASURES
 from rulecover.model.rule import Rule
 from rulecover.options import Options, flag, option
 
-CLASS_LISTS, ODDS = ("compact", "prism", "threshold"), ("risk", "scorecard")
-ALGORITHMS = ("auto", "prism", "threshold", "compact", *ODDS)
+CLASS_LISTS, BINARY = ("compact", "prism", "threshold"), ("risk", "scorecard")
+EXACT = ("prism", "threshold")
+BINARY_BY_KIND = {"risk list": "risk", "scorecard": "scorecard"}
+ALGORITHMS = ("auto", "prism", "threshold", "compact", *BINARY)
 SAMPLE_ROWS, SAMPLE_CELLS, FEWEST_SAMPLED = 100_000, 20_000_000, 20_000
 _ONE_OR_MORE = (1, math.inf)
-
-
-@dataclass(frozen=True)
-class Roles(Options):
-    """What each column is for."""
-
-    target: str | None = option(
-        str,
-        "The class to predict, or a condition such as 'score > 70'. [default: the last column]",
-        "COLUMN",
-        remembered=False,
-    )
-    ignore: tuple[str, ...] = option(
-        tuple, "Leave these out. Repeat it, or separate names with commas.", "COLUMNS"
-    )
-    use: tuple[str, ...] = option(
-        tuple, "Keep these even if they look like identifiers.", "COLUMNS"
-    )
-    weight: str | None = option(str, "How much each row matters, on any scale.", "COLUMN")
-    count: str | None = option(str, "How many rows each row stands for.", "COLUMN")
 
 
 @dataclass(frozen=True)
@@ -41,16 +23,16 @@ class Cutoff(Options):
     """Ways to set the probability above which a row is flagged."""
 
     cost: float | None = option(
-        float, "A miss costs this many false alarms.", "N", span=(0.001, 1e6), algorithms=ODDS
+        float, "A miss costs this many false alarms.", "N", span=(0.001, 1e6), algorithms=BINARY
     )
     min_precision: float | None = option(
-        float, "Flag as many as keep this precision.", "SHARE", span=(0, 1), algorithms=ODDS
+        float, "Flag as many as keep this precision.", "SHARE", span=(0, 1), algorithms=BINARY
     )
     min_recall: float | None = option(
-        float, "Flag as few as reach this recall.", "SHARE", span=(0, 1), algorithms=ODDS
+        float, "Flag as few as reach this recall.", "SHARE", span=(0, 1), algorithms=BINARY
     )
     top: float | None = option(
-        float, "Flag at most this share of the rows.", "SHARE", span=(0, 1), algorithms=ODDS
+        float, "Flag at most this share of the rows.", "SHARE", span=(0, 1), algorithms=BINARY
     )
 
     def __post_init__(self) -> None:
@@ -77,7 +59,7 @@ class Settings(Cutoff):
         "Scales what a condition must earn: less buys a longer model. [default: 1]",
         "X",
         span=(0.01, 100),
-        algorithms=("compact", *ODDS),
+        algorithms=("compact", *BINARY),
     )
     sample: str | None = option(
         str, "Search this many rows, or all. [default: 100,000 of a larger table]", "N|all"
@@ -93,13 +75,13 @@ class Settings(Cutoff):
     )
     no_negation: bool = option(bool, "Use neither != nor 'not in'.")
     positive: str | None = option(
-        str, "The class to find. [default: the rarer]", "CLASS", algorithms=ODDS
+        str, "The class to find. [default: the rarer]", "CLASS", algorithms=BINARY
     )
     increasing: tuple[str, ...] = option(
-        tuple, "The risk never falls as these rise.", "COLUMNS", algorithms=ODDS
+        tuple, "The risk never falls as these rise.", "COLUMNS", algorithms=BINARY
     )
     decreasing: tuple[str, ...] = option(
-        tuple, "The risk never rises as these do.", "COLUMNS", algorithms=ODDS
+        tuple, "The risk never rises as these do.", "COLUMNS", algorithms=BINARY
     )
     threshold: float | None = option(
         float, "The least performance. [default: 0.8]", span=(0, 1), algorithms=("threshold",)
@@ -170,7 +152,7 @@ class Settings(Cutoff):
         """Those that the options leave open. With `auto`, the data chooses among them."""
         declared = self.declared()
         offered: tuple[str, ...] = (
-            (*CLASS_LISTS, *ODDS) if self.algorithm == "auto" else (self.algorithm,)
+            (*CLASS_LISTS, *BINARY) if self.algorithm == "auto" else (self.algorithm,)
         )
         chosen = f"-a {self.algorithm}"
         for name in self.given():

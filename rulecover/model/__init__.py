@@ -1,1 +1,1 @@
-"""Conditions, rules and rule lists: what they mean and how they are saved."""
+"""Define a model: its rules, how they combine, what they predict, and how they are saved."""

@@ -41,7 +41,12 @@ class _Test:
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """Those that it names."""
+        """The labels that the condition names."""
+        return ()
+
+    @property
+    def compared_with(self) -> tuple[Value, ...]:
+        """The values that a cell is compared with."""
         return ()
 
 
@@ -94,9 +99,13 @@ class InSet(_Test):
     def labels(self) -> tuple[str, ...]:
         return tuple(value for value in self.values if isinstance(value, str))
 
+    @property
+    def compared_with(self) -> tuple[Value, ...]:
+        return self.values
+
     def holds(self, table: Table, rows: Ints | None = None) -> Mask:
         column = table.feature(self.feature)
-        found = _among(column, self.values, rows)
+        found = _is_in(column, self.values, rows)
         return ~(found | column.is_missing(rows)) if self.negated else found
 
     def implies(self, other: "Condition") -> bool:
@@ -126,6 +135,10 @@ class Comparison(_Inequality):
     """x <= 25, for a number, a date or a time."""
 
     value: Quantity
+
+    @property
+    def compared_with(self) -> tuple[Value, ...]:
+        return (self.value,)
 
     def holds(self, table: Table, rows: Ints | None = None) -> Mask:
         cells = table.feature(self.feature).at(rows)
@@ -166,8 +179,12 @@ class OrdinalComparison(_Inequality):
     def labels(self) -> tuple[str, ...]:
         return (self.value,)
 
+    @property
+    def compared_with(self) -> tuple[Value, ...]:
+        return self.passing
+
     def holds(self, table: Table, rows: Ints | None = None) -> Mask:
-        return _among(table.feature(self.feature), self.passing, rows)
+        return _is_in(table.feature(self.feature), self.passing, rows)
 
     def implies(self, other: "Condition") -> bool:
         if isinstance(other, OrdinalComparison):
@@ -182,7 +199,7 @@ Condition: TypeAlias = IsMissing | InSet | Comparison | OrdinalComparison
 Conditions: TypeAlias = tuple[Condition, ...]
 
 
-def _among(column: Column, values: tuple[Value, ...], rows: Ints | None) -> Mask:
+def _is_in(column: Column, values: tuple[Value, ...], rows: Ints | None) -> Mask:
     code_of, cells = column.code_of, column.at(rows)
     wanted = [code_of.get(v, _NO_SUCH_LABEL) if isinstance(v, str) else as_cell(v) for v in values]
     if len(wanted) == 1:

@@ -12,9 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulecover.arrays import Array, Floats, Ints, Mask
+from rulecover.arrays import Array, Floats, Ints, Mask, distinct
 from rulecover.model.conditions import Condition, Conditions
-from rulecover.model.rule import Rule
 from rulecover.table.table import Table
 
 ROWS_AT_ONCE = 1 << 16
@@ -30,37 +29,37 @@ class _Block(NamedTuple):
     """One bitset over `rows` for each of `positions`."""
 
 
-def first_match(rules: Sequence[Rule], table: Table) -> Ints:
-    """For each row, the position of the first rule that it matches, or len(rules)."""
-    first = np.full(table.size, len(rules), np.int32)
-    for block in _blocks(rules, table):
+def first_match(premises: Sequence[Conditions], table: Table) -> Ints:
+    """Return, for each row, the position of the first premise that holds, or their number."""
+    first = np.full(table.size, len(premises), np.int32)
+    for block in _blocks(premises, table):
         _record_first(first, block)
     return first
 
 
 def first_and_alone(
-    rules: Sequence[Rule], table: Table, own: Ints, truth: Ints
+    premises: Sequence[Conditions], own: Ints, table: Table, actual: Ints, counts: Floats | None
 ) -> tuple[Ints, Floats]:
-    """`first_match`; and each rule's covered and correct rows if no rule stood above it.
+    """Return `first_match`, and each rule's covered and correct rows if none stood above it.
 
-    `own` is each rule's class, and `truth` each row's.
+    `own` holds the class of each rule, and `actual` that of each row.
     """
-    first, alone = np.full(table.size, len(rules), np.int32), np.zeros((len(rules), 2))
-    for block in _blocks(rules, table):
+    first, alone = np.full(table.size, len(premises), np.int32), np.zeros((len(premises), 2))
+    for block in _blocks(premises, table):
         _record_first(first, block)
-        counts = None if table.counts is None else table.counts[block.rows]
-        labels, which = np.unique(own[block.positions], return_inverse=True)
-        actual = truth[block.rows]
-        right = np.array([bitset(actual == label) for label in labels])[which]
-        alone[block.positions, 0] += _total(block.matches, counts)
-        alone[block.positions, 1] += _total(block.matches & right, counts)
+        amounts = None if counts is None else counts[block.rows]
+        codes, code_of_rule = np.unique(own[block.positions], return_inverse=True)
+        classes = actual[block.rows]
+        right = np.array([bitset(classes == code) for code in codes])[code_of_rule]
+        alone[block.positions, 0] += _total(block.matches, amounts)
+        alone[block.positions, 1] += _total(block.matches & right, amounts)
     return first, alone
 
 
-def all_matches(rules: Sequence[Rule], table: Table) -> tuple[Array, Ints]:
-    """The distinct patterns of which rules match a row, and each row's pattern."""
+def all_matches(premises: Sequence[Conditions], table: Table) -> tuple[Array, Ints]:
+    """Return the distinct patterns of which premises hold for a row, and each row's pattern."""
     holds = cache(lambda condition: condition.holds(table))
-    return patterns_of([reduce(and_, map(holds, rule.conditions)) for rule in rules], table.size)
+    return patterns_of([reduce(and_, map(holds, premise)) for premise in premises], table.size)
 
 
 def patterns_of(masks: Sequence[Mask], size: int) -> tuple[Array, Ints]:
@@ -76,11 +75,9 @@ def patterns_of(masks: Sequence[Mask], size: int) -> tuple[Array, Ints]:
             bits += bits
             bits += mask
         keys = (pattern_of_row << width) + bits if done else bits.astype(np.intp)
-        found = np.flatnonzero(np.bincount(keys))
-        renumbered = np.empty(found[-1] + 1 if size else 0, np.intp)
-        renumbered[found] = np.arange(len(found))
+        found, pattern_of_row = distinct(keys, len(patterns) << width)
         new = (found[:, None] >> np.arange(width) & 1).astype(bool)
-        patterns, pattern_of_row = np.hstack([patterns[found >> width], new]), renumbered.take(keys)
+        patterns = np.hstack([patterns[found >> width], new])
         done += width
     return patterns, pattern_of_row
 
@@ -103,9 +100,8 @@ def _record_first(first: Ints, block: _Block) -> None:
         words, places = words[left], places[left]
 
 
-def _blocks(rules: Sequence[Rule], table: Table) -> Iterator[_Block]:
-    premises = {position: rule.conditions for position, rule in enumerate(rules)}
-    return _split(premises, np.arange(table.size), table)
+def _blocks(premises: Sequence[Conditions], table: Table) -> Iterator[_Block]:
+    return _split(dict(enumerate(premises)), np.arange(table.size), table)
 
 
 def _split(premises: dict[int, Conditions], rows: Ints, table: Table) -> Iterator[_Block]:

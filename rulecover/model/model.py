@@ -1,152 +1,100 @@
-"""What every kind of model has, and what each kind must be able to say of a row."""
+"""Define a model: rules, an aggregation that combines them, and a target that they predict.
 
-from abc import ABC, abstractmethod
+|            | Classes | Binary    |
+|------------|---------|-----------|
+| FirstMatch | list    | risk list |
+| Additive   |         | scorecard |
+"""
+
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import ClassVar, NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from rulecover.arrays import Ints, Mask
+from rulecover.arrays import Ints
+from rulecover.model.aggregations import Aggregation, Fired, Firing, rule_number
 from rulecover.model.conditions import Condition
+from rulecover.model.metrics import Confusion, Ranking, Reference, recalls_of
 from rulecover.model.rule import Rule, round_count
-from rulecover.model.words import word
+from rulecover.model.targets import Target
 from rulecover.table.column import Format
-from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.table import Table
 
 Setting: TypeAlias = str | int | float | bool | tuple[str, ...]
-Fired: TypeAlias = tuple[int, ...]
-"""The rules that decide a row, as positions in `with_default`."""
-
-YES, NO = "yes", "no"
 
 
-class Decisions(NamedTuple):
-    """Many rows fire the same rules, so each such case is listed once."""
+class Prediction(NamedTuple):
+    """Everything that `predict` can write for a row. A model's `outputs` say which parts apply."""
 
-    cases: Sequence[Fired]
-    case_of_row: Ints
-
-
-class Outcome(NamedTuple):
-    label: str
+    prediction: str
     rule: int | str
     confidence: float | None
-    probability: float | None = None
-    score: int | None = None
-    reasons: str | None = None
-
-
-class Reference(NamedTuple):
-    """How the model did when it was last counted. It outlives edits, for `check` to go by."""
-
-    right: float
-    rows: float
-    recalls: Mapping[str, tuple[float, float]] = {}
-    """For each class, its rows that were right, and all its rows."""
-    gaps: Mapping[str, float] = {}
-    novel: Mapping[str, float] = {}
-    """For each column of labels, how many of as many fresh rows should hold an unseen one."""
-    auc: float | None = None
-    scores: Mapping[int, tuple[float, float]] = {}
-    """For each score of a scorecard, its positive rows and all its rows."""
-
-    @property
-    def baseline(self) -> float | None:
-        """The accuracy of always naming the commonest class."""
-        return max(rows for _, rows in self.recalls.values()) / self.rows if self.recalls else None
+    probability: float | None
+    score: int | None
+    reasons: str | None
 
 
 class Comment(NamedTuple):
-    """A person's own comments at one line of the text form."""
+    """What a person wrote above one line of the text form, and at its end."""
 
     above: tuple[str, ...] = ()
     beside: str = ""
 
 
 @dataclass(frozen=True)
-class RuleModel(ABC):
-    kind: ClassVar[str]
-    outputs: ClassVar[tuple[str, ...]] = ("prediction", "rule", "confidence")
-    """The names of the parts of an `Outcome` that it gives."""
-    is_ordered: ClassVar[bool] = True
-
-    target: str
+class RuleModel:
     rules: tuple[Rule, ...]
     default: Rule
+    aggregation: Aggregation
+    target: Target
     formats: Mapping[str, Format]
-    """Every column that is tested, the target, and any others that were learned from."""
+    """How to read each column that is tested or was learned from."""
     algorithm: str | None = None
     """None for a model that was written by hand."""
     settings: Mapping[str, Setting] = field(default_factory=dict)
-    question: Condition | None = None
-    """If the classes are yes and no to a condition, that condition."""
+    """The options that it was learned with."""
     reference: Reference | None = None
-    sealed: bool = True
-    """The counts are known to be those of the rules as they now stand."""
-    remarks: Mapping[str, Comment] = field(default_factory=dict, compare=False)
+    has_checksums: bool = True
+    """Whether the counts are known to belong to the rules as they now stand."""
+    comments: Mapping[str, Comment] = field(default_factory=dict, compare=False)
 
-    @abstractmethod
-    def decide(self, table: Table) -> Decisions: ...
+    # Its parts and its size.
 
-    @abstractmethod
-    def decide_by(self, matches: Mask) -> Decisions:
-        """From the rules that each row matches."""
-
-    @abstractmethod
-    def outcome(self, fired: Fired) -> Outcome: ...
-
-    @abstractmethod
-    def label(self, fired: Fired) -> str:
-        """Just the class of the outcome."""
-
-    @abstractmethod
-    def chance_of(self, label: str, fired: Fired) -> float:
-        """The probability of one of two classes."""
-
-    def predicted(self, decisions: Decisions) -> Ints:
-        """Each row's class, as its place in `classes`."""
-        code_of = {label: code for code, label in enumerate(self.classes)}
-        codes = np.array([code_of[self.label(fired)] for fired in decisions.cases], np.intp)
-        return codes.take(decisions.case_of_row)
-
-    def heading(self) -> dict[str, str]:
-        """The lines above the rules that bear on what it predicts, by their first words."""
-        return {"target": str(self.question or word(self.target))}
-
-    def class_of(self, label: str) -> str | None:
-        """What a label of the target column counts as; None if it is a new class."""
-        return label if label in self.classes else None
-
-    def with_rules(self, rules: Sequence[Rule]) -> Self:
-        """The last is the default."""
-        return replace(self, rules=tuple(rules[:-1]), default=rules[-1])
+    @property
+    def kind(self) -> str:
+        return self.aggregation.kind(self.target)
 
     @cached_property
     def with_default(self) -> tuple[Rule, ...]:
         return (*self.rules, self.default)
 
-    @cached_property
+    @property
     def classes(self) -> tuple[str, ...]:
-        format = self.formats[self.target]
-        assert isinstance(format, LabelFormat)
-        return format.labels
+        return self.target.classes
 
     @property
-    def answer_column(self) -> str:
-        """The column of a table that tells a row's true class."""
-        return self.question.feature.column if self.question else self.target
+    def positive(self) -> str | None:
+        """The class that rankings look for, or None if there are more than two."""
+        return self.target.positive_class(self.reference, self.default)
 
     @cached_property
     def conditions(self) -> tuple[Condition, ...]:
-        """Each once."""
+        """The distinct conditions of all the rules."""
         return tuple(dict.fromkeys(c for rule in self.rules for c in rule.conditions))
 
     @cached_property
     def tested(self) -> dict[str, Format]:
+        """The columns that the rules test, with their formats."""
         return {c.feature.column: self.formats[c.feature.column] for c in self.conditions}
+
+    @property
+    def columns(self) -> dict[str, Format]:
+        """Every column that the model knows, with its format. The target comes last."""
+        own = {} if self.target.condition else {self.target.name: self.target.format}
+        return {**self.formats, **own}
 
     @property
     def condition_count(self) -> int:
@@ -156,30 +104,112 @@ class RuleModel(ABC):
     def terms(self) -> int:
         return sum(rule.terms for rule in self.rules)
 
+    def number(self, position: int) -> int | str:
+        return rule_number(self.with_default, position)
+
+    def with_rules(self, rules: Sequence[Rule]) -> Self:
+        """Return the model with other rules, of which the last is the default."""
+        return replace(self, rules=tuple(rules[:-1]), default=rules[-1])
+
+    def with_target(self, target: Target) -> Self:
+        """Return the model with another target, and the labels and figures that follow from it."""
+        rules = list(map(target.relabelled, self.with_default))
+        model = replace(self, target=target).with_rules(rules)
+        if not (model.reference and (ranking := model.ranking())):
+            return model
+        confusion = model._confusion_of(model.groups or ())
+        reference = model.reference._replace(
+            right=round_count(confusion.matrix.trace()),
+            recalls=recalls_of(confusion),
+            auc=round(ranking.auc, 4) if ranking.has_both_classes else None,
+        )
+        return replace(model, reference=reference)
+
+    # Predicting.
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """The names of the columns that `predict` adds."""
+        return ("prediction", "rule", *self.target.outputs, *self.aggregation.outputs)
+
+    def fire(self, table: Table) -> Firing:
+        return self.aggregation.fire(self.with_default, table)
+
+    def combine(self, fired: Fired) -> Rule:
+        return self.aggregation.combine(self.with_default, fired)
+
+    def label(self, fired: Fired) -> str:
+        """Return the predicted class of a row for which these rules fired."""
+        return self.target.predict(self.combine(fired))
+
+    def predict(self, fired: Fired) -> Prediction:
+        rule, target = self.combine(fired), self.target
+        numbers, score, reasons = self.aggregation.attribute(self.with_default, fired)
+        label, confidence = target.predict(rule), target.confidence(rule)
+        return Prediction(label, numbers, confidence, rule.probability, score, reasons)
+
+    def predicted_codes(self, firing: Firing) -> Ints:
+        """Return each row's predicted class, as its position in `classes`."""
+        code_of = {label: code for code, label in enumerate(self.classes)}
+        codes = np.array([code_of[self.label(fired)] for fired in firing.patterns], np.intp)
+        return codes.take(firing.pattern_of_row)
+
+    # What its saved counts tell.
+
     @cached_property
     def is_counted(self) -> bool:
         return all(rule.counts for rule in self.with_default)
 
     @property
     def rows(self) -> float | None:
-        """None unless every rule has its counts."""
+        """The rows that were counted, or None if some rule has lost its counts."""
         return round_count(self.reference.rows) if self.reference and self.is_counted else None
 
     @property
     def accuracy(self) -> float | None:
-        """On the rows that were counted."""
+        """The accuracy on the rows that were counted."""
         return self.reference.right / self.rows if self.reference and self.rows else None
 
-    def number(self, position: int) -> int | str:
-        return "default" if position == len(self.rules) else position + 1
+    @cached_property
+    def groups(self) -> Sequence[Rule] | None:
+        """The counted rows in groups that share a prediction, each as a rule with counts."""
+        if not self.is_counted:
+            return None
+        return self.aggregation.groups(self.with_default, self.reference, self.target)
 
-    def caveat(self) -> str | None:
-        """Why the counts are missing or in doubt."""
+    def ranking(self) -> Ranking | None:
+        """Rank the counted rows, if the model gives probabilities and has its counts."""
+        return self.target.ranking(self.groups) if self.groups else None
+
+    def confusion(self) -> Confusion | None:
+        """Return the confusion matrix of the counted rows, if the saved counts tell all of it."""
+        if not (self.groups and self.reference):
+            return None
+        confusion = self._confusion_of(self.groups)
+        is_whole = math.isclose(confusion.matrix.sum(), self.reference.rows, rel_tol=1e-4)
+        return confusion if is_whole else None
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Why the counts are missing or in doubt, if they are."""
         renew = "`rulecover recount MODEL DATA` renews them"
         if self.reference and not self.is_counted:
             first = next(at for at, rule in enumerate(self.with_default) if not rule.counts)
             where = f"from rule {first + 1} on" if first < len(self.rules) else "for the default"
-            return f"the model was edited, so it has no counts {where}; {renew}"
-        if self.algorithm and not self.sealed:
-            return f"the model's counts have no seal, so are stale if it was ever edited; {renew}"
-        return None
+            return (f"the model was edited, so it has no counts {where}; {renew}",)
+        if self.algorithm and not self.has_checksums:
+            return (
+                f"the model's counts have no seal, so are stale if it was ever edited; {renew}",
+            )
+        return ()
+
+    def _confusion_of(self, groups: Sequence[Rule]) -> Confusion:
+        code_of = {label: code for code, label in enumerate(self.classes)}
+        matrix = np.zeros((len(code_of), len(code_of)))
+        for group in groups:
+            assert group.counts
+            predicted = code_of[self.target.predict(group)]
+            for label, rows in [(group.label, group.counts.correct), *group.counts.wrong]:
+                if label in code_of:
+                    matrix[code_of[label], predicted] += rows
+        return Confusion(self.classes, matrix)

@@ -1,61 +1,116 @@
-"""One rule, and its counts."""
+"""Define one rule: its conditions, its head (what follows THEN), and its counts."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
 
 from rulecover.model.conditions import Conditions, phrases
 from rulecover.model.words import percent_word, word
 
 
-class Counts(NamedTuple):
-    """Real rows. `covered` are those that this rule decides."""
+class RuleCounts(NamedTuple):
+    """The rows that a rule fired for when it was last counted."""
 
     covered: float
     correct: float
+    """The covered rows that are of the rule's own class."""
     wrong: tuple[tuple[str, float], ...] = ()
-    """The true classes of the covered rows that are not correct."""
+    """Each other class, with its covered rows."""
     alone: tuple[float, float] | None = None
-    """Covered and correct if no rule stood above this one."""
-
-    def of_class(self, label: str, own: str) -> float:
-        """The rows of a class, where `own` is the rule's."""
-        return self.correct if label == own else dict(self.wrong).get(label, 0)
+    """What `covered` and `correct` would be if no rule stood above this one."""
 
     @property
     def accuracy(self) -> float | None:
         return self.correct / self.covered if self.covered else None
 
 
-class Rule(NamedTuple):
-    conditions: Conditions
+@dataclass(frozen=True)
+class Head:
+    """A head that names a class. The other kinds of head add a number."""
+
     label: str
-    counts: Counts | None = None
-    probability: float | None = None
-    """In a risk list. The label then follows from the flag line."""
-    points: int | None = None
-    """In a scorecard. The label is then the class that they speak for."""
+
+    default_keyword: ClassVar[str] = "ELSE"
+
+    @property
+    def numbers(self) -> dict[str, float]:
+        """The head's numbers, by the names that JSON and CSV give them."""
+        return {}
+
+    def __str__(self) -> str:
+        return word(self.label)
+
+
+@dataclass(frozen=True)
+class ProbabilityHead(Head):
+    """The probability of the positive class. The label is the class that this predicts."""
+
+    probability: float
+
+    @property
+    def numbers(self) -> dict[str, float]:
+        return {"probability": self.probability}
+
+    def __str__(self) -> str:
+        return percent_word(self.probability)
+
+
+@dataclass(frozen=True)
+class PointsHead(Head):
+    """Points to add to a score. The label is the class that they favour."""
+
+    points: int
+
+    default_keyword = "START"
+
+    @property
+    def numbers(self) -> dict[str, float]:
+        return {"points": self.points}
+
+    def __str__(self) -> str:
+        return f"{self.points:+}"
+
+
+class Rule(NamedTuple):
+    """IF all the conditions hold THEN the head applies. A default rule has no conditions."""
+
+    conditions: Conditions
+    head: Head
+    counts: RuleCounts | None = None
+
+    @property
+    def label(self) -> str:
+        return self.head.label
+
+    @property
+    def probability(self) -> float | None:
+        return self.head.probability if isinstance(self.head, ProbabilityHead) else None
+
+    @property
+    def points(self) -> int | None:
+        return self.head.points if isinstance(self.head, PointsHead) else None
 
     @property
     def premise(self) -> str:
+        """The conditions as text."""
         return " AND ".join(phrases(self.conditions))
-
-    @property
-    def conclusion(self) -> str:
-        if self.probability is not None:
-            return percent_word(self.probability)
-        return word(self.label) if self.points is None else f"{self.points:+}"
 
     @property
     def terms(self) -> int:
         return sum(condition.terms for condition in self.conditions)
 
+    def rows_of(self, label: str) -> float:
+        """Return how many of the covered rows are of a class."""
+        assert self.counts
+        return self.counts.correct if label == self.label else dict(self.counts.wrong).get(label, 0)
+
     def __str__(self) -> str:
         if not self.conditions:
-            return f"{'ELSE' if self.points is None else 'START'} {self.conclusion}"
-        return f"IF {self.premise} THEN {self.conclusion}"
+            return f"{self.head.default_keyword} {self.head}"
+        return f"IF {self.premise} THEN {self.head}"
 
 
 def round_count(rows: float) -> float:
-    """A sum of fractional rows without rounding noise; an int if it is whole."""
+    """Remove the rounding noise from a sum of fractional rows. A whole number becomes an int."""
     if not float(rows).is_integer():
         rows = float(f"{rows:.12g}")
     return int(rows) if float(rows).is_integer() and abs(rows) < 2**53 else float(rows)

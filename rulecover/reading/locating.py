@@ -78,6 +78,12 @@ def is_database(data: object) -> bool:
     return type(data).__module__.startswith("pyspark.sql") and hasattr(data, "sparkSession")
 
 
+def database_file(url: str) -> str | None:
+    """Return the file that a URL names. A relative path follows three slashes, as in SQLAlchemy."""
+    scheme, _, rest = url.partition(":///")
+    return rest if rest and scheme.lower() in ("duckdb", "sqlite") else None
+
+
 def is_many_files(location: Location) -> bool:
     path = Path(location)
     return path.is_dir() if os.path.lexists(path) else bool(set(os.fspath(location)) & set("*?["))

@@ -57,7 +57,7 @@ class Source:
     """Rows that it is known to have, so that a table too large to hold can be refused early."""
     may_have_totals: bool = False
     """A spreadsheet or its export, which may end in a totals row."""
-    origin: "RowProvider | None" = None
+    in_database: bool = False
     needed: set[str] | None = None
     """If set before the first chunk, only these columns matter, and only for what they mean."""
 
@@ -103,7 +103,7 @@ class BufferedRows(RowProvider):
 
 def chunks_with_progress(source: Source, activity: str) -> Iterator[Chunk]:
     rows = 0
-    for chunk in source.chunks if source.origin else _read_ahead(source.chunks):
+    for chunk in source.chunks if source.in_database else _read_ahead(source.chunks):
         rows += len(chunk.lines)
         progress.report(f"{activity}: {rows:,} rows", rows, source.least_rows or None)
         yield chunk

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from rulecover.assessing.gate.verdict import Check, Verdict
 from rulecover.errors import plural
+from rulecover.evaluation.verdict import Check, Verdict
 from rulecover.reports.document import Document, Grid, Line, percent
 from rulecover.reports.terminal import escape_controls
 

@@ -3,8 +3,8 @@
 from heapq import nlargest
 from typing import Any
 
-from rulecover.assessing.describe import ColumnSummary, Description
 from rulecover.errors import plural
+from rulecover.evaluation.describe import ColumnDescription, Description
 from rulecover.model.words import word
 from rulecover.reports.document import Document, Grid, Line, amount, bar, percent
 from rulecover.table.column import format_quantity
@@ -16,15 +16,14 @@ MAX_CLASSES = 30
 
 
 def description_report(description: Description) -> Document:
-    table = description.table
-    size = f"{plural(description.rows, 'row')}, {plural(len(table.columns), 'column')}"
+    size = f"{plural(description.rows, 'row')}, {plural(len(description.columns), 'column')}"
     if description.weight != description.rows:
         size += f", standing for {amount(description.weight)}"
     rows = [
         [word(s.column.name), _kind(s, description.target), amount(s.missing), _values(s)]
         for s in description.columns
     ]
-    report: list[Line | Grid] = [Line(f"{table.name}: {size}", "bold"), Line("")]
+    report: list[Line | Grid] = [Line(f"{description.name}: {size}", "bold"), Line("")]
     report.append(Grid(["Column", "Kind", "Gaps", "Values"], "<=><", rows))
     if classes := description.classes:
         total, most = sum(classes.values()), max(classes.values())
@@ -42,16 +41,16 @@ def description_report(description: Description) -> Document:
     return report
 
 
-def _kind(summary: ColumnSummary, target: str) -> str:
+def _kind(summary: ColumnDescription, target: str) -> str:
     role = ", target" if summary.column.name == target else ", identifier" * summary.identifier
     return ("ordered" if _is_ordered(summary) else summary.column.kind) + role
 
 
-def _is_ordered(summary: ColumnSummary) -> bool:
+def _is_ordered(summary: ColumnDescription) -> bool:
     return isinstance(summary.column.format, LabelFormat) and summary.column.format.ordered
 
 
-def _values(summary: ColumnSummary) -> str:
+def _values(summary: ColumnDescription) -> str:
     if summary.missing is None:
         return "too many to count"
     if summary.column.kind != "nominal":
@@ -65,7 +64,7 @@ def _values(summary: ColumnSummary) -> str:
     return f"{seen:,} distinct: " + ", ".join(shown + ["..."] * (seen > MAX_VALUES))
 
 
-def _span(summary: ColumnSummary) -> list[str | float]:
+def _span(summary: ColumnDescription) -> list[str | float]:
     format = summary.column.format
     if format.kind == "numeric" or isinstance(format, LabelFormat):
         return list(summary.span or ())

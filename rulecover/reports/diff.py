@@ -3,9 +3,8 @@
 from collections import Counter
 from typing import Any
 
-from rulecover.assessing.diff import Difference
-from rulecover.assessing.impact import Impact
 from rulecover.errors import plural
+from rulecover.evaluation.diff import Difference, Impact
 from rulecover.model.words import word
 from rulecover.reports.document import Document, Grid, Line, amount, percent
 

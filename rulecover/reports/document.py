@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
+from rulecover.model.metrics import Metric
+
 BAR_WIDTH = 20
 
 
@@ -26,6 +28,15 @@ class Grid:
     spare: Sequence[str] = ()
     """The titles of columns that a narrow terminal may leave out, in that order."""
 
+    def extended(
+        self, titles: Sequence[str], alignment: str, rows: Sequence[Sequence[str]]
+    ) -> "Grid":
+        """Return the grid with more columns at its right."""
+        wider = [[*old, *new] for old, new in zip(self.rows, rows, strict=True)]
+        return replace(
+            self, titles=[*self.titles, *titles], alignment=self.alignment + alignment, rows=wider
+        )
+
     def without(self, title: str) -> "Grid":
         at = self.titles.index(title)
         titles, *rows = ([*row[:at], *row[at + 1 :]] for row in (self.titles, *self.rows))
@@ -47,6 +58,10 @@ def percent(share: float | None) -> str:
 
 def decimal(value: float | None) -> str:
     return "-" if value is None else f"{value:.3f}"
+
+
+def metric_text(metric: Metric, value: float | None) -> str:
+    return decimal(value) if metric == Metric.AUC else percent(value)
 
 
 def times(lift: float | None) -> str:

@@ -1,18 +1,50 @@
-"""The reports of `evaluate`."""
+"""Lay out the result of `evaluate`, as a report and as JSON."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
-from rulecover.assessing.confusion import Confusion
-from rulecover.assessing.evaluation import Evaluation
 from rulecover.errors import plural
-from rulecover.model.ranking import Ranking
+from rulecover.evaluation.results import Evaluation
+from rulecover.model.metrics import Confusion, Metric, Performance, Ranking
+from rulecover.model.model import RuleModel
 from rulecover.model.rule import round_count
 from rulecover.model.words import word
-from rulecover.reports.document import Document, Grid, Line, amount, bar, decimal, percent, times
-from rulecover.reports.held_out import records_of, tables_of
+from rulecover.reports.document import (
+    Document,
+    Grid,
+    Line,
+    amount,
+    bar,
+    decimal,
+    metric_text,
+    percent,
+    times,
+)
 
 WIDEST_MATRIX = 30
+
+Record = dict[str, Any]
+MAX_ROWS = 30
+_COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
+    "top": ("Top", "{:.0%}".format),
+    "caught": ("Caught", percent),
+    "lift": ("Lift", times),
+    "predicted": ("Predicted in this tenth", percent),
+    "observed": ("Observed", percent),
+    "rule": ("#", str),
+    "text": ("On held-out rows", str),
+    "group": ("Group", word),
+    "rows": ("Rows", amount),
+    "rate": ("Rate", percent),
+    "flagged": ("Flagged", percent),
+    "accuracy": ("Accuracy", percent),
+    "was": ("In training", percent),
+    "baseline": ("Baseline", percent),
+    "precision": ("Precision", percent),
+    "recall": ("Recall", percent),
+    "auc": ("AUC", decimal),
+}
 
 
 def evaluation_report(result: Evaluation) -> Document:
@@ -29,8 +61,8 @@ def evaluation_report(result: Evaluation) -> Document:
     heading += f"; positive is {word(result.positive)}" if result.positive is not None else ""
     grids = [
         Grid(["Class", "Rows", "Precision", "Recall", "F1"], "<>>>>", per_class),
-        confusion_grid(confusion),
-        *tables_of(result),
+        _confusion_grid(confusion),
+        *_further_grids(result),
     ]
     lines = [Line(f"{name:19}{value}") for name, value in _summary(result)]
     return [
@@ -72,10 +104,13 @@ def _summary(result: Evaluation) -> list[tuple[str, str]]:
     sizes = {"rule": result.mean_rules, "condition": result.mean_conditions}
     sizes |= {"term": result.mean_terms} if result.mean_terms > result.mean_conditions else {}
     size = ", ".join(plural(round(number, 1), noun) for noun, number in sizes.items())
-    return [*(ranks + classes if result.gives_odds else classes + ranks), ("List size", size)]
+    return [
+        *(ranks + classes if result.metric == Metric.AUC else classes + ranks),
+        ("List size", size),
+    ]
 
 
-def confusion_grid(confusion: Confusion) -> Grid:
+def _confusion_grid(confusion: Confusion) -> Grid:
     """The matrix; or, where that would be too wide to read, its largest mistakes."""
     names, matrix = [word(label) for label in confusion.classes], confusion.matrix
     if len(names) <= WIDEST_MATRIX:
@@ -110,9 +145,9 @@ def _comparison(results: Sequence[Evaluation]) -> Document:
 
 
 def _tradeoff(results: Sequence[Evaluation]) -> Document:
-    name, _, baseline = results[-1].headline
+    metric, name, _, baseline = results[-1].headline
     values = [result.headline.value for result in results]
-    floor, shown = min(baseline, *values), decimal if "AUC" in name else percent
+    floor, shown = min(baseline, *values), partial(metric_text, metric)
     rows = [
         [
             str(r.max_rules or "no limit"),
@@ -167,6 +202,95 @@ def evaluation_document(result: Evaluation) -> dict[str, Any]:
             }
             for s in confusion.per_class
         ],
-        **records_of(result),
+        **_further_records(result),
         **{key: list(map(evaluation_document, runs)) for key, runs in series.items() if runs},
+    }
+
+
+def _further_records(result: Evaluation) -> Record:
+    """What JSON has beyond the confusion matrix and its measures."""
+    document: Record = {}
+    if result.positive is not None:
+        measures = ("positive", "auc", "average_precision", "lift_at_10", "log_loss")
+        document |= {key: getattr(result, key) for key in measures} | {"gains": _gains(result)}
+    if result.tested:
+        document["per_rule"] = _rules(*result.tested)
+    if result.groups:
+        document["by"] = [
+            _group(label, group, result.positive) for label, group in result.groups.items()
+        ]
+    return document | {"importance": result.importance}
+
+
+def _further_grids(result: Evaluation) -> Iterator[Grid]:
+    document = _further_records(result)
+    for key in ("gains", "per_rule", "by") if result.metric == Metric.AUC else ("per_rule", "by"):
+        if records := document.get(key):
+            titles = [_COLUMNS[name][0] for name in records[0]]
+            rows = [[_COLUMNS[name][1](value) for name, value in r.items()] for r in records]
+            alignment = "".join("<" if name in ("text", "group") else ">" for name in records[0])
+            yield Grid(titles, alignment, _cut_short(rows) if key == "per_rule" else rows)
+    if losses := result.importance:
+        most = max(*losses.values(), 1e-9)
+        title, shown = result.metric.title, partial(metric_text, result.metric)
+        rows = [
+            [word(name), shown(loss), bar(max(loss, 0) / most)] for name, loss in losses.items()
+        ]
+        yield Grid(["Column", f"{title} lost without it", ""], "<>=", _cut_short(rows))
+
+
+def _cut_short(rows: list[list[str]]) -> list[list[str]]:
+    if len(rows) <= MAX_ROWS:
+        return rows
+    more = ["", f"({len(rows) - MAX_ROWS:,} more in JSON)", *[""] * (len(rows[0]) - 2)]
+    return [*rows[:MAX_ROWS], more]
+
+
+def _gains(result: Evaluation) -> list[Record]:
+    if result.auc is None or result.ranking is None:
+        return []
+    predicted, observed = (rates.tolist() for rates in result.ranking.deciles())
+    return [
+        {
+            "top": top,
+            "caught": (caught := result.recall_at(top) or 0),
+            "lift": caught / top,
+            "predicted": p,
+            "observed": o,
+        }
+        for top, p, o in zip(
+            (tenth / 10 for tenth in range(1, 11)), predicted, observed, strict=True
+        )
+    ]
+
+
+def _rules(trained: RuleModel, tested: RuleModel) -> list[Record]:
+    """Return each rule's figures on the held-out rows, beside those that it had in training."""
+    target, pairs = tested.target, zip(trained.with_default, tested.with_default, strict=True)
+    return [
+        {
+            "rule": tested.number(at),
+            "text": str(now),
+            "rows": now.counts.covered if now.counts else 0,
+            target.hit_rate_name: target.hit_rate(now),
+            "was": target.hit_rate(then),
+        }
+        for at, (then, now) in enumerate(pairs)
+    ]
+
+
+def _group(label: str, figures: Performance, positive: str | None) -> Record:
+    confusion = figures.confusion
+    record: Record = {"group": label, "rows": round_count(confusion.rows)}
+    if positive is None:
+        return record | {"accuracy": confusion.accuracy, "baseline": confusion.baseline}
+    code = confusion.classes.index(positive)
+    score, flagged = confusion.per_class[code], float(confusion.matrix[:, code].sum())
+    return record | {
+        "rate": score.rows / confusion.rows,
+        "flagged": flagged / confusion.rows,
+        "accuracy": confusion.accuracy,
+        "precision": score.precision,
+        "recall": score.recall,
+        "auc": figures.auc,
     }

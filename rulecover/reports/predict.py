@@ -4,8 +4,8 @@ import json
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
-from rulecover.applying.application import Application, Batch
-from rulecover.model.model import Fired
+from rulecover.datasets.model_reader import ModelReader, RowBatch
+from rulecover.model.aggregations import Fired
 from rulecover.reading.cells import Cells, TextCells
 from rulecover.reports.csv_output import csv_cell, escaped, join_rows, needs_no_escaping
 from rulecover.reports.document import Grid
@@ -16,15 +16,15 @@ Figure = str | float | None
 
 
 class PredictionWriter:
-    def __init__(self, application: Application) -> None:
-        self._application, source = application, application.source
-        self._gap = "?" if source.verbatim else ""
+    def __init__(self, reader: ModelReader) -> None:
+        self._reader, source = reader, reader.source
+        self._missing = "?" if source.verbatim else ""
         self._own = ["" if field.unnamed else field.name for field in source.fields]
-        self._added = application.added_names()
+        self._outputs, self._added = reader.model.outputs, reader.output_names()
 
     def csv(self, *, raw: bool) -> Iterator[bytes]:
         def escape(text: str | None) -> str:
-            return self._gap if text is None else csv_cell(text, raw=raw)
+            return self._missing if text is None else csv_cell(text, raw=raw)
 
         def ending(figures: list[Figure]) -> str:
             return (
@@ -47,7 +47,7 @@ class PredictionWriter:
         def ending(figures: list[Figure]) -> str:
             return _json(dict(zip(self._added, figures, strict=True)))[1:] + "\n"
 
-        keys = list(map(_json, self._application.source.position))
+        keys = list(map(_json, self._reader.source.position))
         for batch, endings in self._batches(ending):
             parts: list[Cells | str] = ["{"]
             for key, cells in zip(keys, batch.chunk.cells, strict=True):
@@ -65,32 +65,37 @@ class PredictionWriter:
 
         titles = list(map(_one_line, self._own + self._added))
         alignment = "=" * (len(self._own) + 1) + "".join(
-            "=" if name == "reasons" else ">" for name in self._application.model.outputs[1:]
+            "=" if name == "reasons" else ">" for name in self._reader.model.outputs[1:]
         )
-        for batch in self._application:
-            cases, case_of_row = batch.decisions
+        for batch in self._reader:
+            patterns, pattern_of_row = batch.firing
             columns = [
-                cells.distinct().mapped(lambda text: self._gap if text is None else _one_line(text))
+                cells.distinct().mapped(
+                    lambda text: self._missing if text is None else _one_line(text)
+                )
                 for cells in batch.chunk.cells
             ]
-            for figures in zip(*map(self._figures, cases), strict=True):
+            for figures in zip(*map(self._figures, patterns), strict=True):
                 texts: list[str | None] = ["" if x is None else shown(x) for x in figures]
-                columns.append(TextCells(texts, case_of_row))
+                columns.append(TextCells(texts, pattern_of_row))
             if batch.table.size * len(columns) > MAX_RICH_CELLS:
                 yield _drawn(titles, alignment, columns)
             else:
                 rows = zip(*(map(str, column.to_list()) for column in columns), strict=True)
                 yield Grid(titles, alignment, list(rows))
 
-    def _batches(self, ending: Callable[[list[Figure]], str]) -> Iterator[tuple[Batch, TextCells]]:
+    def _batches(
+        self, ending: Callable[[list[Figure]], str]
+    ) -> Iterator[tuple[RowBatch, TextCells]]:
         ending_of = lru_cache(100_000)(lambda fired: ending(self._figures(fired)))
-        for batch in self._application:
-            cases, case_of_row = batch.decisions
-            yield batch, TextCells(list(map(ending_of, cases)), case_of_row)
+        for batch in self._reader:
+            patterns, pattern_of_row = batch.firing
+            yield batch, TextCells(list(map(ending_of, patterns)), pattern_of_row)
 
     def _figures(self, fired: Fired) -> list[Figure]:
-        outcome = self._application.model.outcome(fired)[: len(self._added)]
-        return [round(figure, 6) if isinstance(figure, float) else figure for figure in outcome]
+        prediction = self._reader.model.predict(fired)
+        figures = (getattr(prediction, name) for name in self._outputs)
+        return [round(figure, 6) if isinstance(figure, float) else figure for figure in figures]
 
 
 def _drawn(titles: list[str], alignment: str, columns: list[TextCells]) -> bytes:

@@ -1,62 +1,131 @@
-"""A model as `learn`, `show` and `recount` print it: as a report, or as CSV."""
+"""Lay out a model as `learn`, `show` and `recount` print it: as a report, or as CSV."""
 
-from collections.abc import Callable
-from typing import Any
+from functools import singledispatch
+from typing import NamedTuple
+
+import numpy as np
 
 from rulecover.errors import plural
+from rulecover.model.aggregations import (
+    POINTS_TO_DOUBLE_ODDS,
+    Additive,
+    Aggregation,
+    FirstMatch,
+    probability_of,
+)
+from rulecover.model.metrics import Reference
 from rulecover.model.model import RuleModel
-from rulecover.model.odds import OddsModel, RiskList, Scorecard
-from rulecover.model.rulelist import RuleList
-from rulecover.model.words import word
 from rulecover.reports.csv_output import csv_cell
-from rulecover.reports.document import Document, Line
-from rulecover.reports.models.class_list import class_list_report
-from rulecover.reports.models.odds import risk_list_report, scorecard_report
+from rulecover.reports.document import Document, Grid, Line, amount, percent
+from rulecover.reports.targets import TargetView, target_view
 from rulecover.table.formats.numbers import format_number
 
-_REPORTS: dict[type[RuleModel], Callable[[Any], Document]] = {
-    RuleList: class_list_report,
-    RiskList: risk_list_report,
-    Scorecard: scorecard_report,
-}
+SCORE_BANDS = 8
 
 
 def rules_report(model: RuleModel) -> Document:
-    return [Line(headline(model), "bold"), Line(""), *_REPORTS[type(model)](model)]
-
-
-def title(model: RuleModel) -> str:
-    subject = str(model.question or word(model.target))
-    if not isinstance(model, OddsModel):
-        return f"Rules for {subject}"
-    event = (
-        subject
-        if model.question and model.positive == "yes"
-        else f"{subject} = {word(model.positive)}"
-    )
-    return f"{model.kind.capitalize()} for {event}"
-
-
-def headline(model: RuleModel) -> str:
+    view = target_view(model)
     size = f"{plural(len(model.rules), 'rule')}, {plural(model.condition_count, 'condition')}"
-    size += f", {model.terms:,} terms" * (model.terms > model.condition_count)
+    if model.terms > model.condition_count:
+        size += f", {model.terms:,} terms"
     origin = model.algorithm or "hand-written"
-    origin += ", edited" * bool(model.reference and not model.is_counted)
-    return f"{title(model)}: {size} ({origin})"
+    if model.reference and not model.is_counted:
+        origin += ", edited"
+    headline = Line(f"{view.title}: {size} ({origin})", "bold")
+    return [headline, Line(""), *view.opening(), *_rules(model.aggregation, view), *view.closing()]
+
+
+@singledispatch
+def _rules(aggregation: Aggregation, view: TargetView) -> Document:
+    """Lay out the rules themselves."""
+    raise NotImplementedError
+
+
+@_rules.register
+def _(aggregation: FirstMatch, view: TargetView) -> Document:
+    rules = view.model.with_default
+    names = [[str(number), rule.premise] for number, rule in enumerate(rules[:-1], 1)]
+    grid = Grid(["#", "IF"], "><", [*names, ["", "(default)"]])
+    return [view.with_figures(grid, [str(rule.head) for rule in rules], rules)]
+
+
+@_rules.register
+def _(aggregation: Additive, view: TargetView) -> Document:
+    model, rules = view.model, (view.model.default, *view.model.rules)
+    rows = [
+        [str(at or ""), rule.premise or "(start)", str(rule.head)] for at, rule in enumerate(rules)
+    ]
+    grid = Grid(["#", "IF", "Points"], "><>", rows)
+    if any(rule.counts for rule in rules):
+        cells = [
+            [amount(r.counts and r.counts.covered), percent(model.target.hit_rate(r))]
+            for r in rules
+        ]
+        grid = grid.extended(["Rows", model.target.hit_rate_name.capitalize()], ">>", cells)
+    cutoff = aggregation.cutoff(model.with_default, model.target)
+    how = (
+        f"Add the points of every line that holds. 0 is even odds, and {POINTS_TO_DOUBLE_ODDS} "
+        f"more doubles them; {cutoff.score} or more is flagged."
+    )
+    scores = score_table(aggregation, view)
+    report: list[Line | Grid] = [grid, Line(""), Line(how)]
+    return [*report, Line(""), scores] if scores else report
+
+
+class _Band(NamedTuple):
+    low: int
+    high: int
+    positives: float
+    rows: float
+
+
+@singledispatch
+def score_table(aggregation: Aggregation, view: TargetView) -> Grid | None:
+    """Tabulate the counted rows by bands of their score, if the model has scores."""
+    return None
+
+
+@score_table.register
+def _(aggregation: Additive, view: TargetView) -> Grid | None:
+    model, ranking = view.model, view.model.ranking()
+    if not (model.reference and ranking and ranking.positives.any()):
+        return None
+    bands = _score_bands(
+        model.reference, aggregation.cutoff(model.with_default, model.target).score
+    )
+    banded = model.reference._replace(scores={band.low: band[2:] for band in bands})
+    ends = [dict.fromkeys([band.low, band.high]) for band in bands]
+    return view.with_figures(
+        Grid(["Score"], ">", [[" to ".join(map(str, own))] for own in ends]),
+        [" to ".join(percent(probability_of(end)) for end in own) for own in ends],
+        aggregation.groups(model.with_default, banded, model.target) or (),
+    )
+
+
+def _score_bands(reference: Reference, cutoff: int) -> list[_Band]:
+    """Band the scores from the highest down, about equal in positives, and none across the cutoff."""
+    scores = sorted(reference.scores.items(), reverse=True)
+    enough_positives, enough_rows = np.sum([pair for _, pair in scores], axis=0) / (SCORE_BANDS, 4)
+    bands: list[_Band] = []
+    for score, (positives, rows) in scores:
+        last = bands[-1] if bands and len(scores) > SCORE_BANDS else None
+        has_room = last and last.positives < enough_positives and last.rows < enough_rows
+        if last and has_room and not score < cutoff <= last.low:
+            bands[-1] = _Band(score, last.high, last.positives + positives, last.rows + rows)
+        else:
+            bands.append(_Band(score, score, positives, rows))
+    return bands
 
 
 def rules_csv(model: RuleModel, *, raw: bool) -> str:
     header = "rule,conditions,class,covered,correct,accuracy,covered_alone,correct_alone"
-    figures_of_kind = [
-        key for key in ("probability", "points") if getattr(model.default, key) is not None
-    ]
-    lines = [",".join([header, *figures_of_kind])]
+    lines = [",".join([header, *model.default.head.numbers])]
     for position, rule in enumerate(model.with_default):
         numbers: list[float | None] = [None] * 5
         if counts := rule.counts:
             accuracy = counts.accuracy and round(counts.accuracy, 6)
             numbers = [counts.covered, counts.correct, accuracy, *(counts.alone or (None, None))]
-        numbers += [figure for figure in (rule.probability, rule.points) if figure is not None]
+        numbers += rule.head.numbers.values()
         texts = [csv_cell(text, raw=raw) for text in (rule.premise, rule.label)]
         figures = ["" if number is None else format_number(number) for number in numbers]
         lines.append(",".join([str(model.number(position)), *texts, *figures]))

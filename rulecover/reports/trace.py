@@ -9,9 +9,9 @@ from rulecover.arrays import Floats
 from rulecover.learning.cover import Cover
 from rulecover.learning.goal import Goal
 from rulecover.learning.observer import Observer
-from rulecover.learning.settings import ODDS
+from rulecover.learning.settings import BINARY
 from rulecover.model.conditions import Condition
-from rulecover.model.rule import Rule, round_count
+from rulecover.model.rule import Head, Rule, round_count
 from rulecover.model.words import word
 from rulecover.reports.wrapping import wrapped
 
@@ -48,8 +48,8 @@ class Trace(Observer):
         if not 0 < len(rows) <= MAX_LISTED:
             self._say(*[f"  ({len(rows):,} rows are too many to list.)"] * bool(len(rows)))
             return
-        examples = rule.candidates.examples
-        columns = [examples.table[name] for name in examples.features] + [examples.target]
+        data = rule.candidates.data
+        columns = [data.table[name] for name in data.features] + [data.target]
         labelled = [column.take(rows).as_nominal() for column in columns]
         cells = [[c.name, *("?" if at < 0 else c.labels[at] for at in c.cells)] for c in labelled]
         cells.insert(0, ["#", *(str(row + 1) for row in rows)])
@@ -60,7 +60,7 @@ class Trace(Observer):
 
     def began(self, algorithm: str, rows: float) -> None:
         key = "Counts are p/t: right over covered."
-        if algorithm in ODDS:
+        if algorithm in BINARY:
             key = "The score is the log-likelihood, less a price for each term."
         self._say(f"Trace of {algorithm} on {_n(rows)} rows. {key}")
 
@@ -139,7 +139,7 @@ class Trace(Observer):
         self._rules, self._steps = self._rules + 1, 0
         self._say(
             "",
-            f"  Rule {self._rules}: {Rule(rule.conditions, label)}  ({_ratio(rule)})",
+            f"  Rule {self._rules}: {Rule(rule.conditions, Head(label))}  ({_ratio(rule)})",
             f"  {_total(remaining)} rows remain, {_n(remaining.p)} of them {word(label)}.",
         )
         if remaining.p:
@@ -150,7 +150,7 @@ class Trace(Observer):
         best = f"IF {_premise(rule.conditions) or 'true'} THEN {word(label)}  ({_ratio(rule)})"
         self._say("", f"  Best rule: {best}", f"  Rejected: {reason}.")
 
-    def remark(self, text: str) -> None:
+    def log(self, text: str) -> None:
         self._say(text)
 
 

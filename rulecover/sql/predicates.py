@@ -92,7 +92,7 @@ class Predicates:
         value = getattr(self.dialect, part).format(moment=reader.value) if part else reader.value
         literals = [
             self._part_number(condition.feature, x) if isinstance(x, str) else reader.literal(x)
-            for x in _values(condition)
+            for x in condition.compared_with
         ]
         match condition:
             case IsMissing():
@@ -118,17 +118,5 @@ def values_named(conditions: Iterable[Condition]) -> dict[str, list[Value]]:
     values: dict[str, dict[Value, None]] = {}
     for condition in conditions:
         own = values.setdefault(condition.feature.column, {})
-        own |= dict.fromkeys([] if condition.feature.part else _values(condition))
+        own |= dict.fromkeys([] if condition.feature.part else condition.compared_with)
     return {name: list(own) for name, own in values.items()}
-
-
-def _values(condition: Condition) -> list[Value]:
-    match condition:
-        case IsMissing():
-            return []
-        case InSet():
-            return list(condition.values)
-        case OrdinalComparison():
-            return list(condition.passing)
-        case Comparison():
-            return [condition.value]

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from rulecover.arrays import Array, Floats, Ints, Mask
+from rulecover.arrays import Array, Floats, Ints, Mask, distinct
 from rulecover.table.formats.dates import DateFormat, format_date, to_seconds
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.numbers import NumberFormat, format_number
@@ -62,13 +62,19 @@ class Column:
         return np.bincount(self.cells.astype(np.intp) + 1, weights, len(self.labels) + 1)[1:]
 
     def as_nominal(self) -> "Column":
-        """A column of quantities with each as a label, in their order."""
+        """Return a column of quantities with each distinct value as a label, in their order."""
         if isinstance(format := self.format, LabelFormat):
             return self
-        numbers, codes = np.unique(self.cells, return_inverse=True)
-        known = numbers[~np.isnan(numbers)].tolist()
+        if self.cells.dtype == np.int16:
+            numbers, codes = distinct(self.cells.astype(np.intp) + 2**15, 2**16)
+            known = (numbers - 2**15).tolist()
+        else:
+            numbers, codes = np.unique(self.cells, return_inverse=True)
+            known, codes = (
+                numbers[~np.isnan(numbers)].tolist(),
+                np.where(self.is_missing(), MISSING, codes),
+            )
         labels = tuple(self.written.get(n) or format_quantity(format.value(n)) for n in known)
-        codes = np.where(self.is_missing(), MISSING, codes)
         return Column(self.name, LabelFormat(labels, format.missing_markers), codes)
 
     def with_labels(self, labels: tuple[str, ...], *, ordered: bool = False) -> "Column":

@@ -57,8 +57,8 @@ class Table:
     declared_target: str | None = None
     read_with: Mapping[str, Any] = field(default_factory=dict)
     """The reading options that were given."""
-    stands_for: Floats | None = None
-    """In a sample: each row's part in the whole table, which `counts` already includes."""
+    sampling_weights: Floats | None = None
+    """In a sample, how many rows like it each row stands for."""
 
     @cached_property
     def by_name(self) -> dict[str, Column]:
@@ -91,5 +91,5 @@ class Table:
             columns=tuple(column.take(rows) for column in self.columns),
             size=len(range(self.size)[rows] if isinstance(rows, slice) else rows),
             counts=None if self.counts is None else self.counts[rows],
-            stands_for=None if self.stands_for is None else self.stands_for[rows],
+            sampling_weights=None if self.sampling_weights is None else self.sampling_weights[rows],
         )

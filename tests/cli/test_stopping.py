@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from rulecover.assessing.workers import share_out
 from rulecover.cli.output import write
+from rulecover.evaluation.workers import in_parallel
 from tests.support import PROGRAM, ROOT, TENNIS, cli, noisy_csv
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -21,7 +21,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 def start(*command):
     return subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, cwd=ROOT,
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, cwd=ROOT, start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )  # fmt: skip
 
@@ -39,7 +39,10 @@ def helper_of(process):
         stats = []
         for path in Path("/proc").glob("[0-9]*/stat"):
             with suppress(OSError):
-                stats.append((int(path.parent.name), path.read_text().rpartition(")")[2].split()))
+                if b"LokyProcess" in (path.parent / "cmdline").read_bytes():
+                    stats.append(
+                        (int(path.parent.name), path.read_text().rpartition(")")[2].split())
+                    )
         return [pid for pid, stat in stats if int(stat[1]) == process.pid]
 
     return eventually(children)[0]
@@ -63,8 +66,28 @@ def test_a_signal_to_the_parent_alone_leaves_no_helper(file, sent):
     assert eventually(lambda: is_gone(helper))
 
 
+def test_ctrl_c_while_a_worker_starts_is_quiet(file):
+    table = file(noisy_csv(20_000, noise=0.5))
+    with start(*PROGRAM, "evaluate", table, "-a", "prism", "--jobs", "2") as process:
+        helper = helper_of(process)
+        time.sleep(0.05)
+        os.killpg(process.pid, signal.SIGINT)
+        assert [text.strip() for text in process.communicate()] == [b"", b""]
+    assert eventually(lambda: is_gone(helper))
+
+
+def test_workers_do_not_run_the_callers_script_again(file):
+    call = (
+        f"rulecover.evaluate({str(file(noisy_csv(5000, noise=0.5)))!r}, algorithm='prism', jobs=2)"
+    )
+    with start(
+        sys.executable, file(f"import rulecover; print('once'); {call}", "script.py")
+    ) as process:
+        assert process.communicate() == (b"once\n", b"")
+
+
 def die_unless_parent(task):
-    if "serve" in sys.orig_argv[min(2, len(sys.orig_argv) - 1)]:
+    if os.environ["PARENT"] != str(os.getpid()):
         Path(os.environ["WITNESS"]).touch()
         os.kill(os.getpid(), signal.SIGKILL)
     eventually(Path(os.environ["WITNESS"]).exists)
@@ -73,7 +96,8 @@ def die_unless_parent(task):
 
 def test_a_killed_helpers_task_is_done_by_the_parent(tmp_path, monkeypatch):
     monkeypatch.setenv("WITNESS", str(tmp_path / "died"))
-    assert dict(share_out(die_unless_parent, range(4), 2)) == {0: 0, 1: 1, 2: 4, 3: 9}
+    monkeypatch.setenv("PARENT", str(os.getpid()))
+    assert dict(in_parallel(die_unless_parent, range(4), 2)) == {0: 0, 1: 1, 2: 4, 3: 9}
 
 
 def test_evaluate_inside_a_pool(file):

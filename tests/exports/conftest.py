@@ -7,9 +7,11 @@ import pyarrow as pa
 import pytest
 
 import rulecover
+from rulecover.model.aggregations import FirstMatch
 from rulecover.model.conditions import INEQUALITIES, Comparison, InSet, OrdinalComparison
-from rulecover.model.rule import Rule
-from rulecover.model.rulelist import RuleList
+from rulecover.model.model import RuleModel
+from rulecover.model.rule import Head, Rule
+from rulecover.model.targets import Classes
 from rulecover.table.features import Feature
 from rulecover.table.formats.date_patterns import MONTHS
 from rulecover.table.formats.dates import DateFormat
@@ -64,21 +66,27 @@ def case(tmp_path_factory):
     rules = [
         Rule(
             (draw.choice(pools[0]), *map(draw.choice, draw.sample(pools[1:], 2))),
-            draw.choice(HOSTILE),
+            Head(draw.choice(HOSTILE)),
         )
         for _ in range(150)
-    ] + [Rule((test,), draw.choice(HOSTILE)) for test in pools[0][: len(labels) : 2]]
+    ] + [Rule((test,), Head(draw.choice(HOSTILE))) for test in pools[0][: len(labels) : 2]]
     gaps = ("-999", "n.a.")
     formats = {
         LABEL: LabelFormat(labels, gaps, ordered=True),
-        NUMBER: NumberFormat(gaps=gaps),
-        DAY: DateFormat(gaps=gaps),
+        NUMBER: NumberFormat(missing_markers=gaps),
+        DAY: DateFormat(missing_markers=gaps),
         CODE: LabelFormat(codes, gaps),
-        "<b>class</b>": LabelFormat(tuple(HOSTILE), gaps),
     }
+    target = Classes("<b>class</b>", LabelFormat(tuple(HOSTILE), gaps))
     model = rulecover.Model(
-        RuleList(
-            "<b>class</b>", tuple(rules), Rule((), "it's"), formats, "compact", {"missing": gaps}
+        RuleModel(
+            tuple(rules),
+            Rule((), Head("it's")),
+            FirstMatch(),
+            target,
+            formats,
+            "compact",
+            {"missing": gaps},
         )
     )
     cells = {

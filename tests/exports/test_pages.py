@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from pyarrow import parquet
 
 import rulecover
-from rulecover.exports.page.prose import in_words
+from rulecover.exports.html.wording import in_words
 from rulecover.model.words import word
 from tests.support import churn, cli, rules
 

@@ -166,7 +166,7 @@ def test_probabilities(engine, algorithm):
     engine.load(numbered(frame))
     model.save(engine.folder / "model")
     rows = cli("predict", engine.folder / "model", "-", stdin=frame.to_csv(index=False)).rows
-    names = [name for name in model.outputs if name != "reasons"]
+    names = [name for name in model.content.outputs if name != "reasons"]
     query = rulecover.export(model, "sql", dialect=engine.dialect, details=True)
     for row, found in zip(rows, engine.answers(query, len(names)), strict=True):
         assert found[:2] == (row["prediction"], row["rule"])
@@ -236,7 +236,7 @@ def test_every_dialect_parses_back_to_the_same_text(case, dialect):
     names = {column.name for column in statement.find_all(sqlglot.exp.Column)}
     strings = {literal.this for literal in statement.find_all(sqlglot.exp.Literal)}
     strings |= {bytes.fromhex(h.this).decode() for h in statement.find_all(sqlglot.exp.HexString)}
-    assert set(map(str.lower, names)) == set(case.model.tested)
+    assert set(map(str.lower, names)) == set(case.model.content.tested)
     assert ("CODE" in names) == (dialect == "snowflake")
     assert strings >= set(HOSTILE) - {"${HOME}"}
 

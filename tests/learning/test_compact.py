@@ -9,6 +9,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import rulecover
+from rulecover.datasets.roles import Roles, training_data
 from rulecover.learning.compact import optimiser as optimising
 from rulecover.learning.compact import stages
 from rulecover.learning.compact.objective import PricedAccuracy
@@ -18,11 +19,10 @@ from rulecover.learning.compact.rule_edits import Revision
 from rulecover.learning.compact.working_list import WorkingList
 from rulecover.learning.counting.candidates import Candidates, Language
 from rulecover.learning.counting.label_sets import LabelSets
-from rulecover.learning.examples import Examples
 from rulecover.learning.observer import Observer
 from rulecover.learning.pricing import Prices
 from rulecover.learning.varied_search import VariedTests
-from rulecover.model.rule import Rule
+from rulecover.model.rule import Head, Rule
 from tests import naive
 from tests.strategies import as_table, as_test, tables
 from tests.support import noisy_csv, read, rules
@@ -30,13 +30,13 @@ from tests.support import noisy_csv, read, rules
 
 def examples_of(table):
     *features, target = table.columns
-    return Examples(table, tuple(c.name for c in features), target).weighed(balance=False)
+    return training_data(table, Roles(use=[c.name for c in features]), []).normalised()
 
 
 def optimiser_for(table):
     candidates = Candidates(examples_of(table), Language(64, True, True))
     objective = PricedAccuracy(prices=Prices.for_table(candidates))
-    classes = range(len(candidates.examples.classes))
+    classes = range(len(candidates.data.classes))
     return Optimiser(
         candidates, objective, VariedTests(3, sets=LabelSets(candidates)), classes, Observer()
     )
@@ -44,7 +44,7 @@ def optimiser_for(table):
 
 def random_entry(data, draft, candidates):
     tests = data.draw(st.lists(st.integers(0, candidates.size - 1), min_size=1, max_size=3))
-    code = data.draw(st.integers(0, len(draft.examples.classes) - 1))
+    code = data.draw(st.integers(0, len(draft.data.classes) - 1))
     return draft.entry(tuple(dict.fromkeys(map(candidates.condition, tests))), code)
 
 
@@ -52,7 +52,7 @@ def random_entry(data, draft, candidates):
 def test_the_working_list_against_a_naive_oracle(rows, data):
     counts = [1 + n % 3 for n in range(len(rows))]
     candidates = optimiser_for(as_table(rows, counts)).candidates
-    draft, classes = WorkingList(candidates, [], 0), candidates.examples.classes
+    draft, classes = WorkingList(candidates, [], 0), candidates.data.classes
 
     def right(entries):
         def label(row):
@@ -163,10 +163,10 @@ def test_nothing_is_found_in_noise(size, rate):
 def edited(frame, text, stage):
     """The rules after one stage of the optimiser, from a list that is given."""
     optimiser, start = optimiser_for(rulecover.read(frame)), rules(f"target y\n{text}")
-    examples = optimiser.candidates.examples
+    examples = optimiser.candidates.data
     draft = WorkingList(optimiser.candidates, start.rules, examples.class_code(start.default.label))
     stage(optimiser, draft)
-    return [*map(str, draft.rules()), str(Rule((), examples.classes[draft.default]))]
+    return [*map(str, draft.rules()), str(Rule((), Head(examples.classes[draft.default])))]
 
 
 CLEAN = planted(3000, 0, 0)

@@ -11,11 +11,12 @@ from sklearn.isotonic import isotonic_regression
 from sklearn.linear_model import LogisticRegression
 
 import rulecover
+from rulecover.datasets.roles import Roles, training_data
 from rulecover.learning.odds.falling_list import Insertion, ListObjective, falling
 from rulecover.learning.odds.logistic import fit_logistic
 from rulecover.learning.odds.tariff import Tariff
 from rulecover.learning.odds.workshop import Workshop
-from rulecover.learning.study import Study
+from rulecover.learning.settings import Settings
 from rulecover.model.matching import patterns_of
 from tests.support import FAULTS, LOANS, ROOT, churn, cli, rules, texts
 
@@ -33,8 +34,8 @@ def test_it_ranks_and_is_calibrated_with_few_terms(algorithm):
     result = rulecover.evaluate(FRESH, model=model)
     assert result.auc > {"risk": 0.76, "scorecard": 0.79}[algorithm]
     assert model.terms <= 20
-    assert "region" not in model.tested
-    predicted, observed = result.ranking.tenths()
+    assert "region" not in model.content.tested
+    predicted, observed = result.ranking.deciles()
     assert np.abs(predicted - observed).mean() < 0.012
 
 
@@ -97,7 +98,7 @@ def test_cutoffs_hold_on_fresh_rows(algorithm):
     def learn(**cutoff):
         return rulecover.learn(TRAINING, algorithm=algorithm, **cutoff)
 
-    assert learn(cost=9).flag_above == 0.1
+    assert learn(cost=9).content.target.threshold == 0.1
     flagged, _ = flags(learn(top=0.1), TRAINING)
     assert 0.075 < flagged.mean() <= 0.1
     flagged, actual = flags(learn(min_recall=0.7), TRAINING)
@@ -127,7 +128,7 @@ def test_a_direction_holds_for_every_possible_row(algorithm, option):
     axes |= {"fibre": [0, 1], "tenure": range(-1, 73)}
     grid = pd.DataFrame(itertools.product(*axes.values()), columns=list(axes))
     risks = np.reshape(model.predict_probability(grid), (-1, 2, 74))
-    assert "tenure" in model.tested
+    assert "tenure" in model.content.tested
     for axis in (1, 2):
         assert (np.diff(risks, axis=axis) * (1 if option == "increasing" else -1) >= 0).all()
 
@@ -240,10 +241,8 @@ def test_patterns_name_each_rows_matches(count, size):
 
 @pytest.mark.parametrize("place", [0, 1, 2])
 def test_one_histogram_gives_the_gain_of_every_insertion(place):
-    study = Study(churn(400), None, {})
-    workshop = Workshop(
-        study.examples.one_against_the_rest(1).weighed(balance=False), study.settings, 20
-    )
+    data = training_data(rulecover.read(churn(400)), Roles(), [])
+    workshop = Workshop(data.one_against_the_rest(1).normalised(), Settings(), 20)
     blend = 0.1 + 0.7 * workshop.is_positive
     objective = ListObjective(
         workshop, np.array([blend, 1 - blend]), Tariff(workshop.naming, 0, 0), None

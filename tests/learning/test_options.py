@@ -5,7 +5,6 @@ import pytest
 
 import rulecover
 from rulecover.model.matching import first_match
-from rulecover.model.rule import Rule
 from tests.support import LENSES, TENNIS, as_csv, cells, churn, cli, noisy_csv, read, texts
 
 ALGORITHMS = ["prism", "threshold", "compact", "auto"]
@@ -40,12 +39,12 @@ def test_compact_finds_the_planted_rules_through_noise(noisy):
 @pytest.mark.parametrize("seed", range(4))
 def test_compact_has_no_idle_condition_or_rule(seed):
     table = read(noisy_csv(150, seed, noise=0.4))
-    rules = list(rulecover.learn(table).rules)
+    rules = [rule.conditions for rule in rulecover.learn(table).rules]
     fired = first_match(rules, table)
     assert set(fired.tolist()) >= set(range(len(rules)))
     for at, rule in enumerate(rules):
-        for dropped in rule.conditions:
-            shorter = Rule(tuple(c for c in rule.conditions if c != dropped), rule.label)
+        for dropped in rule:
+            shorter = tuple(c for c in rule if c != dropped)
             assert (first_match([*rules[:at], shorter, *rules[at + 1 :]], table) != fired).any()
 
 

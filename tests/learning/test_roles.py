@@ -20,9 +20,9 @@ TEXT = as_csv(["n", "CustomerID", "name", "comment", "score", "price", "class"],
 
 def test_identifiers_and_prose_are_left_out_and_named():
     model = rulecover.learn(read(TEXT))
-    assert list(model.formats) == ["score", "price", "class"]
+    assert list(model.content.formats) == ["score", "price"]
     assert "'n', 'CustomerID', 'name', 'comment'" in model.notes[0]
-    assert "name" in rulecover.learn(read(TEXT), use="name").formats
+    assert "name" in rulecover.learn(read(TEXT), use="name").content.formats
 
 
 def test_a_table_of_a_few_rows_is_exempt():

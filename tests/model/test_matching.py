@@ -3,13 +3,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rulecover.datasets.training import TrainingData
 from rulecover.learning.counting.candidates import Candidates, Language
 from rulecover.learning.cover import Cover
-from rulecover.learning.examples import Examples
 from rulecover.model import matching
-from rulecover.model.census import Census
-from rulecover.model.rule import Rule
-from rulecover.model.rulelist import RuleList
+from rulecover.model.aggregations import FirstMatch
+from rulecover.model.counts import CountTable, Labels, labelled_batch
+from rulecover.model.model import RuleModel
+from rulecover.model.rule import Head, Rule
+from rulecover.model.targets import Classes
 from rulecover.table.formats.labels import LabelFormat
 from tests import naive
 from tests.strategies import NUMBERS, as_table, as_test, condition, tables
@@ -23,7 +25,7 @@ def conditions_of(rule):
 def candidates_for(table, bins):
     *features, target = table.columns
     return Candidates(
-        Examples(table, tuple(c.name for c in features), target), Language(bins, True, True)
+        TrainingData(table, tuple(c.name for c in features), target), Language(bins, True, True)
     )
 
 
@@ -38,7 +40,11 @@ def rules_for(draw, table):
         options += [condition(column.name, op) for op in ("is missing", "is known")]
         options += [condition(column.name, op, values[1:]) for op in ("in", "not in")]
     premises = st.lists(st.sampled_from(options), min_size=1, max_size=3).map(tuple)
-    return draw(st.lists(st.builds(Rule, premises, st.sampled_from("xyz"), st.none()), max_size=12))
+    return draw(
+        st.lists(
+            st.builds(Rule, premises, st.sampled_from("xyz").map(Head), st.none()), max_size=12
+        )
+    )
 
 
 @pytest.mark.parametrize("split", [False, True])
@@ -49,18 +55,19 @@ def test_first_match_and_counts(rows, data, split, monkeypatch):
             monkeypatch.setattr(matching, name, value)
     weights = [1 + n % 3 for n in range(len(rows))] if split else None
     table = as_table(rows, weights)
-    rules = [*data.draw(rules_for(table)), Rule((), "x")]
+    rules = [*data.draw(rules_for(table)), Rule((), Head("x"))]
     first = [
         next(i for i, r in enumerate(rules) if naive.covered([row], conditions_of(r)))
         for row in rows
     ]
-    assert matching.first_match(rules[:-1], table).tolist() == first
+    assert matching.first_match([r.conditions for r in rules[:-1]], table).tolist() == first
 
     truth = np.array(["xyz".index(row["class"]) for row in rows])
-    formats = {c.name: c.format for c in table.columns} | {"class": LabelFormat(tuple("xyz"))}
-    census = Census(model := RuleList("class", tuple(rules[:-1]), rules[-1], formats))
-    census.count(table, truth)
-    counted = census.counted(model).with_default
+    formats = {c.name: c.format for c in table.columns[:-1]}
+    target = Classes("class", LabelFormat(tuple("xyz")))
+    model = RuleModel(tuple(rules[:-1]), rules[-1], FirstMatch(), target, formats)
+    batch = labelled_batch(model, table, Labels(truth, table.counts), alone=True)
+    counted = CountTable(model).add(batch).counted_model().with_default
     copies = [
         (row, at)
         for row, at, w in zip(rows, first, weights or [1] * len(rows), strict=True)

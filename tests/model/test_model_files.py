@@ -41,14 +41,14 @@ def test_format_1_opens_whole(suffix):
         "ELSE maybe",
     ]
     assert model.rules[0].counts == (10.5, 8, (("no", 2), ("maybe", 0.5)), (10.5, 8))
-    assert model.settings == {
+    assert model.content.settings == {
         "missing": ("-999", "n.a."),
         "max-rules": 3,
         "balance": True,
         "only-class": "1",
     }
-    assert model.formats["joined"].spelling == "day-first"
-    assert model.formats["home town"].labels == ("New York", "Köln", "007")
+    assert model.content.formats["joined"].spelling == "day-first"
+    assert model.content.formats["home town"].labels == ("New York", "Köln", "007")
     assert (model.algorithm, model.target, model.rows) == ("compact", "answer", 40.5)
 
 

@@ -110,7 +110,7 @@ def test_labels_that_differ_in_case_merge_with_a_note():
 def test_an_index_column_is_left_out():
     rows = [[7 * n % 31, "ab"[n % 2], "yn"[n % 2]] for n in range(30)]
     for header in (["", "x", "class"], ["x", "class"]):  # As pandas writes it, and as R does.
-        assert list(rulecover.learn(read(as_csv(header, rows))).formats) == ["x", "class"]
+        assert list(rulecover.learn(read(as_csv(header, rows))).content.formats) == ["x"]
 
 
 def test_no_header():

@@ -2,11 +2,11 @@ from typing import Any
 
 import click
 
-from rulecover.api.check import check as check_model
-from rulecover.assessing.gate.verdict import Limits
+from rulecover.api import check as check_model
 from rulecover.cli import parameters
 from rulecover.cli.output import show_json, show_report, tell_notes, write
 from rulecover.cli.progress import ProgressBar
+from rulecover.evaluation.verdict import Limits
 from rulecover.model.storage.files import write_atomically
 from rulecover.reports.check import check_document, check_report, junit_xml
 

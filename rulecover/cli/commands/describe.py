@@ -2,11 +2,11 @@ from typing import Any
 
 import click
 
-from rulecover.api.describe import describe as describe_data
+from rulecover.api import describe as describe_data
 from rulecover.cli import parameters
 from rulecover.cli.output import show_json, show_report, tell_notes
 from rulecover.cli.progress import ProgressBar
-from rulecover.learning.settings import Roles
+from rulecover.datasets.roles import Roles
 from rulecover.reading.options import ReadOptions
 from rulecover.reports.describe import description_document, description_report
 

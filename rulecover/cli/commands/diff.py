@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from rulecover.api.diff import diff as diff_models
+from rulecover.api import diff as diff_models
 from rulecover.cli import parameters
 from rulecover.cli.output import show_json, show_report, tell_notes
 from rulecover.cli.progress import ProgressBar

@@ -2,12 +2,13 @@ from typing import Any
 
 import click
 
-from rulecover.api.evaluate import Method
-from rulecover.api.evaluate import evaluate as evaluate_on
+from rulecover.api import evaluate as evaluate_on
 from rulecover.cli import parameters
 from rulecover.cli.output import show_json, show_report, tell_notes
 from rulecover.cli.progress import ProgressBar
-from rulecover.learning.settings import Roles, Settings
+from rulecover.datasets.roles import Roles
+from rulecover.evaluation.evaluate import Method
+from rulecover.learning.settings import Settings
 from rulecover.reading.options import ReadOptions
 from rulecover.reports.evaluate import evaluation_document, evaluation_report
 
@@ -32,8 +33,8 @@ def evaluate(data: str, style: str, **options: Any) -> None:
       rulecover evaluate new.csv --model loans.rules
     """
     parameters.check_files(data, options["test"], options["model"], options["keep"])
-    with ProgressBar() as progress:
-        result = evaluate_on(data, observer=progress, **options)
+    with ProgressBar():
+        result = evaluate_on(data, **options)
     tell_notes(result.notes)
     if style == "json":
         show_json(evaluation_document(result))

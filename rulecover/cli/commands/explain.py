@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from rulecover.api.explain import explain as explain_row
+from rulecover.api import explain as explain_row
 from rulecover.cli import parameters
 from rulecover.cli.output import show_json, show_report, tell_notes
 from rulecover.reports.explain import explanation_document, explanation_report

@@ -2,11 +2,11 @@ from typing import Any
 
 import click
 
-from rulecover.api.export import export as export_model
+from rulecover.api import export as export_model
 from rulecover.cli import parameters
 from rulecover.cli.output import tell_notes, write
 from rulecover.cli.progress import ProgressBar
-from rulecover.exports.forms import EXPORTS
+from rulecover.exports.formats import EXPORTS
 from rulecover.model.storage.files import write_atomically
 from rulecover.reading.options import ReadOptions
 
@@ -26,7 +26,7 @@ from rulecover.reading.options import ReadOptions
 @click.option("--details", is_flag=True, help="sql: also give the rule and its confidence.")
 @click.option("--data", type=parameters.FILE, help="html: add a confusion matrix and sample rows.")
 @parameters.options_of(ReadOptions, without=(*ReadOptions.CHOOSE_KINDS, "table"))
-def export(model: str, to: str, output: str | None, **options: Any) -> None:
+def export(model: str, to: Any, output: str | None, **options: Any) -> None:
     """Write a rule list as SQL, Python, HTML or Markdown.
 
     \b

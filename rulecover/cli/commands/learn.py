@@ -3,11 +3,12 @@ from typing import Any
 
 import click
 
-from rulecover.api.learn import learn as learn_model
+from rulecover.api import learn as learn_model
 from rulecover.cli import parameters
 from rulecover.cli.output import show_model, tell, tell_notes, terminal_width, write
 from rulecover.cli.progress import ProgressBar
-from rulecover.learning.settings import Roles, Settings
+from rulecover.datasets.roles import Roles
+from rulecover.learning.settings import Settings
 from rulecover.reading.options import ReadOptions
 
 

@@ -2,13 +2,14 @@ from typing import Any
 
 import click
 
-from rulecover.api.model import Model
-from rulecover.applying.application import Application, open_rows
+from rulecover.api import Model
 from rulecover.cli import parameters
 from rulecover.cli.output import show_report, tell_notes, write
 from rulecover.cli.progress import ProgressBar
+from rulecover.datasets.opening import open_dataset
 from rulecover.errors import InputError, plural
-from rulecover.model.storage.files import load_rules
+from rulecover.model.storage.files import load_model
+from rulecover.reading.options import ReadOptions
 from rulecover.reports.predict import PredictionWriter
 
 
@@ -30,13 +31,13 @@ def predict(model: str, data: str, style: str, raw: bool, into: str | None, **op
       rulecover learn old.arff --format rules | rulecover predict - new.csv
     """
     parameters.check_files(model, data)
-    rules = load_rules(model)
+    rules = load_model(model)
     if into is not None:
         with ProgressBar():
             notes = Model(rules).predict_into(data, into, **options)
         return tell_notes(notes)
-    with open_rows(data, options, each_counts=True) as source:
-        writer = PredictionWriter(application := Application(rules, source))
+    with open_dataset(data, ReadOptions.among(options)) as dataset, dataset.apply(rules) as reader:
+        writer = PredictionWriter(reader)
         if style == "table":
             delivered = (
                 write(g) if isinstance(g, bytes) else show_report([g]) for g in writer.grids()
@@ -47,11 +48,11 @@ def predict(model: str, data: str, style: str, raw: bool, into: str | None, **op
             delivered = (write(chunk) for chunk in writer.csv(raw=raw))
         try:
             if all(delivered):
-                tell_notes(application.notes())
+                tell_notes([*rules.notes, *reader.notes()])
         except InputError as error:
-            if not application.rows:
+            if not reader.rows:
                 raise
-            written = plural(application.rows, "row")
+            written = plural(reader.rows, "row")
             raise InputError(
                 f"{error} (the output is incomplete: it stops after {written})"
             ) from None

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from rulecover.api.recount import recount as recount_model
+from rulecover.api import recount as recount_model
 from rulecover.cli import parameters
 from rulecover.cli.output import show_model, tell_notes
 from rulecover.cli.progress import ProgressBar

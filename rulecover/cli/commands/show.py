@@ -1,6 +1,6 @@
 import click
 
-from rulecover.api.model import load
+from rulecover.api import load
 from rulecover.cli import parameters
 from rulecover.cli.output import show_model, tell_notes
 

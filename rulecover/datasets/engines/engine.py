@@ -10,8 +10,8 @@ from typing import Any, Literal, TypeAlias, TypeVar
 import pyarrow as pa
 
 from rulecover import progress
-from rulecover.datasets.connecting import database_file
 from rulecover.errors import InputError
+from rulecover.reading.locating import database_file
 from rulecover.sql.dialects import Dialect
 
 T = TypeVar("T")

@@ -45,7 +45,7 @@ class Optimiser:
         for code, place in product(self.classes, places):
             while self._add(draft, code, int(place * len(draft.entries))):
                 pass
-        self.observer.remark(f"After a pass: {self.summary(draft)}")
+        self.observer.log(f"After a pass: {self.summary(draft)}")
 
     def merge(self, draft: WorkingList) -> None:
         """Put one rule in the place of two that are alike, where that raises the score."""
@@ -107,10 +107,10 @@ class Optimiser:
 
     def settle(self, draft: WorkingList) -> None:
         """Of the wordings that fit the training rows about as well, take the safest."""
-        examples = draft.examples
+        data = draft.data
         # A light class's rows must not count as next to nothing, or a cut would drift among them.
-        real = np.maximum(examples.by_class(examples.table.counts), 1e-9)
-        softness = SOFTNESS_ROWS * min(w for w in examples.class_weights() / real if w)
+        real = np.maximum(data.by_class(data.counts), 1e-9)
+        softness = SOFTNESS_ROWS * min(w for w in data.class_weights() / real if w)
         for position in range(len(draft.entries)):
             entry = draft.pop(position)
             place = self._place(draft, entry.code, position)
@@ -178,7 +178,7 @@ class Optimiser:
         self, draft: WorkingList, rule: Cover, code: int, position: int, above: float
     ) -> bool:
         """Insert a broad rule, if a new one above it can save the rows that it would break."""
-        victim = int(draft.examples.class_weights(rule.negatives.rows()).argmax())
+        victim = int(draft.data.class_weights(rule.negatives.rows()).argmax())
         if not (rule.n and victim in self.classes):
             return False
         before, broad = self.objective.score(draft), draft.entry(rule.conditions, code)
@@ -234,7 +234,7 @@ class Optimiser:
 
     def _choose_default(self, draft: WorkingList) -> None:
         if len(uncovered := draft.uncovered()):
-            draft.set_default(self.objective.default(draft.examples, uncovered))
+            draft.set_default(self.objective.default(draft.data, uncovered))
 
     def _tell(self, edit: str) -> None:
-        self.observer.remark(f"  {edit}")
+        self.observer.log(f"  {edit}")

@@ -50,9 +50,9 @@ class Revision:
 
     def _doubts(self) -> Floats:
         """By how many bits each condition falls short of its evidence."""
-        examples, prices = self._candidates.examples, self._objective.prices
-        is_real = examples.support is examples.weights
-        p, n = self._covered if is_real else self._near.covered(examples.support)
+        data, prices = self._candidates.data, self._objective.prices
+        is_real = data.support is data.weights
+        p, n = self._covered if is_real else self._near.covered(data.support)
         own_p, own_n = p[-1:].repeat(len(p)), n[-1:].repeat(len(n))
         needed = [prices.evidence_needed([condition]) for condition in self.conditions]
         return np.asarray(needed - evidence(own_p, own_n, p, n)[:-1])
@@ -124,7 +124,7 @@ def retuned(conditions: Conditions, place: Place, softness: float = 0) -> Condit
             # A threshold may also serve to shut out gaps, which no cut among values can match.
             if best and best.score >= gain:
                 cut = best
-                if softness and place.candidates.table.stands_for is not None:
+                if softness and place.candidates.data.is_sample:
                     cut = cuts.roundest(gains) or best
                 elif softness:
                     cut = cuts.central(gains, softness) or best

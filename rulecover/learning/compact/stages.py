@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from rulecover.datasets.training import TrainingData
 from rulecover.learning.compact.goals import Reliability
 from rulecover.learning.compact.objective import PricedAccuracy
 from rulecover.learning.compact.optimiser import Optimiser
@@ -11,14 +12,13 @@ from rulecover.learning.compact.working_list import WorkingList
 from rulecover.learning.counting.candidates import Candidates, Language
 from rulecover.learning.counting.label_sets import LabelSets
 from rulecover.learning.covering import Plan, classes_to_cover, cover_classes
-from rulecover.learning.examples import Examples
 from rulecover.learning.observer import Observer
-from rulecover.learning.preparing.sampling import row_hashes
+from rulecover.learning.preparing.sampling import old_hashes
 from rulecover.learning.pricing import Prices, evidence
 from rulecover.learning.settings import Settings
 from rulecover.learning.varied_search import LONGEST_RULE, VariedTests
 from rulecover.learning.wording import worded
-from rulecover.model.rule import Rule
+from rulecover.model.rule import Head, Rule
 
 BINS = 64
 BEAM = 3
@@ -33,14 +33,14 @@ SURE_BITS = 6
 TOO_FEW_TO_TEST = 50
 
 
-def compact(examples: Examples, settings: Settings, observer: Observer) -> list[Rule]:
+def compact(data: TrainingData, settings: Settings, observer: Observer) -> list[Rule]:
     shared = {} if settings.shared is None else settings.shared
     key = shared is settings.shared and (
         replace(settings, max_rules=None),
-        row_hashes(examples).sum(),
+        old_hashes(data).sum(),
     )
     if key not in shared:
-        shared[key] = _full_list(examples, settings, observer)
+        shared[key] = _full_list(data, settings, observer)
     if shared[key] is None:
         return []
     optimiser, draft = shared[key]
@@ -52,15 +52,15 @@ def compact(examples: Examples, settings: Settings, observer: Observer) -> list[
 
 
 def _full_list(
-    examples: Examples, settings: Settings, observer: Observer
+    data: TrainingData, settings: Settings, observer: Observer
 ) -> tuple[Optimiser, WorkingList] | None:
-    order = classes = classes_to_cover(examples, settings)
+    order = classes = classes_to_cover(data, settings)
     only_class = None if settings.only_class is None else 0
     if only_class is not None:
-        examples, order, classes = examples.one_against_the_rest(order[0]), [0, 1], [0]
-    if np.count_nonzero(examples.class_weights()) < 2:
+        data, order, classes = data.one_against_the_rest(order[0]), [0, 1], [0]
+    if np.count_nonzero(data.class_weights()) < 2:
         return None
-    candidates = Candidates(examples, Language(BINS, not settings.no_negation, True))
+    candidates = Candidates(data, Language(BINS, not settings.no_negation, True))
     scale = settings.price or 1
     objective = PricedAccuracy(only_class, prices=Prices.for_table(candidates, scale))
     longest, fewest = settings.max_conditions or LONGEST_RULE, settings.min_coverage or 0
@@ -77,10 +77,10 @@ def _full_list(
     draft = _best(finished, order, optimiser.objective)
 
     if (margin := _margin_over_noise(draft, optimiser.objective.prices)) < 0:
-        observer.remark("No rule stands out from what noise would give, so none is kept.")
+        observer.log("No rule stands out from what noise would give, so none is kept.")
         return None
     if margin < SURE_BITS:
-        observer.remark("No rule stands far out from noise, so prices rise.")
+        observer.log("No rule stands far out from noise, so prices rise.")
         optimiser = _repriced(
             optimiser, optimiser.objective.prices.times(3 - 2 * margin / SURE_BITS)
         )
@@ -99,8 +99,8 @@ def _start(order: list[int], optimiser: Optimiser, *, in_turn: bool) -> WorkingL
     In turn, each sees only the rows that those before it left, and the last is the default.
     Otherwise each stands against all the rest, and the surest rules go to the top.
     """
-    examples, observer = optimiser.candidates.examples, optimiser.observer
-    priors = (examples.class_weights() / examples.class_weights().sum()).tolist()
+    data, observer = optimiser.candidates.data, optimiser.observer
+    priors = (data.class_weights() / data.class_weights().sum()).tolist()
     m = M_IN_TURN if in_turn else M_AGAINST_ALL
     plan = Plan(
         order[:-1] if in_turn else order,
@@ -108,26 +108,28 @@ def _start(order: list[int], optimiser: Optimiser, *, in_turn: bool) -> WorkingL
         optimiser.search,
         restores_rows=not in_turn,
     )
-    how = f"leaving {Rule((), examples.classes[order[-1]])}" if in_turn else "each against the rest"
-    observer.remark(f"\nCover the classes, {how}")
+    how = (
+        f"leaving {Rule((), Head(data.classes[order[-1]]))}" if in_turn else "each against the rest"
+    )
+    observer.log(f"\nCover the classes, {how}")
     rules = list(cover_classes(optimiser.candidates, plan, observer))
     if not in_turn:
         rules.sort(key=lambda rule: -_confidence(rule, optimiser.candidates))
     draft = WorkingList(optimiser.candidates, rules, order[-1])
-    observer.remark(f"\nOptimise: {optimiser.summary(draft)}")
+    observer.log(f"\nOptimise: {optimiser.summary(draft)}")
     optimiser.improve(draft, places=(1, 0))
     return draft
 
 
 def _confidence(rule: Rule, candidates: Candidates) -> float:
     """Laplace's estimate, if no rule stood above this one."""
-    examples = candidates.examples
-    covered = examples.class_weights(candidates.covers(rule.conditions).nonzero()[0])
-    return float((covered[examples.target.code_of[rule.label]] + 1) / (covered.sum() + 2))
+    data = candidates.data
+    covered = data.class_weights(candidates.covers(rule.conditions).nonzero()[0])
+    return float((covered[data.target.code_of[rule.label]] + 1) / (covered.sum() + 2))
 
 
 def _finish(draft: WorkingList, optimiser: Optimiser) -> WorkingList:
-    optimiser.observer.remark(f"\nOptimise further: {optimiser.summary(draft)}")
+    optimiser.observer.log(f"\nOptimise further: {optimiser.summary(draft)}")
     if is_short := len(draft.entries) < LONG_LIST:
         optimiser.reorder(draft)
         optimiser.merge(draft)
@@ -153,7 +155,7 @@ def _best(drafts: list[WorkingList], order: list[int], objective: PricedAccuracy
 
 def _expected_error(draft: WorkingList) -> float:
     """Laplace's estimate from the training rows, as if each condition had fitted one by luck."""
-    total = float(draft.examples.class_weights().sum())
+    total = float(draft.data.class_weights().sum())
     return min(1.0, (total - draft.correct() + draft.terms + 1) / (total + 2))
 
 
@@ -176,7 +178,7 @@ def _further_starts(
 
 def _contenders(drafts: list[WorkingList], objective: PricedAccuracy) -> list[WorkingList]:
     """The best start, and any whose mistakes and prices come to not much more."""
-    total = float(drafts[0].examples.class_weights().sum())
+    total = float(drafts[0].data.class_weights().sum())
     losses = [total - objective.score(draft) for draft in drafts]
     return [d for d, loss in zip(drafts, losses, strict=True) if loss <= CLOSE * min(losses)]
 
@@ -197,14 +199,14 @@ def _other_orders(
 
 def _margin_over_noise(draft: WorkingList, prices: Prices) -> float:
     """By how many bits the most telling rule, or start of one, outdoes its own description."""
-    examples, best = draft.examples, -np.inf
+    data, best = draft.data, -np.inf
     if prices.real_rows < TOO_FEW_TO_TEST:
         return SURE_BITS
-    totals = examples.by_class(examples.support)
+    totals = data.by_class(data.support)
     for entry in draft.entries:
         for length in range(1, len(entry.conditions) + 1):
             start = entry.conditions[:length]
-            covered = examples.by_class(examples.support, draft.entry(start, entry.code).rows)
+            covered = data.by_class(data.support, draft.entry(start, entry.code).rows)
             p, all_p = covered[entry.code], totals[entry.code]
             bits = evidence(p, covered.sum() - p, all_p, totals.sum() - all_p)
             best = max(best, float(bits) - prices.bits_of(start))

@@ -10,7 +10,7 @@ from rulecover.learning.compact.matches import Matches
 from rulecover.learning.counting.candidates import Candidates
 from rulecover.learning.pricing import evidence
 from rulecover.model.conditions import Conditions
-from rulecover.model.rule import Rule
+from rulecover.model.rule import Head, Rule
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,17 +24,17 @@ class Entry:
 class WorkingList:
     def __init__(self, candidates: Candidates, rules: Iterable[Rule], default: int) -> None:
         self.candidates = candidates
-        self.examples = examples = candidates.examples
+        self.data = data = candidates.data
         self.default = default
         self.entries: list[Entry] = []
-        self._truth, self._weights = examples.truth, examples.weights
+        self._truth, self._weights = data.actual, data.weights
         self._codes: list[int] = []
-        self._matches = Matches(examples.table.size)
-        self._first = np.zeros(examples.table.size, np.int16)
+        self._matches = Matches(data.table.size)
+        self._first = np.zeros(data.table.size, np.int16)
         self._right: Mask = self._truth == default
-        self._of_class = [np.flatnonzero(self._truth == c) for c in range(len(examples.classes))]
+        self._of_class = [np.flatnonzero(self._truth == c) for c in range(len(data.classes))]
         for rule in rules:
-            entry = self.entry(rule.conditions, examples.target.code_of[rule.label])
+            entry = self.entry(rule.conditions, data.target.code_of[rule.label])
             self.insert(len(self.entries), entry)
 
     @property
@@ -45,7 +45,7 @@ class WorkingList:
         return [self.rule(entry) for entry in self.entries]
 
     def rule(self, entry: Entry) -> Rule:
-        return Rule(entry.conditions, self.examples.classes[entry.code])
+        return Rule(entry.conditions, Head(self.data.classes[entry.code]))
 
     def entry(self, conditions: Conditions, code: int) -> Entry:
         return Entry(conditions, code, self.candidates.covers(conditions).nonzero()[0])
@@ -90,20 +90,18 @@ class WorkingList:
 
     def coverages(self, entry: Entry) -> Array:
         """For each place in the list, how many real rows the rule would cover there."""
-        return self._from_each_place(
-            entry.rows, np.ones(len(entry.rows)), self.examples.table.counts
-        )
+        return self._from_each_place(entry.rows, np.ones(len(entry.rows)), self.data.counts)
 
     def evidence(self, entry: Entry, position: int) -> float:
         """How well the rule would pick out its class among the rows of each rule that it robs."""
         rows = entry.rows[self._first.take(entry.rows) >= position]
         taken, p = self._by_rule(rows), self._by_rule(rows[self._truth.take(rows) == entry.code])
-        total = np.bincount(self._first, self.examples.support, len(self.entries) + 1)
+        total = np.bincount(self._first, self.data.support, len(self.entries) + 1)
         all_p = self._by_rule(self._of_class[entry.code])
         return float(evidence(p, taken - p, all_p, total - all_p).sum())
 
     def _by_rule(self, rows: Ints) -> Array:
-        support = None if self.examples.support is None else self.examples.support.take(rows)
+        support = None if self.data.support is None else self.data.support.take(rows)
         return np.bincount(self._first.take(rows), support, len(self.entries) + 1)
 
     def _from_each_place(self, rows: Ints, amounts: Array, weights: Array | None) -> Array:

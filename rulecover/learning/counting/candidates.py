@@ -15,9 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rulecover.arrays import Array, Floats, Ints, Mask, total
+from rulecover.datasets.training import TrainingData
 from rulecover.learning.counting.cuts import threshold_between
 from rulecover.learning.counting.histogram import Histogram
-from rulecover.learning.examples import Examples
 from rulecover.model.conditions import (
     Comparison,
     Condition,
@@ -59,13 +59,13 @@ class _Family(NamedTuple):
 class Candidates:
     """Tests are numbered by column, then operator, then value, which is how ties are broken."""
 
-    def __init__(self, examples: Examples, language: Language) -> None:
-        self.examples, self.weights = examples, examples.weights
-        self.table = table = examples.table
+    def __init__(self, data: TrainingData, language: Language) -> None:
+        self.data, self.weights = data, data.weights
+        self.table = table = data.table
         self.language = language
         self.features = [
             Feature(name, part)
-            for name in examples.features
+            for name in data.features
             for part in (
                 *(
                     calendar_parts_of(table[name])
@@ -86,7 +86,7 @@ class Candidates:
         self._extra: dict[Condition, int] = {}
         self._slot_bounds = [1]  # Slot 0 stays empty, for tests that leave no slot out.
         families: list[_Family] = []
-        self._rare = _rare_classes(examples) if language.natural else []
+        self._rare = _rare_classes(data) if language.natural else []
         most_bins = language.bins + 2 * RARE_EDGES * len(self._rare)
         most_slots = 1 + sum(2 + (len(c.labels) or most_bins) for c in self.columns)
         slots = np.empty((len(self.columns), table.size), np.min_scalar_type(most_slots))
@@ -159,7 +159,7 @@ class Candidates:
             running = weights.cumsum()
             chosen = np.searchsorted(running[ends], np.arange(1, most) * (running[-1] / most))
             for code in self._rare:
-                own = np.flatnonzero(self.examples.truth[order] == code)
+                own = np.flatnonzero(self.data.actual[order] == code)
                 marks = own[np.linspace(0, len(own) - 1, RARE_EDGES * bool(len(own))).astype(int)]
                 chosen = np.concatenate([chosen, *(ends.searchsorted(marks) - [[0], [1]])])
             ends = ends[np.unique_counts(chosen.clip(0, len(ends) - 1)).values]
@@ -259,11 +259,11 @@ class Candidates:
         return Comparison(feature, side, threshold)
 
 
-def _rare_classes(examples: Examples) -> list[int]:
+def _rare_classes(data: TrainingData) -> list[int]:
     """Such a class may lie within one bin, so some of its own rows mark edges too."""
     weights, rows = (
-        examples.class_weights(),
-        np.bincount(examples.truth, None, len(examples.classes)),
+        data.class_weights(),
+        np.bincount(data.actual, None, len(data.classes)),
     )
     rare = np.flatnonzero((weights < RARE_SHARE * weights.sum()) & (rows >= 5))
     return rare.tolist() if len(rare) <= MOST_RARE else []

@@ -13,10 +13,10 @@ import numpy as np
 
 from rulecover.arrays import Array, Floats, Ints
 from rulecover.learning.cover import Cover
+from rulecover.learning.cutoff import QUOTA_BINS, Steering
 from rulecover.learning.goal import Goal
 from rulecover.learning.measures import TINY, Amount
 from rulecover.learning.observer import Observer
-from rulecover.learning.odds.cutoff import QUOTA_BINS, Steering
 from rulecover.learning.odds.logistic import NATS_PER_POINT, fit_logistic
 from rulecover.learning.odds.optimiser import Objective, Rules, less_one
 from rulecover.learning.odds.tariff import Tariff
@@ -94,7 +94,7 @@ class CardObjective(Objective[Card]):
         )
         design = np.column_stack([patterns, np.ones(len(patterns))])
         sums = np.bincount(
-            2 * pattern_of_row + workshop.examples.truth, workshop.weights, 2 * len(design)
+            2 * pattern_of_row + workshop.data.actual, workshop.weights, 2 * len(design)
         )
         log_odds, likelihood = fit_logistic(design, sums[::2], sums[1::2], self.ridge, start)
         score = likelihood - sum(map(self.tariff.of, rules))

@@ -10,16 +10,16 @@ import numpy as np
 from rulecover.arrays import Floats, Ints, pooled, total
 from rulecover.learning.counting.prefix_cache import RowSet
 from rulecover.learning.cover import Cover
+from rulecover.learning.cutoff import QUOTA_BINS, Steering
 from rulecover.learning.goal import Goal
 from rulecover.learning.measures import Amount
 from rulecover.learning.observer import Observer
-from rulecover.learning.odds.cutoff import QUOTA_BINS, Steering
 from rulecover.learning.odds.optimiser import Objective, Rules, less_one
 from rulecover.learning.odds.tariff import Tariff
 from rulecover.learning.odds.workshop import Workshop
 from rulecover.learning.search import learn_one_rule
 from rulecover.model.conditions import Condition, Conditions
-from rulecover.model.ranking import Ranking
+from rulecover.model.metrics import Ranking
 
 _SPECK = 1e-7
 BEAM = 4
@@ -73,10 +73,10 @@ class SharedCover(Cover):
         return SharedCover(self.conditions + conditions, self.path, rows, self.stakes)
 
     def coverage(self) -> float:
-        return total(self.candidates.table.counts, self.positives.rows())
+        return total(self.candidates.data.counts, self.positives.rows())
 
     def coverages(self) -> Floats:
-        return self.candidates.reweighted(self.candidates.table.counts).count(self.positives.rows())
+        return self.candidates.reweighted(self.candidates.data.counts).count(self.positives.rows())
 
 
 class Insertion(Goal):
@@ -148,7 +148,7 @@ class ListObjective(Objective[Draft]):
         sums = np.array([np.bincount(owner, row, len(rules) + 1) for row in self.amounts])
         score = self._score(sums) - sum(map(self.tariff.of, rules))
         if fewest := self.workshop.settings.min_coverage:
-            covered = np.bincount(owner, self.workshop.examples.table.counts, len(rules))
+            covered = np.bincount(owner, self.workshop.data.counts, len(rules))
             score = score if (covered[: len(rules)] >= fewest).all() else -math.inf
         return Draft(rules, owner, sums, score)
 

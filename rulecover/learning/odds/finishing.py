@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from rulecover.arrays import Array, Floats
+from rulecover.datasets.training import TrainingData
 from rulecover.learning.counting.cuts import Cuts
-from rulecover.learning.examples import Examples
 from rulecover.learning.odds.card import CardObjective
 from rulecover.learning.odds.falling_list import falling
 from rulecover.learning.odds.logistic import NATS_PER_POINT, fit_logistic, likelihood
@@ -15,7 +15,7 @@ from rulecover.learning.odds.workshop import POSITIVE, Workshop
 from rulecover.learning.settings import Settings
 from rulecover.model.conditions import Comparison, Conditions
 from rulecover.model.matching import all_matches, first_match
-from rulecover.model.rule import Rule
+from rulecover.model.rule import PointsHead, ProbabilityHead, Rule
 
 SHARP_EDGE = 3
 """In nats: a cut that gains this over its bin's edge is a real boundary, and not luck."""
@@ -28,7 +28,7 @@ def sharpened(
 
     `log_odds` are a scorecard's; without them the rules are a list.
     """
-    examples, weights, is_positive = workshop.examples, workshop.weights, workshop.is_positive
+    data, weights, is_positive = workshop.data, workshop.weights, workshop.is_positive
     found = list(rules)
     for position in range(fixed, len(found)):
         inside, outside, reaches = _log_odds_with_and_without(found, position, workshop, log_odds)
@@ -40,8 +40,8 @@ def sharpened(
                 others = (*rule[:at], *rule[at + 1 :])
                 rows = np.flatnonzero(reaches & workshop.covers(others) if others else reaches)
                 sides = rows[gains[rows] > 0], rows[gains[rows] <= 0]
-                cuts = Cuts(examples.table, bound, sides, np.abs(gains))
-                now = gains[rows[bound.holds(examples.table, rows)]].sum()
+                cuts = Cuts(data.table, bound, sides, np.abs(gains))
+                now = gains[rows[bound.holds(data.table, rows)]].sum()
                 if (cut := cuts.best(cuts.p - cuts.n)) and cut.score > now + SHARP_EDGE:
                     found[position] = (*rule[:at], cut.condition, *rule[at + 1 :])
     return tuple(found)
@@ -59,22 +59,20 @@ def _log_odds_with_and_without(
         return outside + log_odds[position], outside, np.ones(len(outside), bool)
     matching = np.array([*masks, np.ones(len(masks[0]), bool)])
     owner = matching.argmax(axis=0)
-    sums = (
-        np.bincount(2 * owner + workshop.examples.truth, workshop.weights, 2 * len(matching)) + 0.5
-    )
+    sums = np.bincount(2 * owner + workshop.data.actual, workshop.weights, 2 * len(matching)) + 0.5
     own = np.log(sums[::2] / sums[1::2])
     matching[position] = False
     return own[position], own[matching.argmax(axis=0)], owner >= position
 
 
-def with_rates(rules: Rules, fixed: int, examples: Examples, settings: Settings) -> list[Rule]:
+def with_rates(rules: Rules, fixed: int, data: TrainingData, settings: Settings) -> list[Rule]:
     """From all the rows. A learned rule that is no riskier than the next one gives way."""
-    label, kept = examples.classes[POSITIVE], list(rules)
+    label, kept = data.classes[POSITIVE], list(rules)
     while True:
-        owner = first_match([Rule(rule, label) for rule in kept], examples.table)
-        sums = np.bincount(2 * owner + examples.truth, examples.weights, 2 * len(kept) + 2)
+        owner = first_match(kept, data.table)
+        sums = np.bincount(2 * owner + data.actual, data.weights, 2 * len(kept) + 2)
         p, n = _smoothed(sums[::2], sums[1::2])
-        rates, covered = p / (p + n), np.bincount(owner, examples.table.counts, len(kept) + 1)
+        rates, covered = p / (p + n), np.bincount(owner, data.counts, len(kept) + 1)
         places = range(fixed, len(kept))
         weak = [at for at in places if covered[at] < (settings.min_coverage or 1e-9)]
         weak += [at for at in places if not sums[2 * at]]
@@ -83,7 +81,7 @@ def with_rates(rules: Rules, fixed: int, examples: Examples, settings: Settings)
             break
         del kept[weak[-1]]
     chances = zip([*kept, ()], falling_rates(sums[::2], sums[1::2], fixed), strict=True)
-    return [Rule(rule, label, probability=chance) for rule, chance in chances]
+    return [Rule(rule, ProbabilityHead(label, chance)) for rule, chance in chances]
 
 
 def falling_rates(p: Floats, n: Floats, fixed: int) -> list[float]:
@@ -108,11 +106,11 @@ def _rounded(chance: float, digits: int) -> float:
 
 def whole_points(rules: Rules, fixed: int, card: CardObjective) -> list[Rule]:
     """Fit the points on all the rows and round them, making up in others for what each loses."""
-    workshop, examples = card.workshop, card.workshop.everyone
-    label = examples.classes[POSITIVE]
-    patterns, pattern_of_row = all_matches([Rule(rule, label) for rule in rules], examples.table)
+    workshop, data = card.workshop, card.workshop.everyone
+    label = data.classes[POSITIVE]
+    patterns, pattern_of_row = all_matches(rules, data.table)
     design = np.column_stack([patterns, np.ones(len(patterns))])
-    sums = np.bincount(2 * pattern_of_row + examples.truth, examples.weights, 2 * len(design))
+    sums = np.bincount(2 * pattern_of_row + data.actual, data.weights, 2 * len(design))
     p, n = sums[::2], sums[1::2]
     exact = fit_logistic(design, p, n, card.ridge)[0] / NATS_PER_POINT
     points = np.rint(exact)
@@ -122,12 +120,14 @@ def whole_points(rules: Rules, fixed: int, card: CardObjective) -> list[Rule]:
         scores = trials @ design.T
         bonuses = [card.bonus(by_pattern, p, n) for by_pattern in scores]
         points = trials[(likelihood(NATS_PER_POINT * scores, p, n) + bonuses).argmax()]
-    covered = np.bincount(pattern_of_row, examples.table.counts, len(design)) @ design
+    covered = np.bincount(pattern_of_row, data.counts, len(design)) @ design
     for at in range(fixed, len(rules)):
         is_small = covered[at] < (workshop.settings.min_coverage or 0)
         if is_small or int(np.sign(points[at])) not in workshop.signs_allowed(rules[at]):
             return whole_points(rules[:at] + rules[at + 1 :], fixed, card)
-    lines = [Rule(rule, label, points=int(x)) for rule, x in zip([*rules, ()], points, strict=True)]
+    lines = [
+        Rule(rule, PointsHead(label, int(x))) for rule, x in zip([*rules, ()], points, strict=True)
+    ]
     return [*lines[:fixed], *_by_column(lines[fixed:-1]), lines[-1]]
 
 

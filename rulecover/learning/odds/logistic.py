@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from rulecover.arrays import Array, Floats
-from rulecover.model.odds import POINTS_TO_DOUBLE
+from rulecover.model.aggregations import POINTS_TO_DOUBLE_ODDS
 
-NATS_PER_POINT = math.log(2) / POINTS_TO_DOUBLE
+NATS_PER_POINT = math.log(2) / POINTS_TO_DOUBLE_ODDS
 CLOSE_ENOUGH = 0.01
 LARGEST_STEP = 2.0
 

@@ -101,7 +101,7 @@ class Optimiser(Generic[D]):
             f"  {verb} IF {' AND '.join(phrases(rule))}"
             for verb, rule in _edits(old.rules, new.rules)
         ]
-        self.observer.remark(
+        self.observer.log(
             "\n".join([*lines, f"    The score rises by {new.score - old.score:.1f}."])
         )
         return new

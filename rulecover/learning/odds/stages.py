@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from rulecover.arrays import Floats
+from rulecover.datasets.training import TrainingData
 from rulecover.errors import InputError
-from rulecover.learning.examples import Examples
+from rulecover.learning.cutoff import QUOTA_BINS, Steering
 from rulecover.learning.observer import Observer
 from rulecover.learning.odds.card import Card, CardObjective
-from rulecover.learning.odds.cutoff import QUOTA_BINS, Steering
 from rulecover.learning.odds.falling_list import ListObjective
 from rulecover.learning.odds.finishing import sharpened, whole_points, with_rates
 from rulecover.learning.odds.optimiser import Optimiser, Rules
@@ -19,7 +19,7 @@ from rulecover.learning.odds.workshop import Workshop
 from rulecover.learning.settings import Cutoff, Settings
 from rulecover.learning.wording import worded
 from rulecover.model.matching import first_match
-from rulecover.model.ranking import Ranking
+from rulecover.model.metrics import Ranking
 from rulecover.model.rule import Rule
 
 # The figures of a `Tariff`, with the price of a term as a share of the table's entropy.
@@ -34,10 +34,10 @@ DISCOUNT = 0.25
 CARD_PASSES = 2
 
 
-def scorecard(examples: Examples, settings: Settings, observer: Observer) -> list[Rule]:
+def scorecard(data: TrainingData, settings: Settings, observer: Observer) -> list[Rule]:
     """The rules with their points, and last the start."""
     workshop, kept = (
-        Workshop(examples, settings, CARD_BINS),
+        Workshop(data, settings, CARD_BINS),
         tuple(rule.conditions for rule in settings.kept),
     )
     card = CardObjective(workshop, _tariff(workshop, *CARD_PRICE))
@@ -57,26 +57,28 @@ def scorecard(examples: Examples, settings: Settings, observer: Observer) -> lis
     return whole_points(kept + _worded(rules[len(kept) :], workshop), len(kept), card)
 
 
-def risk_list(examples: Examples, settings: Settings, observer: Observer) -> list[Rule]:
+def risk_list(data: TrainingData, settings: Settings, observer: Observer) -> list[Rule]:
     """The rules with their probabilities, and last the default."""
-    kept, rest = settings.kept, examples
+    kept, rest = settings.kept, data
     if kept and (settings.increasing or settings.decreasing):
         raise InputError("--keep fixes the top of a risk list, so it cannot promise a direction")
     if kept:
-        rest = examples.take(np.flatnonzero(first_match(kept, examples.table) == len(kept)))
+        rest = data.take(
+            np.flatnonzero(first_match([rule.conditions for rule in kept], data.table) == len(kept))
+        )
     rules: Rules = ()
     room = (settings.max_rules or math.inf) - len(kept)
     if room and rest.class_weights().all():
         workshop = Workshop(rest, settings, LIST_BINS)
         if most := _rules_beyond_noise(workshop, observer):
             rules = _worded(_falling_rules(workshop, min(room, most), observer), workshop)
-    return with_rates((*(rule.conditions for rule in kept), *rules), len(kept), examples, settings)
+    return with_rates((*(rule.conditions for rule in kept), *rules), len(kept), data, settings)
 
 
 def _falling_rules(workshop: Workshop, room: float, observer: Observer) -> Rules:
     """A row's class is a noisy sign of its risk, so the list also learns from a smoother model."""
     teacher = _teacher(workshop).probabilities
-    observer.remark("Blend each row's class with its probability under a long scorecard.")
+    observer.log("Blend each row's class with its probability under a long scorecard.")
     blend, weights = TRUST * teacher + (1 - TRUST) * workshop.is_positive, workshop.weights
     amounts = np.array([blend * weights, (1 - blend) * weights])
     steering = _steering(workshop, teacher)
@@ -85,7 +87,7 @@ def _falling_rules(workshop: Workshop, room: float, observer: Observer) -> Rules
     # Some rules pay only together, so the list first grows at a discount.
     eager = replace(objective, tariff=replace(tariff, per_term=DISCOUNT * tariff.per_term))
     rules = Optimiser(eager, observer, room).grow(eager.fit(())).rules
-    observer.remark("Revise each rule, at the full price.")
+    observer.log("Revise each rule, at the full price.")
     rules = Optimiser(objective, observer, room).optimise(objective.fit(rules), passes=2).rules
     if not (steering and steering.has_quota):
         return sharpened(rules, 0, workshop)
@@ -115,10 +117,10 @@ def _steering(workshop: Workshop, probabilities: Floats) -> Steering | None:
 
 def _with_margin(workshop: Workshop) -> Cutoff:
     """A rule that just meets a quota in a sample may just miss it in all the rows, and be lost."""
-    cutoff, truth = workshop.settings.cutoff, workshop.examples.truth
+    cutoff, actual = workshop.settings.cutoff, workshop.data.actual
     drawn, whole = (
-        np.bincount(truth),
-        workshop.everyone.by_class(workshop.everyone.table.stands_for),
+        np.bincount(actual),
+        workshop.everyone.by_class(workshop.everyone.table.sampling_weights),
     )
     if (top := cutoff.top) and drawn.sum() < whole.sum():
         return Cutoff(top=max(top / 2, top - 2 * math.sqrt(top * (1 - top) / drawn.sum())))
@@ -134,11 +136,11 @@ def _teacher(workshop: Workshop) -> Card:
 
 def _rules_beyond_noise(workshop: Workshop, observer: Observer) -> int:
     """Some rule must gain all that it takes to name it. Each nat to spare allows one more."""
-    if not workshop.candidates.size or not workshop.examples.class_weights().all():
+    if not workshop.candidates.size or not workshop.data.class_weights().all():
         return 0
     card = CardObjective(workshop.as_evidence(), Tariff(workshop.naming, 1, 0), ridge=0.3)
     if not (found := Optimiser(card, Observer(), 1).grow(empty := card.fit(()))).rules:
-        observer.remark("No rule stands out from what noise would give, so none is kept.")
+        observer.log("No rule stands out from what noise would give, so none is kept.")
     return math.ceil(found.score - empty.score)
 
 

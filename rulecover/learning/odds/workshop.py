@@ -8,10 +8,10 @@ from dataclasses import replace
 import numpy as np
 
 from rulecover.arrays import Mask
+from rulecover.datasets.training import TrainingData
 from rulecover.errors import InputError, quoted
 from rulecover.learning.counting.candidates import Candidates, Language
 from rulecover.learning.counting.label_sets import LabelSets
-from rulecover.learning.examples import Examples
 from rulecover.learning.measures import entropy
 from rulecover.learning.preparing.sampling import thinned
 from rulecover.learning.pricing import Prices
@@ -40,17 +40,17 @@ class Workshop:
     """
 
     def __init__(
-        self, examples: Examples, settings: Settings, bins: int, *, whole: bool = False
+        self, data: TrainingData, settings: Settings, bins: int, *, whole: bool = False
     ) -> None:
-        self.everyone, self.settings = examples, settings
-        self.directions = _directions(examples, settings)
-        sizes = np.bincount(examples.truth, minlength=2)
+        self.everyone, self.settings = data, settings
+        self.directions = _directions(data, settings)
+        sizes = np.bincount(data.actual, minlength=2)
         rare = min(int(sizes.min()), POSITIVES)
         common = max(FEWEST_NEGATIVES, int(NEGATIVES_EACH * rare))
         most = [rare, common] if sizes[0] <= sizes[1] else [common, rare]
-        self.examples = sample = examples if whole else thinned(examples, most)
+        self.data = sample = data if whole else thinned(data, most)
         self.weights = np.ones(sample.table.size) if sample.weights is None else sample.weights
-        self.is_positive: Mask = sample.truth == POSITIVE
+        self.is_positive: Mask = sample.actual == POSITIVE
         p, n = sample.class_weights()
         self.uncertainty = float((p + n) * entropy(p, n) * math.log(2))
         """In nats, of all the rows' classes if nothing else is known."""
@@ -65,7 +65,7 @@ class Workshop:
 
     def as_evidence(self) -> "Workshop":
         """The same, with each row counting for no more than it proves."""
-        other, support = copy(self), self.examples.support
+        other, support = copy(self), self.data.support
         other.weights = np.ones(len(self.weights)) if support is None else support
         return other
 
@@ -110,11 +110,11 @@ def _sides(condition: Condition) -> list[int]:
     return []
 
 
-def _directions(examples: Examples, settings: Settings) -> dict[str, int]:
+def _directions(data: TrainingData, settings: Settings) -> dict[str, int]:
     directions: dict[str, int] = {}
     for direction, names in ((1, settings.increasing), (-1, settings.decreasing)):
-        for name in examples.table.names.require_all(names):
-            format = examples.table[name].format
+        for name in data.table.names.require_all(names):
+            format = data.table[name].format
             if isinstance(format, LabelFormat) and not format.ordered:
                 raise InputError(
                     f"the labels of {quoted(name)} have no order to follow; give --ordered"

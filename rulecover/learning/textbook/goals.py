@@ -20,7 +20,7 @@ class Purity(Goal):
 
 
 @dataclass(frozen=True)
-class Performance(Goal):
+class ThresholdGoal(Goal):
     """Mitchell: the best rule seen by some measure, if it reaches a threshold."""
 
     name: str

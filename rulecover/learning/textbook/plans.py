@@ -3,15 +3,15 @@
 import math
 from itertools import islice
 
+from rulecover.datasets.training import TrainingData
 from rulecover.learning.counting.candidates import Candidates, Language
 from rulecover.learning.covering import FindRule, Plan, classes_to_cover, cover_classes
-from rulecover.learning.examples import Examples
 from rulecover.learning.measures import MEASURES, Context
 from rulecover.learning.observer import Observer
 from rulecover.learning.search import learn_one_rule
 from rulecover.learning.settings import Settings
 from rulecover.learning.textbook.every_test import EveryTest
-from rulecover.learning.textbook.goals import Performance, Purity
+from rulecover.learning.textbook.goals import Purity, ThresholdGoal
 from rulecover.learning.textbook.seeded_search import seeded, specific_to_general
 from rulecover.model.rule import Rule
 
@@ -25,35 +25,35 @@ SEARCHES: dict[str, FindRule] = {
 }
 
 
-def prism(examples: Examples, settings: Settings, observer: Observer) -> list[Rule]:
+def prism(data: TrainingData, settings: Settings, observer: Observer) -> list[Rule]:
     """Cendrowska 1987."""
     plan = Plan(
-        classes_to_cover(examples, settings),
+        classes_to_cover(data, settings),
         lambda _: Purity(),
         _search(settings),
         SEARCHES[settings.search or "general"],
         restores_rows=not settings.no_restore,
     )
-    return _cover(examples, plan, settings, observer)
+    return _cover(data, plan, settings, observer)
 
 
-def threshold(examples: Examples, settings: Settings, observer: Observer) -> list[Rule]:
+def threshold(data: TrainingData, settings: Settings, observer: Observer) -> list[Rule]:
     """Mitchell 1997, chapter 10."""
     name = settings.measure or ("accuracy" if settings.m is None else "m-estimate")
     m = DEFAULT_M if settings.m is None else settings.m
     limit = DEFAULT_THRESHOLD if settings.threshold is None else settings.threshold
-    priors = (examples.class_weights() / examples.class_weights().sum()).tolist()
+    priors = (data.class_weights() / data.class_weights().sum()).tolist()
     plan = Plan(
-        classes_to_cover(examples, settings),
-        lambda code: Performance(
+        classes_to_cover(data, settings),
+        lambda code: ThresholdGoal(
             name, MEASURES[name], Context(priors[code], len(priors), m), limit
         ),
         _search(settings),
         SEARCHES[settings.search or "general"],
         removes_wrong_rows=False,
     )
-    rules = _cover(examples, plan, settings, observer)
-    observer.remark("Sort the rules by the accuracy that they had when learned, and recount.")
+    rules = _cover(data, plan, settings, observer)
+    observer.log("Sort the rules by the accuracy that they had when learned, and recount.")
     return sorted(rules, key=lambda rule: -((rule.counts and rule.counts.accuracy) or 0))
 
 
@@ -63,6 +63,6 @@ def _search(settings: Settings) -> EveryTest:
     )
 
 
-def _cover(examples: Examples, plan: Plan, settings: Settings, observer: Observer) -> list[Rule]:
-    rules = cover_classes(Candidates(examples, LANGUAGE), plan, observer)
+def _cover(data: TrainingData, plan: Plan, settings: Settings, observer: Observer) -> list[Rule]:
+    rules = cover_classes(Candidates(data, LANGUAGE), plan, observer)
     return list(islice(rules, settings.max_rules))

@@ -2,47 +2,47 @@
 
 import numpy as np
 
+from rulecover.datasets.training import TrainingData
 from rulecover.errors import InputError
 from rulecover.learning.counting.leave_one_out import LeaveOneOut
-from rulecover.learning.examples import Examples
 from rulecover.learning.objective import Accuracy
 from rulecover.learning.observer import Observer
 from rulecover.model.matching import first_match
-from rulecover.model.rule import Rule
+from rulecover.model.rule import Head, Rule
 
 
-def hold_out_a_third(examples: Examples) -> tuple[Examples, Examples]:
+def hold_out_a_third(data: TrainingData) -> tuple[TrainingData, TrainingData]:
     """Every third row of each class. A counted row is divided as its copies would be."""
-    counts = (
-        np.ones(examples.table.size) if examples.table.counts is None else examples.table.counts
-    )
+    counts = np.ones(data.table.size) if data.counts is None else data.counts
     held = np.zeros(len(counts))
-    for code in range(len(examples.classes)):
-        rows = np.flatnonzero(examples.truth == code)
+    for code in range(len(data.classes)):
+        rows = np.flatnonzero(data.actual == code)
         thirds, rest = np.divmod(counts[rows].cumsum(), 3)
         held[rows] = np.diff(thirds + np.maximum(rest - 2, 0), prepend=0)
     if not held.any():
         raise InputError("--prune holds out every third row of a class, and no class has three")
     shares = np.clip(held / counts, 0, 1)
-    return examples.portion(1 - shares), examples.portion(shares)
+    return data.portion(1 - shares), data.portion(shares)
 
 
 def prune(
     rules: list[Rule],
     objective: Accuracy,
-    growing: Examples,
-    held_out: Examples,
+    growing: TrainingData,
+    held_out: TrainingData,
     observer: Observer,
 ) -> list[Rule]:
     """From the last rule up, drop each condition and rule whose loss costs no accuracy."""
-    table, truth, weights = held_out.table, held_out.truth, held_out.weights
-    first = first_match(rules, table)
-    uncovered = np.flatnonzero(first_match(rules, growing.table) == len(rules))
-    right_below = truth == objective.default(growing, uncovered)
+    table, actual, weights = held_out.table, held_out.actual, held_out.weights
+    first = first_match([rule.conditions for rule in rules], table)
+    uncovered = np.flatnonzero(
+        first_match([rule.conditions for rule in rules], growing.table) == len(rules)
+    )
+    right_below = actual == objective.default(growing, uncovered)
     kept = []
     for position in reversed(range(len(rules))):
         rule, conditions = rules[position], list(rules[position].conditions)
-        reaches, is_own = first >= position, truth == held_out.target.code_of[rule.label]
+        reaches, is_own = first >= position, actual == held_out.target.code_of[rule.label]
         stakes = (is_own.view(np.int8) - right_below.view(np.int8)) * reaches
         near = LeaveOneOut((condition.holds(table) for condition in conditions), stakes)
         while True:
@@ -50,14 +50,18 @@ def prune(
             last_best = len(gains) - 1 - int(gains[::-1].argmax())
             if len(conditions) == 1 or gains[last_best] < gain:
                 break
-            observer.remark(
+            observer.log(
                 f"Prune rule {position + 1}: drop {conditions.pop(last_best)}; "
                 f"its gain on held-out rows goes from {gain:g} to {gains[last_best]:g}"
             )
             near.replace(last_best)
         verdict = "keep" if gain > 0 else "delete"
-        observer.remark(f"Prune rule {position + 1}: {verdict} it; its gain is {gain:g}")
+        observer.log(f"Prune rule {position + 1}: {verdict} it; its gain is {gain:g}")
         if gain > 0:
-            kept.append(Rule(tuple(conditions), rule.label))
-            right_below = np.where(first_match(kept[-1:], table) == 0, is_own, right_below)
+            kept.append(Rule(tuple(conditions), Head(rule.label)))
+            right_below = np.where(
+                first_match([rule.conditions for rule in kept[-1:]], table) == 0,
+                is_own,
+                right_below,
+            )
     return kept[::-1]

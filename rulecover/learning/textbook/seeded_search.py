@@ -34,7 +34,7 @@ def specific_to_general(start: Cover, goal: Goal, search: Search, observer: Obse
         holds = scores[dropped] >= goal.rank(own_p, own_n, start)
         forced = len(conditions) > search.max_conditions
         if search.min_coverage:
-            coverage = near.covered(candidates.table.counts)[:, -1].sum()
+            coverage = near.covered(candidates.data.counts)[:, -1].sum()
             forced = forced or coverage < search.min_coverage
         observer.generalised(conditions, p, n, dropped if holds or forced else None, goal, start)
         if not (holds or forced):

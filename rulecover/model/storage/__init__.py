@@ -1,1 +1,1 @@
-"""The model as text and as JSON."""
+"""Read and write models, as text and as JSON."""

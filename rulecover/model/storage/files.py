@@ -5,7 +5,6 @@ from pathlib import Path
 
 from rulecover.errors import InputError
 from rulecover.model.model import RuleModel
-from rulecover.model.storage.json_reader import from_json
 from rulecover.model.storage.json_writer import to_json
 from rulecover.model.storage.text_reader import from_text
 from rulecover.model.storage.text_writer import to_text
@@ -13,15 +12,19 @@ from rulecover.reading.files.blocks import read_text
 from rulecover.reading.locating import Location, open_binary
 
 
-def load_rules(location: Location) -> RuleModel:
+def load_model(location: Location) -> RuleModel:
     with open_binary(location) as (file, name):
         text = read_text(file, name)
     if not text.strip():
         raise InputError(f"{name}: the model is empty")
-    return (from_json if text.lstrip().startswith("{") else from_text)(text, name)
+    if not text.lstrip().startswith("{"):
+        return from_text(text, name)
+    from rulecover.model.storage.json_reader import from_json
+
+    return from_json(text, name)
 
 
-def save_rules(model: RuleModel, location: Location) -> None:
+def save_model(model: RuleModel, location: Location) -> None:
     as_json = Path(location).suffix.lower() == ".json"
     write_atomically(location, to_json(model) if as_json else to_text(model))
 

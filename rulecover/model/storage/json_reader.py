@@ -1,25 +1,134 @@
-"""Read the JSON form of a model."""
+"""Read the JSON form of a model. The structs below are its schema, and msgspec checks it."""
 
 import json
-import math
 import re
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
 
 from rulecover.errors import InputError
+from rulecover.model.aggregations import Additive, FirstMatch
 from rulecover.model.conditions import Condition
-from rulecover.model.model import Comment, Reference, RuleModel
-from rulecover.model.rule import Counts, Rule, round_count
+from rulecover.model.metrics import Reference
+from rulecover.model.model import Comment, RuleModel
+from rulecover.model.rule import Head, PointsHead, ProbabilityHead, Rule, RuleCounts, round_count
 from rulecover.model.storage.builder import FORMAT_VERSION, ModelBuilder
-from rulecover.model.storage.mistake import ModelError
+from rulecover.model.storage.syntax import ModelError
 from rulecover.table.features import PARTS, Feature
 from rulecover.table.formats.numbers import format_number
+
+# JSON can spell half of a surrogate pair, which no file can hold.
+Text = Annotated[str, Meta(pattern=r"\A[^\ud800-\udfff]*\Z")]
+Count = Annotated[float, Meta(ge=0, lt=1e300)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Points = Annotated[int, Meta(gt=-1_000_000, lt=1_000_000)]
+# Anything else would be read as a rule once the model is saved as text.
+CommentLine = Annotated[str, Meta(pattern=r"\A(#[^\r\n\ud800-\udfff]*)?\Z")]
+Score = Annotated[str, Meta(pattern=r"\A-?[0-9]{1,9}\Z")]
+Operand = Text | bool | int | float
+
+
+class _Condition(Struct):
+    attribute: Text
+    operator: Text
+    value: Operand | list[Operand] | None = None
+    column: Text | None = None
+    part: Text | None = None
+
+
+class _Alone(Struct):
+    covered: Count
+    correct: Count
+
+
+class _Rule(Struct, rename={"label": "class"}):
+    conditions: list[_Condition] | None = None
+    label: Text | None = None
+    probability: Share | None = None
+    points: Points | None = None
+    covered: Count | None = None
+    correct: Count | None = None
+    wrong: dict[Text, Count] | None = None
+    alone: _Alone | None = None
+    seal: Text | None = None
+
+
+class _Column(Struct):
+    name: Text
+    kind: Text | None = None
+    ordered: bool | None = None
+    values: list[Text] | None = None
+    spelling: Text | None = None
+    also: list[Text] | None = None
+
+
+class _Reference(Struct):
+    right: Count
+    rows: Count
+    recalls: dict[Text, tuple[Count, Count]] | None = None
+    gaps: dict[Text, Count] | None = None
+    novel: dict[Text, Count] | None = None
+    auc: Share | None = None
+    scores: dict[Score, tuple[Count, Count]] | None = None
+
+
+class _Model(Struct, kw_only=True):
+    target: Text | None = None
+    target_condition: _Condition | None = None
+    algorithm: Text | None = None
+    positive: Text | None = None
+    other: Text | None = None
+    flag_above: Share | None = None
+    start: Points | None = None
+    settings: dict[Text, Text | bool | int | Count | tuple[Text, ...]] | None = None
+    rules: list[_Rule]
+    default: _Rule | None = None
+    columns: list[_Column] | None = None
+    reference: _Reference | None = None
+    comments: dict[Text, tuple[tuple[CommentLine, ...], CommentLine]] | None = None
+
+
+_DAMAGED_REFERENCE = "'reference' is damaged; delete it, and run recount"
+_REQUIREMENTS = {
+    **dict.fromkeys(("points", "start"), "'points' and 'start' must be whole numbers"),
+    **{key: f"{key!r} must be from 0 to 1" for key in ("probability", "flag_above")},
+    **{key: f"{key!r} must be a number, 0 or more" for key in ("covered", "correct", "wrong")},
+    "comments": "'comments' must hold single lines that start with #",
+}
+_NOUNS = {"str": "text", "array": "a list", "object": "objects", "bool": "true or false"}
 
 T = TypeVar("T")
 
 
 def from_json(text: str, name: str) -> RuleModel:
+    builder, place = ModelBuilder(), ""
     try:
-        document = json.loads(text)
+        document = _parsed(text, name)
+        builder.set_version(document.get("rulecover", FORMAT_VERSION))
+        saved = msgspec.convert(document, _Model)
+        _read_header(saved, builder)
+        for number, rule in enumerate(saved.rules, 1):
+            place = f", rule {number}"
+            if not _required(rule.conditions, "conditions"):
+                raise ModelError("a rule needs at least one condition")
+            _add_rule(builder, rule, saved)
+        place = ", default"
+        default = saved.default or (None if saved.start is None else _Rule())
+        default = _required(default, "default")
+        _add_rule(
+            builder, msgspec.structs.replace(default, conditions=[], points=saved.start), saved
+        )
+        return builder.finish()
+    except msgspec.ValidationError as error:
+        raise InputError(f"{name}{_in_plain_words(str(error))}") from None
+    except ModelError as error:
+        raise InputError(f"{name}{place}: {error}") from None
+
+
+def _parsed(text: str, name: str) -> Any:
+    try:
+        return json.loads(text)
     except json.JSONDecodeError as error:
         raise InputError(
             f"{name}, line {error.lineno}: not valid JSON ({error.msg}); is it cut short?"
@@ -28,171 +137,108 @@ def from_json(text: str, name: str) -> RuleModel:
         raise InputError(
             f"{name}: JSON that is nested too deeply, or holds a vast number"
         ) from None
-    builder = ModelBuilder()
-    place = ""
-    try:
-        _read_heading(document, builder)
-        is_card = "start" in document
-        for number, rule in enumerate(_get(document, "rules", list), 1):
-            place = f", rule {number}"
-            conditions = [_condition(part, builder) for part in _get(rule, "conditions", list)]
-            if not conditions:
-                raise ModelError("a rule needs at least one condition")
-            _add_rule(builder, conditions, rule, is_card)
-        place = ", default"
-        default = (
-            _optional(document, "default", dict) if is_card else _get(document, "default", dict)
+
+
+def _in_plain_words(message: str) -> str:
+    """Reword a message such as "Expected `str`, got `int` - at `$.rules[0].class`"."""
+    problem, _, path = message.partition(" - at ")
+    keys = re.findall(r"\.(\w+)", path) or [""]
+    rule = re.search(r"\$\.rules\[(\d+)", path)
+    place = f", rule {int(rule[1]) + 1}" if rule else ", default" * (keys[0] == "default")
+    if keys[0] == "reference":
+        return f": {_DAMAGED_REFERENCE}"
+    if absent := re.search(r"required field `(\w+)`", problem):
+        return f"{place}: {_missing(absent[1])}"
+    if keys[-1] in _REQUIREMENTS:
+        return f"{place}: {_REQUIREMENTS[keys[-1]]}"
+    if "regex" in problem:
+        return f"{place}: {keys[-1]!r} holds half of a character"
+    noun = next((noun for kind, noun in _NOUNS.items() if kind in problem.split(",")[0]), None)
+    return f"{place}: {keys[-1]!r} must hold {noun or 'a number, 0 or more'}"
+
+
+def _missing(key: str) -> str:
+    return f"the key {key!r} is missing; is this a rulecover model?"
+
+
+def _required(value: T | None, key: str) -> T:
+    """Check a key that only some models need."""
+    if value is None:
+        raise ModelError(_missing(key))
+    return value
+
+
+def _read_header(saved: _Model, builder: ModelBuilder) -> None:
+    builder.aggregation = FirstMatch() if saved.start is None else Additive()
+    builder.target = None if saved.target_condition else _required(saved.target, "target")
+    builder.algorithm, builder.settings = saved.algorithm, dict(saved.settings or {})
+    builder.positive, builder.negative = saved.positive, saved.other
+    builder.threshold = None if saved.flag_above is None else round(saved.flag_above, 20)
+    builder.reference = _reference(saved.reference) if saved.reference else None
+    builder.comments = {place: Comment(*lines) for place, lines in (saved.comments or {}).items()}
+    for column in saved.columns or ():
+        words = [word for word in (column.spelling, *(column.also or ())) if word is not None]
+        kind = "ordered" if column.ordered else _required(column.kind, "kind")
+        builder.declare(column.name, kind, column.values, words)
+    if saved.target_condition:
+        builder.set_target_condition(_condition(saved.target_condition, builder))
+
+
+def _add_rule(builder: ModelBuilder, rule: _Rule, saved: _Model) -> None:
+    conditions = tuple(_condition(condition, builder) for condition in rule.conditions or ())
+    counts = _counts(rule)
+    if saved.start is not None:
+        head: Head = PointsHead(
+            _required(saved.positive, "positive"), _required(rule.points, "points")
         )
-        _add_rule(builder, [], (default or {}) | {"points": document.get("start")}, is_card)
-        return builder.finish()
-    except ModelError as error:
-        raise InputError(f"{name}{place}: {error}") from None
-
-
-def _read_heading(document: dict[str, Any], builder: ModelBuilder) -> None:
-    builder.set_version(document.get("rulecover", FORMAT_VERSION))
-    question = _optional(document, "target_condition", dict)
-    builder.target = None if question else _get(document, "target", str)
-    builder.algorithm = _optional(document, "algorithm", str)
-    builder.positive, builder.other = (_optional(document, k, str) for k in ("positive", "other"))
-    if document.get("flag_above") is not None:
-        builder.flag_above = _share(document, "flag_above")
-    for key, value in (_optional(document, "settings", dict) or {}).items():
-        if isinstance(value, list):
-            value = tuple(_typed(item, str, key) for item in value)
-        elif isinstance(value, float):
-            _count(value, key)
-        elif not isinstance(value, int):
-            _typed(value, str, key)
-        builder.settings[_typed(key, str, "settings")] = value
-    for column in _optional(document, "columns", list) or []:
-        labels = _optional(column, "values", list)
-        words = [_optional(column, "spelling", str), *(_optional(column, "also", list) or [])]
-        builder.declare(
-            _get(column, "name", str),
-            "ordered" if column.get("ordered") is True else _get(column, "kind", str),
-            labels and [_typed(label, str, "values") for label in labels],
-            [_typed(word, str, "also") for word in words if word is not None],
+    elif saved.positive is not None:
+        head = ProbabilityHead(
+            saved.positive, round(_required(rule.probability, "probability"), 20)
         )
-    if question:
-        builder.ask(_condition(question, builder))
-    if reference := _optional(document, "reference", dict):
-        builder.reference = _reference(reference)
-    for place, remark in (_optional(document, "comments", dict) or {}).items():
-        builder.remarks[_typed(place, str, "comments")] = _remark(remark)
-
-
-def _remark(record: object) -> Comment:
-    match record:
-        case [[*above], beside]:
-            lines = [_typed(line, str, "comments") for line in (*above, beside)]
-            # Anything else would be read as a rule once the model is saved as text.
-            if all(re.fullmatch(r"(?:#[^\r\n]*)?", line) for line in lines):
-                return Comment(tuple(lines[:-1]), lines[-1])
-    raise ModelError("'comments' must hold single lines that start with #")
-
-
-def _add_rule(
-    builder: ModelBuilder, conditions: list[Condition], record: dict[str, Any], is_card: bool
-) -> None:
-    seal, counts = _optional(record, "seal", str), _counts(record)
-    if builder.positive is None:
-        builder.add_rule(Rule(tuple(conditions), _get(record, "class", str), counts), seal)
-        return
-    if counts and record.get("class") != builder.positive:
-        counts = Counts(counts.covered, round_count(counts.covered - counts.correct))
-    rule, points = Rule(tuple(conditions), builder.positive, counts), record.get("points")
-    if not is_card:
-        builder.add_rule(rule._replace(probability=_share(record, "probability")), seal)
-    elif type(points) is int and abs(points) < 1e6:
-        builder.add_rule(rule._replace(points=points), seal)
     else:
-        raise ModelError("'points' and 'start' must be whole numbers")
+        head = Head(_required(rule.label, "class"))
+    if counts and rule.label != head.label:  # The saved counts are those of the negative class.
+        counts = RuleCounts(counts.covered, round_count(counts.covered - counts.correct))
+    builder.add_rule(Rule(conditions, head, counts), rule.seal)
 
 
-def _share(record: dict[str, Any], key: str) -> float:
-    if (share := _count(record.get(key), key)) > 1:
-        raise ModelError(f"{key!r} must be from 0 to 1")
-    return round(float(share), 20)
+def _condition(saved: _Condition, builder: ModelBuilder) -> Condition:
+    def text(value: Operand) -> str:
+        if isinstance(value, str):
+            return value
+        return format_number(value) if isinstance(value, float) else json.dumps(value)
 
-
-def _condition(record: object, builder: ModelBuilder) -> Condition:
-    def text(value: object) -> str:
-        if isinstance(value, int | float):
-            return format_number(value) if isinstance(value, float) else json.dumps(value)
-        return _typed(value, str, "value")
-
-    value = _typed(record, dict, "conditions").get("value")
+    value, feature = saved.value, Feature(saved.attribute)
     values = value if isinstance(value, list) else [] if value is None else [value]
-    feature = Feature(_get(record, "attribute", str))
-    if (part := _optional(record, "part", str)) is not None:
-        name, feature = feature.name, Feature(_get(record, "column", str), part)
-        if part not in PARTS or feature.name != name:
+    if saved.part is not None:
+        feature = Feature(_required(saved.column, "column"), saved.part)
+        if saved.part not in PARTS or feature.name != saved.attribute:
             raise ModelError("'part' and 'column' must spell the 'attribute', such as hour(placed)")
-    return builder.condition(feature, _get(record, "operator", str), tuple(map(text, values)))
+    return builder.condition(feature, saved.operator, tuple(map(text, values)))
 
 
-def _reference(record: dict[str, Any]) -> Reference:
-    def ratio(pair: object) -> tuple[float, float]:
-        numbers = [_count(number, "reference") for number in _typed(pair, list, "reference")]
-        if len(numbers) != 2 or not numbers[0] <= numbers[1] > 0:
-            raise ModelError("'reference' is damaged; delete it, and run recount")
-        return numbers[0], numbers[1]
-
-    def entries(key: str) -> list[tuple[str, Any]]:
-        return [(_typed(k, str, key), v) for k, v in (_optional(record, key, dict) or {}).items()]
-
-    right, rows = ratio([record.get("right"), record.get("rows")])
-    gaps, novel = ({k: ratio([v, rows])[0] for k, v in entries(key)} for key in ("gaps", "novel"))
-    recalls, scores = ({k: ratio(v) for k, v in entries(key)} for key in ("recalls", "scores"))
-    if not all(re.fullmatch(r"-?[0-9]{1,9}", score) for score in scores):
-        raise ModelError("'scores' must have whole numbers as keys")
-    auc = None if record.get("auc") is None else _share(record, "auc")
-    return Reference(right, rows, recalls, gaps, novel, auc, {int(k): v for k, v in scores.items()})
-
-
-def _counts(rule: dict[str, Any]) -> Counts | None:
-    if rule.get("covered") is None:
+def _counts(rule: _Rule) -> RuleCounts | None:
+    if rule.covered is None:
         return None
-    wrong = (_optional(rule, "wrong", dict) or {}).items()
-    alone = _optional(rule, "alone", dict)
-    return Counts(
-        *_covered_and_correct(rule),
-        tuple((_typed(label, str, "wrong"), _count(rows, "wrong")) for label, rows in wrong),
-        _covered_and_correct(alone) if alone else None,
+    return RuleCounts(
+        round_count(rule.covered),
+        round_count(_required(rule.correct, "correct")),
+        tuple((label, round_count(rows)) for label, rows in (rule.wrong or {}).items()),
+        (round_count(rule.alone.covered), round_count(rule.alone.correct)) if rule.alone else None,
     )
 
 
-def _covered_and_correct(record: dict[str, Any]) -> tuple[float, float]:
-    return _count(record.get("covered"), "covered"), _count(record.get("correct"), "correct")
+def _reference(saved: _Reference) -> Reference:
+    def ratio(part: float, whole: float = saved.rows) -> tuple[float, float]:
+        if not part <= whole > 0:
+            raise ModelError(_DAMAGED_REFERENCE)
+        return round_count(part), round_count(whole)
 
-
-def _count(value: object, key: str) -> float:
-    if not isinstance(value, int | float) or not 0 <= value < 1e300 or math.isnan(value):
-        raise ModelError(f"{key!r} must be a number, 0 or more")
-    return round_count(value)
-
-
-def _get(record: object, key: str, kind: type[T]) -> T:
-    if (value := _optional(record, key, kind)) is None:
-        raise ModelError(f"the key {key!r} is missing; is this a rulecover model?")
-    return value
-
-
-def _optional(record: object, key: str, kind: type[T]) -> T | None:
-    if not isinstance(record, dict):
-        raise ModelError(f"expected an object with the key {key!r}")
-    return None if record.get(key) is None else _typed(record[key], kind, key)
-
-
-def _typed(value: object, kind: type[T], key: str) -> T:
-    if not isinstance(value, kind):
-        noun = {"str": "text", "list": "a list", "dict": "objects"}[kind.__name__]
-        raise ModelError(f"{key!r} must hold {noun}")
-    if (
-        isinstance(value, str)
-        and not value.isascii()
-        and value != value.encode(errors="replace").decode()
-    ):
-        raise ModelError(f"{key!r} holds half of a character")
-    return value
+    return Reference(
+        *ratio(saved.right),
+        {label: ratio(*pair) for label, pair in (saved.recalls or {}).items()},
+        {name: ratio(rows)[0] for name, rows in (saved.gaps or {}).items()},
+        {name: ratio(rows)[0] for name, rows in (saved.novel or {}).items()},
+        saved.auc,
+        {int(score): ratio(*pair) for score, pair in (saved.scores or {}).items()},
+    )

@@ -4,12 +4,12 @@ import json
 from typing import Any
 
 from rulecover.model.conditions import Condition
+from rulecover.model.metrics import Reference
 from rulecover.model.model import RuleModel
-from rulecover.model.odds import OddsModel, Scorecard
 from rulecover.model.rule import Rule
 from rulecover.model.storage.builder import FORMAT_VERSION
-from rulecover.model.storage.seals import seals
-from rulecover.model.storage.spellings import format_words
+from rulecover.model.storage.checksums import checksums
+from rulecover.model.storage.format_words import format_words
 from rulecover.model.words import Value, value_text
 from rulecover.table.column import Format
 from rulecover.table.formats.labels import LabelFormat
@@ -18,43 +18,40 @@ _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 def to_json(model: RuleModel) -> str:
+    target, reference = model.target, model.reference
     rules = [rule_document(rule) for rule in model.with_default]
-    for rule, record, seal in zip(model.with_default, rules, seals(model), strict=True):
-        if rule.counts and model.sealed:
-            record["seal"] = seal
-    document: dict[str, Any] = {
-        "rulecover": FORMAT_VERSION,
-        "kind": model.kind,
-        "algorithm": model.algorithm,
-        "target": model.target,
-    }
-    if model.question:
-        document["target_condition"] = condition_document(model.question)
-    if isinstance(model, OddsModel):
-        document |= {
-            "positive": model.positive,
-            "other": model.other,
-            "flag_above": model.flag_above,
-        }
-    if isinstance(model, Scorecard):
-        document["start"] = model.start
-    columns = [
-        (n, f) for n, f in model.formats.items() if not (model.question and n == model.target)
-    ]
+    for rule, record, checksum in zip(model.with_default, rules, checksums(model), strict=True):
+        if rule.counts and model.has_checksums:
+            record["seal"] = checksum
     return json_text(
         {
-            **document,
+            "rulecover": FORMAT_VERSION,
+            "kind": model.kind,
+            "algorithm": model.algorithm,
+            "target": target.name,
+            **(
+                {"target_condition": condition_document(target.condition)}
+                if target.condition
+                else {}
+            ),
+            **target.json_fields(),
+            **model.aggregation.json_fields(model.with_default),
             "rows": model.rows,
             "accuracy": model.accuracy,
-            "baseline": model.reference.baseline if model.reference and model.rows else None,
+            "baseline": reference.baseline if reference and model.rows else None,
             "settings": dict(model.settings),
             "rules": rules[:-1],
             "default": rules[-1],
-            "columns": [_column_document(*column) for column in columns],
-            "reference": model.reference and model.reference._asdict(),
-            **({"comments": dict(model.remarks)} if model.remarks else {}),
+            "columns": [_column_document(*column) for column in model.columns.items()],
+            "reference": reference and _reference_document(reference),
+            **({"comments": dict(model.comments)} if model.comments else {}),
         }
     )
+
+
+def _reference_document(reference: Reference) -> dict[str, Any]:
+    saved_as = {"missing": "gaps", "unseen": "novel"}
+    return {saved_as.get(key, key): value for key, value in reference._asdict().items()}
 
 
 def json_text(document: dict[str, Any]) -> str:
@@ -86,9 +83,7 @@ def rule_document(rule: Rule) -> dict[str, Any]:
     document: dict[str, Any] = {}
     if rule.conditions:
         document["conditions"] = [condition_document(condition) for condition in rule.conditions]
-    document |= {"class": rule.label, "covered": None, "correct": None}
-    figures = {"probability": rule.probability, "points": rule.points}
-    document |= {key: value for key, value in figures.items() if value is not None}
+    document |= {"class": rule.label, "covered": None, "correct": None, **rule.head.numbers}
     if counts := rule.counts:
         document |= {"covered": counts.covered, "correct": counts.correct}
         document["wrong"] = dict(counts.wrong)

@@ -6,7 +6,6 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from rulecover.errors import quoted, suggestion
-from rulecover.model.storage.mistake import ModelError
 from rulecover.model.words import CALENDAR_PART
 from rulecover.table.features import PARTS, Feature
 
@@ -17,6 +16,10 @@ _TOKEN = re.compile(
 )
 _SET_TOKEN = re.compile(rf"(?i:in)\s*({_SET})")
 _MEMBER = re.compile(rf'{STRING}|[^\s",]++(?:\s++[^\s",]++)*+')
+
+
+class ModelError(Exception):
+    """Something is wrong in a model. The reader that catches this adds the place."""
 
 
 class Test(NamedTuple):

@@ -8,12 +8,20 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from rulecover.errors import InputError, quoted, suggestion
+from rulecover.model.aggregations import Additive, FirstMatch
 from rulecover.model.conditions import Condition
-from rulecover.model.model import Comment, Reference, RuleModel, Setting
-from rulecover.model.rule import Counts, Rule, round_count
+from rulecover.model.metrics import Reference
+from rulecover.model.model import Comment, RuleModel, Setting
+from rulecover.model.rule import Head, PointsHead, ProbabilityHead, Rule, RuleCounts, round_count
 from rulecover.model.storage.builder import ModelBuilder
-from rulecover.model.storage.mistake import ModelError
-from rulecover.model.storage.syntax import STRING, read_tests, text_of, tokens_of, unexpected
+from rulecover.model.storage.syntax import (
+    STRING,
+    ModelError,
+    read_tests,
+    text_of,
+    tokens_of,
+    unexpected,
+)
 
 _NUMBER = r"\d+(?:\.\d+)?(?:e-?\d{1,2})?"
 _WRONG = rf'({STRING}|[^\s",;]++) ({_NUMBER})'
@@ -60,9 +68,9 @@ class _Parser:
         self._lines = lines
         self._builder = ModelBuilder()
         self._columns: list[tuple[int, _Column]] = []
-        self._question: tuple[int, list[str]] | None = None
+        self._target_line: tuple[int, list[str]] | None = None
         self._above: list[str] = []
-        self._ended = self._is_card = False
+        self._ended = self._has_start = False
 
     def parse(self) -> RuleModel:
         builder = self._builder
@@ -74,25 +82,26 @@ class _Parser:
         for tokens, comment in self._statements():
             if tokens[0].lower() in ("if", "else", "start"):
                 counts, own = _split_comment(comment)
-                self._remark(f"line {self.line}", own)
+                self._keep_comment(f"line {self.line}", own)
                 rules.append((self.line, tokens, counts))
             else:
-                self._remark(self._declaration(tokens), comment)
-        self._remark("last", "")
+                self._keep_comment(self._declaration(tokens), comment)
+        self._keep_comment("last", "")
         if builder.algorithm and not self._ended:
             raise ModelError("the model is cut short: a saved model's last line is 'end'")
         for self.line, column in self._columns:  # noqa: B020
             builder.declare(*column)
-        if self._question:
-            self._ask(*self._question)
-        # A card's start is its default, wherever it stands.
+        if self._target_line:
+            self._read_target_condition(*self._target_line)
+        # A scorecard's START is its default, wherever it stands.
         starts = [rule for rule in rules if rule[1][0].lower() == "start"]
-        self._is_card = bool(starts)
+        self._has_start = bool(starts)
+        builder.aggregation = Additive() if starts else FirstMatch()
         for at, (self.line, tokens, counts) in enumerate(
             [r for r in rules if r not in starts] + starts
         ):
-            if remark := builder.remarks.pop(f"line {self.line}", None):
-                builder.remarks[f"rule {at}"] = remark
+            if kept := builder.comments.pop(f"line {self.line}", None):
+                builder.comments[f"rule {at}"] = kept
             self._rule(tokens, counts)
         self.line = len(self._lines) if builder.target is not None else 1
         return builder.finish()
@@ -105,26 +114,26 @@ class _Parser:
             elif comment:
                 self._above.append(comment)
 
-    def _remark(self, place: str, beside: str) -> None:
+    def _keep_comment(self, place: str, beside: str) -> None:
         if self._above or beside:
-            above, earlier = self._builder.remarks.get(place, Comment())
+            above, earlier = self._builder.comments.get(place, Comment())
             above = (*above, *filter(None, [earlier]), *self._above)
-            self._builder.remarks[place], self._above = Comment(above, beside), []
+            self._builder.comments[place], self._above = Comment(above, beside), []
 
     def _declaration(self, tokens: list[str]) -> str:
         """It returns a name for the line, under which a remark on it is kept."""
         builder, keyword = self._builder, tokens[0].lower()
         match keyword, tokens[1:]:
-            case "target", [name] if builder.target is None and not self._question:
+            case "target", [name] if builder.target is None and not self._target_line:
                 builder.target = text_of(name)
             case "target", [_, sign, *_] if builder.target is None and _is_operator(sign):
-                self._question = self.line, tokens
+                self._target_line = self.line, tokens
             case "risk", [of, name] if of.lower() == "of" and builder.positive is None:
                 builder.positive = text_of(name)
-            case "flag", [above, line] if above.lower() == "above" and builder.flag_above is None:
-                builder.flag_above = _share(line)
-            case "other", [noun, name] if noun.lower() == "class" and builder.other is None:
-                builder.other = text_of(name)
+            case "flag", [above, line] if above.lower() == "above" and builder.threshold is None:
+                builder.threshold = _share(line)
+            case "other", [noun, name] if noun.lower() == "class" and builder.negative is None:
+                builder.negative = text_of(name)
             case "algorithm", [name]:
                 builder.algorithm = text_of(name)
             case "option", [name, *value] if value:
@@ -157,12 +166,12 @@ class _Parser:
         tests, end = read_tests(tokens, at, columns)
         return [builder.condition(*test) for test in tests], end
 
-    def _ask(self, line: int, tokens: list[str]) -> None:
+    def _read_target_condition(self, line: int, tokens: list[str]) -> None:
         self.line = line
         conditions, end = self._conditions(tokens, 1)
         if len(conditions) > 1 or end < len(tokens):
             raise ModelError("a target is a column, or one condition such as: score > 70")
-        self._builder.ask(conditions[0])
+        self._builder.set_target_condition(conditions[0])
 
     def _rule(self, tokens: list[str], comment: re.Match[str] | None) -> None:
         conditions: list[Condition] = []
@@ -178,20 +187,26 @@ class _Parser:
             at += 1
         if len(tokens) != at + 1:
             raise ModelError('a rule ends with one class; put one with spaces in "double quotes"')
-        counts, seal = (_counts(comment), comment["seal"]) if comment else (None, None)
-        rule, positive, last = tuple(conditions), self._builder.positive, tokens[at]
-        if self._is_card and positive is None:
-            raise ModelError("a scorecard needs a line such as 'risk of Yes'")
+        counts, checksum = (_counts(comment), comment["seal"]) if comment else (None, None)
+        head = self._head(tokens[0].lower(), tokens[at])
+        self._builder.add_rule(Rule(tuple(conditions), head, counts), checksum)
+
+    def _head(self, keyword: str, token: str) -> Head:
+        """Read a rule's last word: points if the model has a START, else a probability or class."""
+        positive = self._builder.positive
+        if not self._has_start:
+            return (
+                Head(text_of(token))
+                if positive is None
+                else ProbabilityHead(positive, _share(token))
+            )
         if positive is None:
-            self._builder.add_rule(Rule(rule, text_of(last), counts), seal)
-        elif not self._is_card:
-            self._builder.add_rule(Rule(rule, positive, counts, probability=_share(last)), seal)
-        elif tokens[0].lower() == "else" or not re.fullmatch(r"[-+]?\d{1,6}", last, re.ASCII):
+            raise ModelError("a scorecard needs a line such as 'risk of Yes'")
+        if keyword == "else" or not re.fullmatch(r"[-+]?\d{1,6}", token, re.ASCII):
             raise ModelError(
                 "a scorecard has START and no ELSE, and whole points such as +19 or -4"
             )
-        else:
-            self._builder.add_rule(Rule(rule, positive, counts, points=int(last)), seal)
+        return PointsHead(positive, int(token))
 
 
 def _share(token: str) -> float:
@@ -238,7 +253,7 @@ def _with_figure(reference: Reference | None, figure: str, words: list[str]) -> 
         case "auc", [], [auc] if reference and auc <= 1:
             return reference._replace(auc=auc)
         case "gaps" | "novel", [name], [rows] if reference and rows <= reference.rows:
-            getattr(reference, figure)[name] = rows
+            getattr(reference, "missing" if figure == "gaps" else "unseen")[name] = rows
             return reference
     raise ModelError("this 'reference' line is damaged; delete them all, and run recount")
 
@@ -251,11 +266,11 @@ def _split_comment(comment: str) -> tuple[re.Match[str] | None, str]:
     return counts, f"{before} {'# ' * (after[:1] not in '#')}{after}".strip()
 
 
-def _counts(found: re.Match[str]) -> Counts:
+def _counts(found: re.Match[str]) -> RuleCounts:
     covered, correct, alone, alone_correct = (
         round_count(float(found[key] or 0))
         for key in ("covered", "correct", "alone", "alone_correct")
     )
     pairs = re.findall(_WRONG, found["wrong"]) if found["wrong"] else ()
     wrong = tuple((text_of(label), round_count(float(number))) for label, number in pairs)
-    return Counts(covered, correct, wrong, (alone, alone_correct) if found["alone"] else None)
+    return RuleCounts(covered, correct, wrong, (alone, alone_correct) if found["alone"] else None)

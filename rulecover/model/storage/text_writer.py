@@ -3,12 +3,12 @@
 import json
 from collections.abc import Iterator
 
-from rulecover.model.model import Comment, Reference, RuleModel, Setting
-from rulecover.model.odds import OddsModel
+from rulecover.model.metrics import Reference
+from rulecover.model.model import Comment, RuleModel, Setting
 from rulecover.model.rule import Rule
 from rulecover.model.storage.builder import FORMAT_VERSION
-from rulecover.model.storage.seals import seals
-from rulecover.model.storage.spellings import format_words
+from rulecover.model.storage.checksums import checksums
+from rulecover.model.storage.format_words import format_words
 from rulecover.model.words import word
 from rulecover.table.column import Format
 from rulecover.table.formats.labels import LabelFormat
@@ -20,18 +20,18 @@ _JSON_WORDS = ("true", "false", "NaN", "Infinity")
 
 
 def to_text(model: RuleModel) -> str:
-    lines, remarks = [f"# rulecover {FORMAT_VERSION}"], dict(model.remarks)
+    lines, comments = [f"# rulecover {FORMAT_VERSION}"], dict(model.comments)
     for place, line in _statements(model):
-        above, beside = remarks.pop(place, Comment())
+        above, beside = comments.pop(place, Comment())
         lines += [*above, f"{line}  {beside}" if beside else line]
     # Those at the very end, and any whose line is gone.
-    lines += [text for above, beside in remarks.values() for text in (*above, beside) if text]
+    lines += [text for above, beside in comments.values() for text in (*above, beside) if text]
     return "\n".join([*lines, ""])
 
 
 def _statements(model: RuleModel) -> Iterator[tuple[str, str]]:
     """Each line, after the name by which the reader knows the remarks that belong to it."""
-    for start, rest in model.heading().items():
+    for start, rest in model.target.header().items():
         yield start.split()[0], f"{start} {rest}"
     if model.algorithm:
         yield "algorithm", f"algorithm {word(model.algorithm)}"
@@ -39,14 +39,15 @@ def _statements(model: RuleModel) -> Iterator[tuple[str, str]]:
         yield f"option {name}", f"option {word(name)} {_literal(value)}"
     yield "", ""
     rules = [
-        (f"rule {at}", _rule_line(model, rule, seal))
-        for at, (rule, seal) in enumerate(zip(model.with_default, seals(model), strict=True))
+        (f"rule {at}", _rule_line(model, rule, checksum))
+        for at, (rule, checksum) in enumerate(
+            zip(model.with_default, checksums(model), strict=True)
+        )
     ]
-    yield from rules if model.is_ordered else [rules[-1], *rules[:-1]]
+    yield from (rules[at] for at in model.aggregation.reading_order(model.with_default))
     yield "", ""
-    for name, format in model.formats.items():
-        if not (model.question and name == model.target):
-            yield from _column_lines(name, format)
+    for name, format in model.columns.items():
+        yield from _column_lines(name, format)
     if model.reference:
         yield "", ""
         yield from (("reference", f"reference {x}") for x in _reference_lines(model.reference))
@@ -61,18 +62,19 @@ def _literal(value: Setting) -> str:
     return word(str(value)) if plain_word else json.dumps(value)
 
 
-def _rule_line(model: RuleModel, rule: Rule, seal: str) -> str:
+def _rule_line(model: RuleModel, rule: Rule, checksum: str) -> str:
     if (counts := rule.counts) is None:
         return str(rule)
-    is_odds = isinstance(model, OddsModel)
-    part = model.positives(rule) if isinstance(model, OddsModel) else counts.correct
+    target = model.target
     comment = f"covers {format_number(counts.covered)}, "
-    comment += f"{'positive' if is_odds else 'correct'} {format_number(part)}"
+    comment += f"{target.hit_name} {format_number(target.hits(rule))}"
     if counts.alone:
         comment += f"; alone {_ratio(counts.alone[1], counts.alone[0])}"
-    if counts.wrong and not is_odds:
+    if counts.wrong and target.counts_by_class:
         comment += "; wrong: " + ", ".join(f"{word(c)} {format_number(n)}" for c, n in counts.wrong)
-    return f"{rule!s:{COMMENT_COLUMN}}  # {comment}" + f"; seal {seal}" * model.sealed
+    if model.has_checksums:
+        comment += f"; seal {checksum}"
+    return f"{rule!s:{COMMENT_COLUMN}}  # {comment}"
 
 
 def _column_lines(name: str, format: Format) -> list[tuple[str, str]]:
@@ -90,7 +92,7 @@ def _reference_lines(reference: Reference) -> Iterator[str]:
     yield f"accuracy {_ratio(reference.right, reference.rows)}"
     for label, (right, rows) in reference.recalls.items():
         yield f"recall {word(label)} {_ratio(right, rows)}"
-    for figure, by_column in (("gaps", reference.gaps), ("novel", reference.novel)):
+    for figure, by_column in (("gaps", reference.missing), ("novel", reference.unseen)):
         yield from (f"{figure} {word(c)} {format_number(n)}" for c, n in by_column.items())
     if reference.auc is not None:
         yield f"auc {reference.auc:.4f}"

@@ -13,7 +13,7 @@ from rulecover.model.conditions import (
     IsMissing,
     OrdinalComparison,
 )
-from rulecover.model.storage.mistake import ModelError
+from rulecover.model.storage.syntax import ModelError
 from rulecover.model.words import Value, word
 from rulecover.table.column import Format
 from rulecover.table.features import PARTS, Feature

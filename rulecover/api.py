@@ -1,0 +1,366 @@
+"""Define the Python API: a function for each command, and the model as Python users hold it.
+
+Imports are most of a small run, so each function imports the modules that only it needs.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, Unpack
+
+import numpy as np
+
+from rulecover.datasets.opening import open_database, open_dataset
+from rulecover.datasets.roles import Roles
+from rulecover.errors import InputError, listed, quoted, suggestion
+from rulecover.keywords import (
+    CheckKeywords,
+    DescribeKeywords,
+    EvaluateKeywords,
+    LearnKeywords,
+    ReadKeywords,
+    RecountKeywords,
+)
+from rulecover.model.aggregations import Fired
+from rulecover.model.conditions import Condition
+from rulecover.model.model import RuleModel
+from rulecover.model.rule import Rule
+from rulecover.model.storage.files import load_model, save_model
+from rulecover.model.storage.text_writer import to_text
+from rulecover.options import Options, is_given, refuse_unknown, refuse_unused
+from rulecover.reading.locating import Data, Location, is_database
+from rulecover.reading.options import ReadOptions
+from rulecover.table.table import Table
+
+if TYPE_CHECKING:
+    from rulecover.evaluation.describe import Description
+    from rulecover.evaluation.diff import Difference
+    from rulecover.evaluation.explain import Explanation
+    from rulecover.evaluation.results import Evaluation
+    from rulecover.evaluation.verdict import Verdict
+    from rulecover.learning.observer import Observer
+    from rulecover.learning.task import LearningTask
+
+T = TypeVar("T")
+
+
+class Predictions(list[T]):
+    """An answer for each row, in order."""
+
+    notes: tuple[str, ...] = ()
+    """What deserves a look, such as labels that training never saw."""
+
+
+class Exported(str):
+    """The text of an export."""
+
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    """A list of rules, a risk list or a scorecard. `str()` gives its text form."""
+
+    content: RuleModel
+    notes: tuple[str, ...] = field(default=(), compare=False)
+    """What was skipped or decided while it was learned or loaded."""
+
+    @property
+    def target(self) -> str:
+        """The column that is predicted, or the condition that is."""
+        return self.content.target.name
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return self.content.rules
+
+    @property
+    def default(self) -> Rule:
+        """The rule for the rows that match no other, or a scorecard's starting points."""
+        return self.content.default
+
+    @property
+    def with_default(self) -> tuple[Rule, ...]:
+        """The rules, and then the default."""
+        return self.content.with_default
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        """The distinct conditions of all the rules."""
+        return self.content.conditions
+
+    @property
+    def condition_count(self) -> int:
+        return self.content.condition_count
+
+    @property
+    def positive(self) -> str | None:
+        """The class whose probability is given, or the rarer of a list's two classes."""
+        return self.content.positive
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.content.classes
+
+    @property
+    def algorithm(self) -> str | None:
+        """What learned the model, or None if it was written by hand."""
+        return self.content.algorithm
+
+    @property
+    def kind(self) -> str:
+        """One of "list", "risk list" and "scorecard"."""
+        return self.content.kind
+
+    @property
+    def terms(self) -> int:
+        """The model's size: one for each condition, and for a set one for each label."""
+        return self.content.terms
+
+    @property
+    def rows(self) -> float | None:
+        """The number of rows that the model was last counted on."""
+        return self.content.rows
+
+    @property
+    def accuracy(self) -> float | None:
+        """The accuracy on the rows that the model was last counted on."""
+        return self.content.accuracy
+
+    def predict(self, data: Data, **reading: Unpack[ReadKeywords]) -> Predictions[str]:
+        """Return each row's class."""
+        return self._for_each_row(self.content.label, data, reading)
+
+    def predict_probability(
+        self, data: Data, **reading: Unpack[ReadKeywords]
+    ) -> Predictions[float]:
+        """Return each row's probability of the positive class, from a risk list or a scorecard."""
+        if "probability" not in self.content.outputs:
+            raise InputError("a list of classes gives no probability; learn with algorithm='risk'")
+        return self._for_each_row(
+            lambda fired: self.content.combine(fired).probability or 0.0, data, reading
+        )
+
+    def predict_into(
+        self, data: Data, name: str, **reading: Unpack[ReadKeywords]
+    ) -> tuple[str, ...]:
+        """Create a table of the rows and their predictions in the same database, and return notes."""
+        if not is_database(data):
+            raise InputError("--into needs a database; for a file, redirect the output")
+        with open_database(data, _reading(reading), writing=True) as dataset:
+            return (*self.content.notes, *dataset.predict_into(self.content, name))
+
+    def save(self, path: Location) -> None:
+        """Write the model as text, or as JSON if the name ends in .json."""
+        save_model(self.content, path)
+
+    def _for_each_row(
+        self, answer: Callable[[Fired], T], data: Data, reading: ReadKeywords
+    ) -> Predictions[T]:
+        answers = Predictions[T]()
+        with (
+            open_dataset(data, _reading(reading)) as dataset,
+            dataset.apply(self.content) as reader,
+        ):
+            for batch in reader:
+                patterns, pattern_of_row = batch.firing
+                answers += np.array(list(map(answer, patterns)), object)[pattern_of_row].tolist()
+        answers.notes = (*self.content.notes, *reader.notes())
+        return answers
+
+    def __str__(self) -> str:
+        return to_text(self.content)
+
+    def __repr__(self) -> str:
+        return f"<Model of {self.target!r}: {len(self.rules)} rules>"
+
+
+ModelSource: TypeAlias = Model | Location
+
+
+def read(data: Data, **reading: Unpack[ReadKeywords]) -> Table:
+    """Read a table into memory, from a path, a database, or a pandas, polars or Arrow table."""
+    with open_dataset(data, _reading(reading)) as dataset:
+        return dataset.load()
+
+
+def load(path: Location) -> Model:
+    """Load a saved or hand-written model, from text or JSON."""
+    content = load_model(path)
+    return Model(content, content.notes)
+
+
+def describe(data: Data, **options: Unpack[DescribeKeywords]) -> "Description":
+    """Show how a table is read: each column's kind, missing cells and values, and the classes."""
+    from rulecover.evaluation.describe import describe_dataset
+
+    with open_dataset(data, _reading(options, Roles), many_passes=True) as dataset:
+        return describe_dataset(dataset, Roles.among(options))
+
+
+def learn(
+    data: Data,
+    *,
+    keep: ModelSource | None = None,
+    observer: "Observer | None" = None,
+    **options: Unpack[LearnKeywords],
+) -> Model:
+    """Learn a model. The options are the command's, with underscores for dashes."""
+    with _learning_task(data, None if keep is None else _content(keep), options) as task:
+        model = task.learn(observer)
+    return Model(model, tuple(task.notes_on(model)))
+
+
+def evaluate(
+    data: Data,
+    *,
+    shuffle: bool = True,
+    test: Data | None = None,
+    model: ModelSource | None = None,
+    keep: ModelSource | None = None,
+    **options: Unpack[EvaluateKeywords],
+) -> "Evaluation":
+    """Cross-validate; or learn from `data` and score on `test`; or score `model` on `data`."""
+    from rulecover.evaluation.evaluate import Method, evaluate_learning, evaluate_model
+    from rulecover.learning.cutoff import with_cutoff
+    from rulecover.learning.settings import Cutoff, Settings
+
+    reading = _reading(options, Method, Roles, Settings)
+    method = Method.among({**options, **({} if shuffle else {"no_shuffle": True})})
+    learning = {name: value for name, value in options.items() if name not in Method.declared()}
+    if model is not None:
+        applicable = ReadOptions.declared() | Cutoff.declared()
+        unused = {name: value for name, value in learning.items() if name not in applicable}
+        unused |= replace(method, jobs=None, by=None).given() | {"test": test, "keep": keep}
+        refuse_unused(unused, "--model, which scores a saved model")
+        content = with_cutoff(_content(model), Cutoff.among(options))
+        with open_dataset(data, reading) as dataset:
+            return evaluate_model(content, dataset, method.by)
+    method.refuse_clashes(options.get("algorithm"), has_test=test is not None)
+    # If only one of the two is a database, the table or query is that one's.
+    if test is not None and is_database(test) and not is_database(data):
+        learning |= {"table": None, "query": None}
+    elif test is not None and is_database(data) and not is_database(test):
+        reading = replace(reading, table=None, query=None)
+    with (
+        _learning_task(data, None if keep is None else _content(keep), learning) as task,
+        nullcontext()
+        if test is None
+        else open_dataset(test, reading, many_passes=True) as test_set,
+    ):
+        return evaluate_learning(task, method, test_set)
+
+
+def check(
+    model: ModelSource, data: Data, *, relearn: bool = False, **options: Unpack[CheckKeywords]
+) -> "Verdict":
+    """Check whether the data still fits the model. The options are the command's."""
+    from rulecover.evaluation.check import relearn_check, run_checks
+    from rulecover.evaluation.verdict import Limits, Verdict
+
+    reading, limits, content = _reading(options, Limits), Limits.among(options), _content(model)
+    with open_dataset(data, reading, many_passes=relearn) as dataset:
+        scan = dataset.count(content, forgiving=True)
+        checks = list(run_checks(scan, limits))
+        if relearn:
+            checks.append(relearn_check(content, dataset, is_readable=checks[0].passed))
+    reader = scan.reader
+    notes = [*content.notes, *reader.notes()]
+    return Verdict(checks, reader.source.name, scan.confusion.rows, reader.absent_labels(), notes)
+
+
+def recount(model: ModelSource, data: Data, **options: Unpack[RecountKeywords]) -> Model:
+    """Return the same rules, default and comments, with the counts of this table."""
+    from rulecover.learning.cutoff import threshold_notes, with_cutoff
+    from rulecover.learning.settings import Cutoff
+
+    reading, content, cutoff = _reading(options, Cutoff), _content(model), Cutoff.among(options)
+    with open_dataset(data, reading) as dataset:
+        scan = dataset.count(content, alone=True)
+    recounted, notes = with_cutoff(scan.recounted, cutoff), scan.reader.notes()
+    if scan.reader.new_classes:
+        notes.append(f"added to the model's classes: {listed(scan.reader.new_classes)}")
+    return Model(
+        recounted, (*notes, *threshold_notes(recounted, cutoff), *scan.reader.absent_labels())
+    )
+
+
+def diff(
+    old: ModelSource, new: ModelSource, data: Data | None = None, **reading: Unpack[ReadKeywords]
+) -> "Difference":
+    """Compare the rules of two models, and, given a table, their predictions for its rows."""
+    from rulecover.evaluation.diff import Difference, diff_predictions, diff_rules
+
+    before, after = _content(old), _content(new)
+    if data is None:
+        refuse_unused(reading, "a diff that has no --data")
+        return Difference(diff_rules(before, after))
+    with open_dataset(data, _reading(reading)) as dataset:
+        return Difference(diff_rules(before, after), diff_predictions(before, after, dataset))
+
+
+def explain(
+    model: ModelSource, data: Data, row: int, **reading: Unpack[ReadKeywords]
+) -> "Explanation":
+    """Explain why one row, counted from 1, got its prediction."""
+    from rulecover.evaluation.explain import explain_row
+
+    content = _content(model)
+    with open_dataset(data, _reading(reading)) as dataset, dataset.apply(content) as reader:
+        return explain_row(reader, row)
+
+
+def export(
+    model: ModelSource,
+    to: Literal["sql", "python", "html", "markdown"],
+    *,
+    dialect: str | None = None,
+    details: bool = False,
+    data: Data | None = None,
+    **reading: Unpack[ReadKeywords],
+) -> Exported:
+    """Return the model as an SQL query, a Python module, an HTML page or Markdown."""
+    from rulecover.exports.formats import EXPORTS
+
+    if to not in EXPORTS:
+        raise InputError(f"no export to {quoted(to)}; {suggestion(to, EXPORTS)}")
+    # The table is the one that the query will read, unless the data is in a database.
+    table = None if to == "html" and is_database(data) else reading.pop("table", None)
+    named = {"table": table, "dialect": dialect, "details": details, "data": data}
+    options: dict[str, Any] = {name: value for name, value in named.items() if is_given(value)}
+    refuse_unused({k: v for k, v in options.items() if k not in EXPORTS[to].takes}, f"--to {to}")
+    content = _content(model)
+    notes = content.notes
+    if data is None:
+        refuse_unused(reading, "an export that has no --data")
+    else:
+        from rulecover.exports.html.measuring import measure
+
+        with open_dataset(data, _reading(reading)) as dataset:
+            options["data"] = measured = measure(content, dataset)
+        notes += tuple(measured.scan.reader.notes())
+    text = Exported(EXPORTS[to].write(content, **options))
+    text.notes = notes
+    return text
+
+
+def _content(model: ModelSource) -> RuleModel:
+    return model.content if isinstance(model, Model) else load_model(model)
+
+
+def _reading(keywords: Mapping[str, Any], *others: type[Options]) -> ReadOptions:
+    """Return the reading options, after checking that every other keyword is of these groups."""
+    refuse_unknown(keywords, ReadOptions, *others)
+    return ReadOptions.among(keywords)
+
+
+@contextmanager
+def _learning_task(
+    data: Data, keep: RuleModel | None, options: Mapping[str, Any]
+) -> Iterator["LearningTask"]:
+    from rulecover.learning.settings import Settings
+    from rulecover.learning.task import LearningTask
+
+    reading, settings = _reading(options, Roles, Settings), Settings.among(options)
+    with open_dataset(data, reading, many_passes=True) as dataset:
+        yield LearningTask(dataset, Roles.among(options), settings, keep)

@@ -1,1 +1,0 @@
-"""The public functions. The commands are thin layers over them."""

@@ -1,1 +1,0 @@
-"""A model applied to a stream of rows."""

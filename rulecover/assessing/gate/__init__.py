@@ -1,1 +1,0 @@
-"""The CI gate: does the data still fit the rules?"""

@@ -1,0 +1,224 @@
+"""Give a table's columns their roles: target, count, weight, feature, or left out."""
+
+import re
+import shlex
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rulecover.arrays import Floats, product_of
+from rulecover.datasets.training import TrainingData
+from rulecover.datasets.user_conditions import read_target_condition
+from rulecover.errors import InputError, listed, plural, quoted
+from rulecover.model.conditions import Comparison, Condition, Inequality
+from rulecover.model.targets import yes_or_no
+from rulecover.options import Options, option
+from rulecover.table import limits
+from rulecover.table.column import Column
+from rulecover.table.features import Feature
+from rulecover.table.formats.numbers import is_code
+from rulecover.table.formats.quantities import QuantityFormat
+from rulecover.table.table import Table
+
+FEW_ROWS = 10
+MANY_CLASSES = 30
+_ID_NAME = re.compile(
+    r"(?:^|[\W_])(?i:id|idx|index|key|uid|no|nr|row|rownum|serial|unnamed: 0)(?:$|[\W_])"
+    r"|[a-z](?:Id|ID)$|^(?i:(?:user|customer|row|record|patient|passenger|order|item)id|number|#)$"
+)
+
+
+@dataclass(frozen=True)
+class Roles(Options):
+    """What each column is for."""
+
+    target: str | None = option(
+        str,
+        "The class to predict, or a condition such as 'score > 70'. [default: the last column]",
+        "COLUMN",
+        remembered=False,
+    )
+    ignore: tuple[str, ...] = option(
+        tuple, "Leave these out. Repeat it, or separate names with commas.", "COLUMNS"
+    )
+    use: tuple[str, ...] = option(
+        tuple, "Keep these even if they look like identifiers.", "COLUMNS"
+    )
+    weight: str | None = option(str, "How much each row matters, on any scale.", "COLUMN")
+    count: str | None = option(str, "How many rows each row stands for.", "COLUMN")
+
+    @property
+    def amounts(self) -> dict[str, str]:
+        """The names of the "count" and "weight" columns that were given."""
+        named = {"weight": self.weight, "count": self.count}
+        return {role: name for role, name in named.items() if name is not None}
+
+
+def choose_target(table: Table, roles: Roles) -> tuple[str, Condition | None]:
+    """The column that gives the classes; and the condition on it, if they are yes and no."""
+    if roles.target is not None:
+        if not table.names.find(roles.target) and (
+            condition := read_target_condition(roles.target, table)
+        ):
+            return condition.feature.column, condition
+        return table.names.require(roles.target), None
+    taken = set(table.names.require_all(roles.ignore))
+    taken |= {table.names.require(name) for name in roles.amounts.values()}
+    if not (free := [name for name in table.by_name if name not in taken]):
+        raise InputError(f"{table.name}: no column is left to be the target")
+    return table.declared_target if table.declared_target in free else free[-1], None
+
+
+def training_data(table: Table, roles: Roles, notes: list[str]) -> TrainingData:
+    """Return the table's labelled rows, with their features, classes, counts and weights."""
+    target, condition = choose_target(table, roles)
+    ignored, used = (set(table.names.require_all(names)) for names in (roles.ignore, roles.use))
+    if clash := sorted(ignored & {target, *used}):
+        raise InputError(f"--ignore names {quoted(clash[0])}, which is the target or in --use")
+    amounts = {}
+    for role, name in roles.amounts.items():
+        column = table[table.names.require(name)]
+        if column.name == target:
+            raise InputError(f"{quoted(target)} cannot be both the target and the {role}")
+        ignored.add(column.name)
+        amounts[role] = row_amounts(column, role, table.name)
+    offered = [c for c in table.columns if c.name != target and c.name not in ignored]
+    identifiers = [c.name for c in offered if c.name not in used and is_identifier(c, table.size)]
+    if identifiers:
+        notes.append(f"left out {listed(identifiers)} as identifiers or free text; --use keeps one")
+    left_out = set(identifiers)
+    features = tuple(column.name for column in offered if column.name not in left_out)
+    classes = yes_or_no(condition, table) if condition else _classes_of(table[target], table)
+    is_sample, support = (
+        table.sampling_weights is not None,
+        product_of(table.counts, amounts.get("count")),
+    )
+    counts = product_of(support, table.sampling_weights)
+    weights = product_of(counts, amounts.get("weight"))
+    if is_sample and support is None:
+        support = np.ones(table.size)
+    data = _labelled(
+        TrainingData(table, features, classes, counts, weights, support, is_sample), notes
+    )
+    if condition is None:
+        data = replace(data, target=_without_unused_classes(data.target))
+    if len(data.classes) > limits.CLASSES:
+        raise InputError(
+            f"{table.name}: the target {quoted(target)} has {len(data.classes):,} classes, and "
+            f"the limit is {limits.CLASSES:,}; group them, or choose another --target"
+        )
+    return data
+
+
+def row_amounts(column: Column, role: str, file: str) -> Floats:
+    usable = (column.cells >= 0) & (column.cells < 1e100)
+    if column.kind != "numeric" or not usable.all():
+        where = f" (see row {np.argmin(usable) + 1})" if column.kind == "numeric" else ""
+        raise InputError(
+            f"{file}: the {role} column {quoted(column.name)} needs a number, 0 or more, "
+            f"in every row{where}"
+        )
+    return column.cells.astype(float)
+
+
+def _labelled(data: TrainingData, notes: list[str]) -> TrainingData:
+    """Drop the rows that have no class, or a count of 0."""
+    name, usable = quoted(data.target.name), ~data.target.is_missing()
+    if (unlabelled := data.size - int(usable.sum())) and not data.is_sample:
+        notes.append(f"skipped {plural(unlabelled, 'row')} with no {name}")
+    if data.counts is not None:
+        usable &= data.counts > 0
+    if not (usable if data.weights is None else data.weights[usable]).any():
+        raise InputError(
+            f"{data.table.name}: no row has both a {name} and a weight or count above 0"
+        )
+    return data if usable.all() else data.take(np.flatnonzero(usable))
+
+
+def _without_unused_classes(target: Column) -> Column:
+    used = np.flatnonzero(target.label_counts()).tolist()
+    return target.with_labels(tuple(target.labels[code] for code in used))
+
+
+def _classes_of(target: Column, table: Table) -> Column:
+    # In a small table, many classes may each have a single row.
+    names_rows = target.kind == "nominal" and table.size > 50 and is_identifier(target, table.size)
+    is_empty = target.is_missing().all()
+    if holds_classes(target) and not names_rows and not is_empty:
+        return target.as_nominal()
+    able = [
+        column.name
+        for column in table.columns[:500]
+        if holds_classes(column)
+        and not is_identifier(column, table.size)
+        and not column.is_missing().all()
+    ]
+    advice = f"choose --target from {listed(able, 12)}" if able else "no other column holds classes"
+    problem = "is empty in every row" if is_empty else "has a different value in most rows"
+    if isinstance(target.format, QuantityFormat) and not is_empty:
+        problem = "is a continuous quantity"
+        advice = (
+            f"split it at its median with --target {_in_shell_quotes(_median_split(target))}; "
+            f"{'or ' * bool(able)}{advice}; or give it to --nominal if its values are classes"
+        )
+    raise InputError(f"{table.name}: the target {quoted(target.name)} {problem}; {advice}")
+
+
+def _median_split(column: Column) -> Condition:
+    """At a value that the column holds, and with rows on both sides if it has two values."""
+    assert isinstance(column.format, QuantityFormat)
+    known = column.cells[np.isfinite(column.cells)]
+    median = float(np.quantile(known, 0.5, method="lower")) if len(known) else 0.0
+    side: Inequality = ">" if (column.cells > median).any() else ">="
+    return Comparison(Feature(column.name), side, column.format.value(median))
+
+
+def _in_shell_quotes(condition: Condition) -> str:
+    text = str(condition)
+    return shlex.quote(text) if set(text) & set('"$`\\!') else f'"{text}"'
+
+
+def is_identifier(column: Column, size: int) -> bool:
+    """Whether rules on this column would learn the rows by heart."""
+    if size < FEW_ROWS or column.kind in ("date", "time"):
+        return False
+    if column.kind == "nominal":
+        counts = column.label_counts()
+        known, distinct = int(counts.sum()), np.count_nonzero(counts)
+        if known < FEW_ROWS or distinct <= known / 2:
+            return False
+        sample = column.labels[:200]
+        is_prose = sum(label.count(" ") for label in sample) >= 3 * len(sample)
+        return bool(is_prose or distinct >= 0.9 * known)
+    cells = column.cells
+    if cells[0] in (0, 1) and cells[-1] - cells[0] == size - 1 and (np.diff(cells) == 1).all():
+        return True
+    if not (_ID_NAME.search(column.name) or column.unnamed):
+        return False
+    if not (cells == np.trunc(cells)).all():
+        return False
+    # Ids too long for a float may have been rounded to the same one.
+    return bool(cells.min() > 2.0**53 or len(np.unique_counts(cells).values) == size)
+
+
+def holds_classes(column: Column) -> bool:
+    """Whether the column's values are classes, not a continuous quantity."""
+    if column.kind == "nominal":
+        return True
+    values, counts = np.unique(column.cells[~column.is_missing()], return_counts=True)
+    repeats = counts.sum() / max(1, len(values))
+    if any(map(is_code, column.written.values())):
+        return bool(repeats >= 2)
+    if column.kind != "numeric":  # Time slots and months may be classes, but not days.
+        is_short = all(
+            len(word) <= len("2024-01") + (column.kind == "time")
+            for word in column.written.values()
+        )
+        return bool(column.written and is_short and len(values) <= MANY_CLASSES and repeats >= 2)
+    if not (values == np.trunc(values)).all():
+        return bool(len(values) <= 10 and repeats >= 3)
+    if len(values) <= 2 or (len(values) <= MANY_CLASSES and repeats >= 2):
+        return True
+    # Classes that were numbered from 0 or 1, without a break.
+    numbered = values[0] in (0, 1) and values[-1] - values[0] == len(values) - 1
+    return bool(numbered and (len(values) <= 10 or counts.min() >= 3))

@@ -1,0 +1,191 @@
+"""Implement a dataset for a table in a database. Only a sample and some counts leave the engine.
+
+Where SQL might misread a column, the rows are fetched and handled as those of a file are.
+"""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from rulecover.arrays import Floats
+from rulecover.datasets.dataset import Dataset, Inspector, SampleDesign
+from rulecover.datasets.engines.engine import HASHES
+from rulecover.datasets.model_reader import ModelReader
+from rulecover.datasets.relation import Relation, ordinals
+from rulecover.datasets.roles import Roles
+from rulecover.datasets.sampling import CERTAIN, Draw, Key, Strata, chances_of
+from rulecover.datasets.sql_counting import amounts_in_sql, count_in_sql
+from rulecover.datasets.sql_profile import ColumnProfiler, aliased, total_of
+from rulecover.datasets.streamed import (
+    HEAD_ROWS,
+    MAX_STRATA,
+    StratumSizes,
+    StreamedDataset,
+    amount_readers,
+)
+from rulecover.errors import InputError, UnsafeInSql
+from rulecover.model.counts import Batch
+from rulecover.model.model import RuleModel
+from rulecover.reading.columns.conforming import ColumnReader
+from rulecover.reading.files.arrow import source_of_batches
+from rulecover.reading.loading import load_table
+from rulecover.reading.locating import Data
+from rulecover.reading.options import ReadOptions
+from rulecover.reading.source import BufferedRows, Source
+from rulecover.sql.outputs import output_columns
+from rulecover.table.column import Column
+from rulecover.table.table import Table
+
+ROWS_TO_INSPECT = 25_000
+
+
+class SqlDataset(StreamedDataset):
+    def __init__(self, relation: Relation, reading: ReadOptions) -> None:
+        super().__init__(relation, reading)
+        self._relation = relation
+        self._samples_in_sql = True
+
+    def batches(self, readers: Sequence[ModelReader]) -> Iterator[Sequence[Batch]]:
+        try:
+            return iter([count_in_sql(self._relation, readers)])
+        except UnsafeInSql as unsafe:
+            readers[0].source.notes.append(str(unsafe))
+            return super().batches(readers)
+
+    def for_learning(self, design: SampleDesign) -> tuple[Dataset, Table]:
+        return self._sampled_if_large(design)
+
+    def load(self, ignored: Sequence[str] = (), needed: Collection[str] = ()) -> Table:
+        return load_table(self._relation.in_order(), self.reading, ignored, needed)
+
+    def predict_into(self, model: RuleModel, name: str) -> list[str]:
+        """Create a table with every row and its prediction, and return the notes."""
+        relation, dialect = self._relation, self._relation.dialect
+        with self.apply(model) as reader:
+            try:
+                profiler = ColumnProfiler(relation, reader.source, reader.columns, model.conditions)
+            except UnsafeInSql as unsafe:
+                raise InputError(
+                    f"--into: {unsafe.problem}; give it a type in --query, or leave out --into"
+                ) from None
+            outputs = output_columns(model, profiler.predicates())
+            added = ", ".join(
+                f"{outputs[stem]} AS {dialect.identifier(own)}"
+                for stem, own in zip(model.outputs, reader.output_names(), strict=True)
+                if stem in outputs
+            )
+            table = ".".join(dialect.table(name))
+            relation.engine.execute(
+                f"CREATE TABLE {table} AS SELECT given.*, {added} FROM {relation.sql}", "Scoring"
+            )
+        list(profiler.columns())  # The readers note new labels as these pass through them.
+        unseen = [f"not seen in training: {phrase}" for phrase in reader.unseen_labels()[:5]]
+        return [*reader.notes(), *unseen, f"created the table {name}"]
+
+    def _inspect_some_rows(self, counted: ModelReader, inspect: Inspector) -> None:
+        source = self._relation.share(ROWS_TO_INSPECT / counted.rows).open(self.reading)
+        reader = ModelReader(counted.model, source, labelled=True)
+        reader.classes[:] = counted.classes
+        for batch in reader:
+            inspect(reader, batch)
+
+    def _head(self, roles: Roles) -> Data:
+        is_column = roles.target in (None, *self._relation.kinds)
+        return self._relation.head(1 if is_column else HEAD_ROWS)
+
+    def _stratum_sizes(self, strata: Strata, roles: Roles) -> StratumSizes:
+        if self._samples_in_sql:
+            try:
+                keys, amount = self._keys(strata), self._amount(roles)
+            except UnsafeInSql:
+                self._samples_in_sql = False
+        if not self._samples_in_sql:
+            return super()._stratum_sizes(strata, roles)
+        rows = self._relation.engine.rows(
+            f"SELECT {aliased([*keys, 'COUNT(*)', total_of(amount)])} FROM {self._relation.sql} "
+            f"GROUP BY {ordinals(len(keys))} LIMIT {MAX_STRATA + 1}",
+            "Counting classes",
+        )
+        return {row[:-2]: (int(row[-2]), float(row[-1])) for row in rows}
+
+    def _draw(
+        self, strata: Strata, roles: Roles, rates: Mapping[Key, float], *, by_copies: bool
+    ) -> tuple[BufferedRows, Draw]:
+        if not self._samples_in_sql:
+            return super()._draw(strata, roles, rates, by_copies=by_copies)
+        relation, width = self._relation, len(self._relation.kinds)
+        query = self._draw_query(
+            self._keys(strata), self._amount(roles), rates, by_copies=by_copies
+        )
+        batches = list(relation.engine.batches(query, "Sampling"))
+        own, copies, amounts = (
+            np.array([cell for batch in batches for cell in batch.column(at).to_pylist()], float)
+            for at in (1, width + 2, width + 3)
+        )
+        rows = (batch.select(range(2, width + 2)) for batch in batches)
+        source = source_of_batches(relation.name, relation.schema, rows, self.reading)
+        source.line_word, own = "sampled row", own.astype(np.intp)
+        chances = chances_of(
+            amounts * (copies if by_copies else 1), np.array([*rates.values()])[own]
+        )
+        drawn = Draw(np.arange(len(own)), own, copies, amounts, chances)
+        return BufferedRows(source, list(source.chunks)), drawn
+
+    def _draw_query(
+        self, keys: list[str], amount: str, rates: Mapping[Key, float], *, by_copies: bool
+    ) -> str:
+        """Select each drawn row's hash, stratum, cells, copies and amount."""
+        relation, values = self._relation, self._relation.values()
+        # A stratum that is taken whole has a floor above every hash.
+        cutoffs = ", ".join(
+            f"({at}, {rate * HASHES:.17e}, {HASHES * (rate >= CERTAIN)}, "
+            f"{', '.join(map(relation.dialect.string, key))})"
+            for at, (key, rate) in enumerate(rates.items())
+        )
+        key_names = ", ".join(f"k{at}" for at in range(len(keys)))
+        columns = ", ".join(f"c{at}" for at in range(len(values)))
+        cutoff, grouping = "cutoff * amount + least_cutoff", ordinals(len(values) + 2)
+        return (
+            f"WITH rulecover_strata (stratum, cutoff, least_cutoff, {key_names}) AS (VALUES {cutoffs}) "
+            f"SELECT row_hash, stratum, {columns}, COUNT(*) AS copies, MAX(amount) AS each_amount "
+            f"FROM (SELECT {aliased(values)}, {aliased(keys, 'k')}, {amount} AS amount, "
+            f"{relation.engine.hashed(values)} AS row_hash FROM {relation.sql}) AS hashed "
+            f"JOIN rulecover_strata USING ({key_names}) "
+            + ("" if by_copies else f"WHERE row_hash < {cutoff} ")
+            + f"GROUP BY {grouping} "
+            + (f"HAVING row_hash < MAX({cutoff}) * COUNT(*) " if by_copies else "")
+            + f"ORDER BY {grouping}"
+        )
+
+    def _column_parts(
+        self, source: Source, readers: dict[str, ColumnReader], counter: ColumnReader | None
+    ) -> Iterator[tuple[Column, Floats | None]]:
+        try:
+            profiler = ColumnProfiler(self._relation, source, readers)
+            return iter(list(profiler.columns(profiler.value(counter.name) if counter else "1")))
+        except UnsafeInSql as unsafe:
+            source.notes.append(str(unsafe))
+            return super()._column_parts(source, readers, counter)
+
+    def _keys(self, strata: Strata) -> list[str]:
+        """Return the strata's keys in SQL. Each is text, and none is a constant, which GROUP BY refuses."""
+        relation = self._relation
+        text = relation.cell(strata.column or next(iter(relation.kinds))).text
+        keys = [f"COALESCE({text if strata.column else f'SUBSTR({text}, 1, 0)'}, '')"]
+        for model in strata.models:
+            reader = ModelReader(model, relation.open(self.reading))
+            profiler = ColumnProfiler(relation, reader.source, reader.columns, model.conditions)
+            keys += (
+                [output_columns(model, profiler.predicates())["prediction"]] if model.rules else []
+            )
+        return keys
+
+    def _amount(self, roles: Roles) -> str:
+        """Return a row's count times its weight, in SQL."""
+        source = self._relation.open(self.reading)
+        return (
+            " * ".join(
+                amounts_in_sql(self._relation, source, amount_readers(source, roles)).values()
+            )
+            or "1"
+        )

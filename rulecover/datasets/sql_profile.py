@@ -1,0 +1,202 @@
+"""Ask the engine what some columns hold, and so read them in SQL just as `predict` would."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from rulecover.arrays import Floats
+from rulecover.datasets.relation import Relation
+from rulecover.errors import UnsafeInSql
+from rulecover.model.conditions import Condition
+from rulecover.reading.cells import TextCells
+from rulecover.reading.columns.conforming import ColumnReader, LabelReader, QuantityReader
+from rulecover.reading.source import Chunk, Source
+from rulecover.sql.dialects import SqlColumn
+from rulecover.sql.labels import ListedLabelColumn
+from rulecover.sql.predicates import AbsentColumn, ColumnInSql, Predicates, values_named
+from rulecover.sql.quantities import QuantityColumn, TypedQuantityColumn
+from rulecover.table.column import Column
+from rulecover.table.formats.dates import read_iso
+from rulecover.table.formats.numbers import shortest_float32
+
+MAX_TEXTS = 1_000_000
+COLUMNS_AT_ONCE = 60
+Texts = dict[str | None, float]
+
+
+class ColumnProfiler:
+    def __init__(
+        self,
+        relation: Relation,
+        source: Source,
+        readers: Mapping[str, ColumnReader],
+        conditions: Iterable[Condition] = (),
+    ) -> None:
+        """A condition on a column that has no reader finds only gaps."""
+        self._source, self._relation, self._readers = source, relation, readers
+        self._named = values_named(conditions)
+        self._labels = {n: r for n, r in readers.items() if isinstance(r, LabelReader)}
+        self._numbers = {n: r for n, r in readers.items() if isinstance(r, QuantityReader)}
+        own = map(source.names.require, self._labels)
+        relation.texts |= self._texts([name for name in own if name not in relation.texts], "1")
+        self._with_nan: set[str] = set()
+        self._spans = self._measure("1")
+        self._with_nan = {
+            name for name, span in self._spans.items() if math.isnan(span[2]) and span[0]
+        }
+        if self._with_nan:
+            self._spans = self._measure("1")
+
+    def predicates(self) -> Predicates:
+        names = dict.fromkeys([*self._named, *self._readers])
+        return Predicates(
+            self._relation.dialect, {n: (self.cell(n), self._in_sql(n)) for n in names}
+        )
+
+    def cell(self, name: str) -> SqlColumn:
+        return self._relation.cell(self._source.names.find(name) if name in self._readers else None)
+
+    def value(self, name: str) -> str:
+        """Of a quantity."""
+        reader = self._in_sql(name)
+        assert isinstance(reader, QuantityColumn)
+        return reader.value
+
+    def texts(self, name: str) -> Texts:
+        return self._relation.texts[self._source.names.require(name)]
+
+    def chunk(self, texts: Sequence[str | None], counts: Floats | None = None) -> Chunk:
+        """For the reader of any one column."""
+        return Chunk([TextCells.of(texts)] * len(self._source.fields), range(len(texts)), counts)
+
+    def columns(self, amount: str = "1") -> Iterator[tuple[Column, Floats]]:
+        """Each column as a few cells with their counts, where a row counts for `amount`.
+
+        A column of quantities has only its least value, its greatest, and a gap.
+        """
+        own = {name: self._source.names.require(name) for name in self._labels}
+        texts = (
+            self._relation.texts if amount == "1" else self._texts(list(set(own.values())), amount)
+        )
+        for name, reader in self._labels.items():
+            counts = np.array(list(texts[own[name]].values()))
+            yield reader.read(self.chunk(list(texts[own[name]]), counts)), counts
+        for name, (known, low, high, missing) in (
+            self._spans if amount == "1" else self._measure(amount)
+        ).items():
+            cells = np.array([low, high, np.nan])
+            yield Column(name, self._numbers[name].format, cells), np.array([known, 0, missing])
+
+    def _in_sql(self, name: str) -> ColumnInSql:
+        cell = self.cell(name)
+        if name in self._labels:
+            read = self._labels[name].format.read
+            return ListedLabelColumn(
+                cell, {text: read(text) for text in self.texts(name) if text is not None}
+            )
+        if name not in self._numbers:
+            return AbsentColumn()
+        format, options = self._numbers[name].format, self._source.options
+        kind = self._relation.kinds[self._source.names.require(name)]
+        if kind in {"date": ("date",), "numeric": ("exact", "double", "float32")}.get(
+            format.kind, ()
+        ):
+            return TypedQuantityColumn(
+                cell, format, float32=kind == "float32", has_nan=name in self._with_nan
+            )
+        if options.decimal == "," or options.date_format:
+            raise UnsafeInSql(name)
+        return QuantityColumn(
+            cell, format, [x for x in self._named.get(name, ()) if not isinstance(x, str)]
+        )
+
+    def _texts(self, names: list[str], amount: str) -> dict[str, Texts]:
+        relation, found = self._relation, {name: dict[str | None, float]() for name in names}
+        for start in range(0, len(names), COLUMNS_AT_ONCE):
+            some = names[start : start + COLUMNS_AT_ONCE]
+            query = f"{_grouped(relation, some, amount)} LIMIT {MAX_TEXTS}"
+            if len(rows := relation.engine.rows(query, "Listing labels")) == MAX_TEXTS:
+                places = [int(row[0]) for row in rows]
+                raise UnsafeInSql(some[np.bincount(places).argmax()], "has very many labels")
+            for at, text, total in sorted(rows, key=lambda row: row[1] or ""):
+                found[some[int(at)]][text] = float(total or 0)
+        return found
+
+    def _measure(self, amount: str) -> dict[str, tuple[float, float, float, float]]:
+        """Each quantity's rows with a value, its least and greatest, and its gaps."""
+        spans = {}
+        for name, figures in self._aggregates(amount):
+            rows, known, low, high, unsafe_cases = figures
+            if unsafe_cases and float(unsafe_cases):
+                raise UnsafeInSql(name)
+            is_date = self._numbers[name].format.kind == "date"
+            ends: Iterator[float] = (_as_cell(end, is_date) for end in (low, high))
+            if self._relation.kinds[self._source.names.require(name)] == "float32":
+                ends = map(shortest_float32, ends)
+            spans[name] = (
+                float(known or 0),
+                next(ends),
+                next(ends),
+                float(rows or 0) - float(known or 0),
+            )
+        return spans
+
+    def _aggregates(self, amount: str) -> Iterator[tuple[str, Sequence[Any]]]:
+        names, relation = list(self._numbers), self._relation
+        for start in range(0, len(names), COLUMNS_AT_ONCE):
+            parts = [total_of(amount)]
+            for name in (some := names[start : start + COLUMNS_AT_ONCE]):
+                value, unsafe = self.value(name), self._in_sql(name).unsafe
+                value = f"CASE WHEN {unsafe} THEN NULL ELSE {value} END" if unsafe else value
+                known = (
+                    f"COUNT({value})"
+                    if amount == "1"
+                    else f"SUM(CASE WHEN {value} IS NOT NULL THEN {amount} END)"
+                )
+                unsafe_cases = f"COUNT(CASE WHEN {unsafe} THEN 1 END)" if unsafe else "0"
+                parts += [known, f"MIN({value})", f"MAX({value})", unsafe_cases]
+            ((rows, *figures),) = relation.engine.rows(
+                f"SELECT {aliased(parts)} FROM {relation.sql}", "Measuring"
+            )
+            yield from (
+                (name, (rows, *figures[4 * at : 4 * at + 4])) for at, name in enumerate(some)
+            )
+
+
+def total_of(amount: str) -> str:
+    return "COUNT(*)" if amount == "1" else f"SUM({amount})"
+
+
+def aliased(values: Iterable[str], stem: str = "c") -> str:
+    return ", ".join(f"{value} AS {stem}{at}" for at, value in enumerate(values))
+
+
+def _grouped(relation: Relation, names: list[str], amount: str) -> str:
+    """Each text of each column, after the column's place and before its rows."""
+    texts = list(map(relation.label_text, names))
+    if not relation.engine.has_grouping_sets or len(names) == 1:
+        parts = (
+            f"SELECT {aliased([str(at), text, total_of(amount)])} FROM {relation.sql} GROUP BY 2"
+            for at, text in enumerate(texts)
+        )
+        return " UNION ALL ".join(parts)
+    own = [f"c{at}" for at in range(len(names))]
+    place = " ".join(f"WHEN GROUPING({column}) = 0 THEN {at}" for at, column in enumerate(own))
+    return (
+        f"SELECT CASE {place} END AS place, COALESCE({', '.join(own)}) AS label, "
+        "SUM(amount) AS total "
+        f"FROM (SELECT {aliased(texts)}, {amount} AS amount FROM {relation.sql}) AS texts "
+        f"GROUP BY GROUPING SETS ({', '.join(f'({column})' for column in own)})"
+    )
+
+
+def _as_cell(value: Any, is_date: bool) -> float:
+    if value is None:
+        return math.nan
+    if not is_date:
+        return float(value)
+    if isinstance(value, float):  # SQLite's Julian day.
+        return round((value - 2440587.5) * 86400, 3)
+    return math.nan if (seconds := read_iso(str(value))) is None else seconds

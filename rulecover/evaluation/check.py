@@ -1,0 +1,147 @@
+"""Check that a table still fits a model, against the user's limits and the model's own figures."""
+
+from collections.abc import Iterator
+from functools import singledispatch
+
+import numpy as np
+
+from rulecover.datasets.dataset import Dataset, Scan
+from rulecover.datasets.model_reader import ModelReader
+from rulecover.datasets.roles import Roles
+from rulecover.errors import InputError, plural, quoted
+from rulecover.evaluation.drift import (
+    above_baseline,
+    accuracy_drop,
+    auc_drop,
+    missing_rise,
+    rate_changes,
+    recall_drop,
+    rule_report,
+    unseen_rise,
+    worst_rules,
+)
+from rulecover.evaluation.verdict import Check, Limits, at_least, at_most, none_of
+from rulecover.model.model import RuleModel
+from rulecover.model.targets import Binary, Classes, Target
+from rulecover.options import refuse_unknown, refuse_unused
+from rulecover.reading.options import ReadOptions
+from rulecover.table.formats.dates import read_date
+from rulecover.table.formats.numbers import read_number
+from rulecover.table.formats.quantities import UNREADABLE
+
+MAX_CHANGES = 200
+
+
+def run_checks(scan: Scan, limits: Limits) -> Iterator[Check]:
+    """Yield each check, in the order of the report. A given limit replaces the automatic check."""
+    counts, reader = scan.counts, scan.reader
+    if not scan.model.aggregation.order_matters:
+        unfit = {name: getattr(limits, name) for name in ("min_rule_accuracy", "max_default")}
+        refuse_unused(unfit, "a scorecard, where no one rule decides a row")
+    yield none_of("columns", [*reader.problems(), *_no_longer_labels(reader)])
+    yield none_of("classes", _new_classes(reader))
+    yield accuracy_drop(scan, limits.max_drop)
+    if (limit := limits.min_accuracy) is not None:
+        yield at_least("min-accuracy", scan.confusion.accuracy, limit, worst_rules(scan))
+    yield from _target_checks(scan.model.target, scan, limits)
+    yield recall_drop(scan) if limits.min_recall is None else _min_recall(scan, limits.min_recall)
+    yield missing_rise(scan) if limits.max_gaps is None else _max_missing(scan, limits.max_gaps)
+    if (limit := limits.max_unseen) is not None:
+        yield at_most(
+            "max-unseen", counts.rows_with_unseen / counts.rows, limit, reader.unseen_labels()
+        )
+    else:
+        yield unseen_rise(scan)
+    if (limit := limits.min_rule_accuracy) is not None:
+        yield _min_rule_accuracy(scan, limit)
+    if (limit := limits.max_default) is not None:
+        unmatched = counts.fired()[-1]
+        causes = [f"{plural(unmatched, 'row')} matched no rule", *reader.unseen_labels()]
+        yield at_most("max-default", unmatched / counts.rows, limit, causes)
+    if limits.no_dead_rules:
+        dead = np.flatnonzero(counts.fired()[:-1] == 0).tolist()
+        causes = [f"rule {at + 1} never fired: {scan.model.rules[at]}" for at in dead]
+        yield none_of("no-dead-rules", causes)
+
+
+def relearn_check(model: RuleModel, dataset: Dataset, *, is_readable: bool) -> Check:
+    """Check that the model's saved options learn the same rules again."""
+    from rulecover.evaluation.diff import diff_rules
+    from rulecover.learning.settings import Settings
+    from rulecover.learning.task import LearningTask, saved_options
+
+    options, keep = saved_options(model)
+    try:
+        refuse_unknown(options, ReadOptions, Roles, Settings)
+        dataset = dataset.with_reading(ReadOptions.among(options | dataset.reading.given()))
+        task = LearningTask(dataset, Roles.among(options), Settings.among(options), keep)
+        causes = list(map(str, diff_rules(model, task.learn())))
+    except InputError as error:
+        if is_readable:
+            raise
+        causes = [str(error)]  # The columns check has failed already, and this is no new error.
+    return none_of("relearn", causes, MAX_CHANGES)
+
+
+@singledispatch
+def _target_checks(target: Target, scan: Scan, limits: Limits) -> Iterator[Check]:
+    """Yield the checks that belong to one kind of target."""
+    raise NotImplementedError
+
+
+@_target_checks.register
+def _(target: Classes, scan: Scan, limits: Limits) -> Iterator[Check]:
+    if limits.min_accuracy is None and scan.model.reference is None:
+        yield above_baseline(scan)
+    if limits.min_auc is not None:
+        yield auc_drop(scan, limits.min_auc)
+
+
+@_target_checks.register
+def _(target: Binary, scan: Scan, limits: Limits) -> Iterator[Check]:
+    yield auc_drop(scan, limits.min_auc)
+    yield rate_changes(scan)
+
+
+def _min_recall(scan: Scan, limit: float) -> Check:
+    recalls = sorted((s.recall, s.label) for s in scan.confusion.per_class if s.recall is not None)
+    causes = [f"class {quoted(c)} has recall {r:.1%}" for r, c in recalls if r < limit]
+    return at_least("min-recall", recalls[0][0], limit, causes)
+
+
+def _max_missing(scan: Scan, limit: float) -> Check:
+    shares = {name: rows / scan.confusion.rows for name, rows in scan.counts.missing.items()}
+    causes = [
+        f"column {quoted(n)} is empty in {s:.1%} of rows" for n, s in shares.items() if s > limit
+    ]
+    return at_most("max-gaps", max(shares.values(), default=0), limit, causes)
+
+
+def _min_rule_accuracy(scan: Scan, limit: float) -> Check:
+    accuracies = (rule.counts and rule.counts.accuracy for rule in scan.recounted.rules)
+    scores = sorted((score, at) for at, score in enumerate(accuracies) if score is not None)
+    causes = [rule_report(scan, at) for score, at in scores if score < limit]
+    return at_least("min-rule-accuracy", scores[0][0] if scores else 1.0, limit, causes)
+
+
+def _no_longer_labels(reader: ModelReader) -> Iterator[str]:
+    """Name each column whose labels have all given way to numbers or dates."""
+
+    def is_quantity(text: str) -> bool:
+        return read_number(text) != UNREADABLE or read_date(text) != UNREADABLE
+
+    for column in reader.label_columns:
+        new, known = list(column.new_values), column.format.labels
+        replaced = bool(new and known) and not column.seen.any()
+        if replaced and all(map(is_quantity, new)) and not any(map(is_quantity, known)):
+            yield (
+                f"column {quoted(column.name)} was nominal, with labels such as "
+                f"{quoted(known[0])}, and is now numeric or dates, such as {quoted(new[0])}"
+            )
+
+
+def _new_classes(reader: ModelReader) -> list[str]:
+    lines = {
+        c: f", first on {reader.source.line_word} {at}" for c, at in reader.first_line_of.items()
+    }
+    return [f"new class {quoted(label)}{lines.get(label, '')}" for label in reader.new_classes]

@@ -1,0 +1,246 @@
+"""How two rule lists differ in their rules."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from rulecover.arrays import distinct
+from rulecover.datasets.dataset import Dataset
+from rulecover.datasets.model_reader import ModelReader
+from rulecover.errors import InputError
+from rulecover.model.aggregations import Fired
+from rulecover.model.conditions import Comparison, Condition, InSet, OrdinalComparison
+from rulecover.model.counts import Batch, CountTable
+from rulecover.model.model import RuleModel
+from rulecover.model.rule import Rule
+
+Kind = Literal["added", "removed", "moved", "altered"]
+
+
+class Change(NamedTuple):
+    kind: Kind
+    old_number: int | str | None
+    new_number: int | str | None
+    old: str | None
+    new: str | None
+
+    @property
+    def place(self) -> str:
+        numbers = [str(n) for n in (self.old_number, self.new_number) if n is not None]
+        return " -> ".join(dict.fromkeys(numbers))
+
+    def __str__(self) -> str:
+        texts = dict.fromkeys(text for text in (self.old, self.new) if text)
+        return f"{self.kind} {self.place}: {'  ==>  '.join(texts)}"
+
+
+def _same(rule: Rule) -> Iterable[Hashable]:
+    yield frozenset(rule.conditions), _side(rule)
+
+
+def _side(rule: Rule) -> str | None:
+    """A rule whose rate or points have changed too is still the same rule."""
+    return None if rule.head.numbers else rule.label
+
+
+def _same_but_for_thresholds(rule: Rule) -> Iterable[Hashable]:
+    yield frozenset(map(_without_threshold, rule.conditions)), _side(rule)
+
+
+def _without_threshold(condition: Condition) -> Hashable:
+    match condition:
+        case Comparison() | OrdinalComparison():
+            return condition.feature, condition.is_upper
+        case InSet() if condition.terms > 1 or not condition.labels:
+            return condition.feature, condition.negated
+    return condition
+
+
+def _same_but_for_class(rule: Rule) -> Iterable[Hashable]:
+    yield frozenset(rule.conditions)
+
+
+def _one_condition_apart(rule: Rule) -> Iterable[Hashable]:
+    """One condition is added, dropped, or given another value or operator."""
+    conditions = frozenset(rule.conditions)
+    for condition in rule.conditions[:50]:
+        yield conditions - {condition}, condition.feature, _side(rule)
+
+
+def _whole_or_less_one(rule: Rule) -> Iterable[Hashable]:
+    conditions = frozenset(rule.conditions)
+    for condition in rule.conditions[:50]:
+        yield conditions - {condition}, _side(rule)
+
+
+_Keys = Callable[[Rule], Iterable[Hashable]]
+# Rules are paired by the closest likeness first. Each entry gives an old and a new rule's keys.
+_LIKENESSES: list[tuple[_Keys, _Keys]] = [
+    (_same, _same),
+    (_same_but_for_thresholds, _same_but_for_thresholds),
+    (_same_but_for_class, _same_but_for_class),
+    (_same, _whole_or_less_one),
+    (_whole_or_less_one, _same),
+    (_one_condition_apart, _one_condition_apart),
+]
+
+
+def diff_rules(old: RuleModel, new: RuleModel) -> list[Change]:
+    """Counts and the order of a rule's conditions do not matter."""
+    origin = _pair(old.rules, new.rules)
+    unchanged = [j for j in sorted(origin) if _is_unchanged(old.rules[origin[j]], new.rules[j])]
+    in_place = _longest_ascending([origin[j] for j in unchanged])
+    intact = set(unchanged)
+    changes = []
+    before, after = old.target.header(), new.target.header()
+    for line in before | after:
+        if before.get(line) != after.get(line):
+            kind: Kind = (
+                "added" if line not in before else "altered" if line in after else "removed"
+            )
+            changes.append(Change(kind, line, line, before.get(line), after.get(line)))
+    for i in sorted(set(range(len(old.rules))) - set(origin.values())):
+        changes.append(Change("removed", i + 1, None, str(old.rules[i]), None))
+    for j, rule in enumerate(new.rules):
+        if j not in origin:
+            changes.append(Change("added", None, j + 1, None, str(rule)))
+        elif j not in intact:
+            changes.append(
+                Change("altered", origin[j] + 1, j + 1, str(old.rules[origin[j]]), str(rule))
+            )
+        elif origin[j] not in in_place and new.aggregation.order_matters:
+            changes.append(Change("moved", origin[j] + 1, j + 1, str(rule), str(rule)))
+    if str(old.default) != str(new.default):
+        changes.append(Change("altered", "default", "default", str(old.default), str(new.default)))
+    return changes
+
+
+def _is_unchanged(old: Rule, new: Rule) -> bool:
+    return set(old.conditions) == set(new.conditions) and str(old.head) == str(new.head)
+
+
+def _pair(old: tuple[Rule, ...], new: tuple[Rule, ...]) -> dict[int, int]:
+    """For each new rule that has one, the position of the old rule that it comes from."""
+    origin: dict[int, int] = {}
+    free = dict(enumerate(old))
+    for old_keys, new_keys in _LIKENESSES:
+        waiting: dict[Hashable, deque[int]] = defaultdict(deque)
+        for i, rule in free.items():
+            for key in old_keys(rule):
+                waiting[key].append(i)
+        for j, rule in enumerate(new):
+            for key in () if j in origin or not free else new_keys(rule):
+                while j not in origin and waiting.get(key):
+                    if free.pop(i := waiting[key].popleft(), None):
+                        origin[j] = i
+    return origin
+
+
+def _longest_ascending(numbers: list[int]) -> set[int]:
+    """The most rules that kept their order; the others count as moved."""
+    tails: list[int] = []
+    before: dict[int, int | None] = {}
+    for number in numbers:
+        length = bisect_left(tails, number)
+        before[number] = tails[length - 1] if length else None
+        tails[length : length + 1] = [number]
+    kept, last = set(), tails[-1] if tails else None
+    while last is not None:
+        kept.add(last)
+        last = before[last]
+    return kept
+
+
+class Route(NamedTuple):
+    """The rows whose class changed while they went from one rule to another."""
+
+    old_class: str
+    new_class: str
+    old_rule: int | str
+    new_rule: int | str
+    rows: int
+
+
+class Impact(NamedTuple):
+    """How the predictions of two models differ on a table."""
+
+    rows: int
+    routes: list[Route]
+    accuracies: tuple[float | None, float | None]
+    baseline: float | None
+    notes: list[str]
+
+    @property
+    def changed(self) -> int:
+        return sum(route.rows for route in self.routes)
+
+    def transitions(self) -> list[tuple[tuple[str, str], int]]:
+        """Return the rows that went from each class to each other, the most first."""
+        totals: Counter[tuple[str, str]] = Counter()
+        for route in self.routes:
+            totals[route.old_class, route.new_class] += route.rows
+        return totals.most_common()
+
+
+def diff_predictions(old: RuleModel, new: RuleModel, dataset: Dataset) -> Impact:
+    """Apply both models to a table, and score each if the table has its target."""
+    pairs: Counter[tuple[Fired, Fired]] = Counter()
+    with dataset.open(keep_blank_rows=True) as source:
+        readers = [
+            ModelReader(model, source, labelled=source.names.find(model.target.column) is not None)
+            for model in (old, new)
+        ]
+        tables = [CountTable(reader.model, reader.classes) for reader in readers]
+        for batches in dataset.batches(readers):
+            for pair, rows in _pairs_of_patterns(*batches):
+                pairs[pair] += rows
+            for counts, batch in zip(tables, batches, strict=True):
+                if batch.labels:
+                    counts.add(batch)
+    if not pairs.total():
+        raise InputError(f"{source.name}: no data rows below the header")
+    routes = []
+    for (was, now), rows in sorted(pairs.items(), key=lambda item: (-item[1], item[0])):
+        if old.label(was) != new.label(now):
+            before, after = old.predict(was), new.predict(now)
+            routes.append(Route(before.prediction, after.prediction, before.rule, after.rule, rows))
+    scores = [counts.confusion() if counts.has_labelled_rows else None for counts in tables]
+    old_accuracy, new_accuracy = (score.accuracy if score else None for score in scores)
+    baseline = next((score.baseline for score in scores if score), None)
+    return Impact(
+        pairs.total(),
+        routes,
+        (old_accuracy, new_accuracy),
+        baseline,
+        readers[1].notes(with_target=False),
+    )
+
+
+def _pairs_of_patterns(old: Batch, new: Batch) -> Iterator[tuple[tuple[Fired, Fired], int]]:
+    """Count the rows by the rules that they fire in each model. A pair may come more than once."""
+    before, after, width = old.firing, new.firing, len(new.firing.patterns)
+    keys = before.pattern_of_row.astype(np.int64) * width + after.pattern_of_row
+    found, place_of_row = distinct(keys, len(before.patterns) * width)
+    for key, rows in zip(
+        found.tolist(), np.bincount(place_of_row, old.lines).tolist(), strict=True
+    ):
+        yield (before.patterns[key // width], after.patterns[key % width]), int(rows)
+
+
+@dataclass(frozen=True)
+class Difference:
+    changes: list[Change]
+    impact: Impact | None = None
+
+    @property
+    def same(self) -> bool:
+        """In their rules, and in what they say of any rows that were given."""
+        return not self.changes and not (self.impact and self.impact.changed)
+
+    @property
+    def notes(self) -> list[str]:
+        return self.impact.notes if self.impact else []

@@ -1,0 +1,56 @@
+"""Measure each column's importance: how far the model's metric falls without its conditions."""
+
+import numpy as np
+
+from rulecover.datasets.model_reader import ModelReader, RowBatch
+from rulecover.model.counts import Batch, CountTable, Labels
+from rulecover.model.model import RuleModel
+from rulecover.table.table import Table
+
+ENOUGH_ROWS = 30_000
+MAX_TERMS = 2000
+"""Each column costs a pass over the rules, and nobody reads a longer list by column."""
+
+
+class ColumnImportance:
+    def __init__(self, model: RuleModel) -> None:
+        names = list(model.tested) if model.terms <= MAX_TERMS else []
+        classes = [*model.classes, ""]  # The last stands for every new class.
+        self._whole = CountTable(model, classes)
+        self._without = {name: CountTable(_without(model, name), classes) for name in names}
+        self._seen = 0
+
+    def add(self, table: Table, labels: Labels) -> None:
+        """Count some rows. In a long table, rows at ever longer steps stand for those between."""
+        self._seen += table.size
+        rows = np.arange(0, table.size, step := 1 + self._seen // ENOUGH_ROWS)
+        model, part = self._whole.model, table.only(self._whole.model.tested).take(rows)
+        counts = np.full(len(rows), step) * (1 if labels.counts is None else labels.counts[rows])
+        labels = Labels(np.minimum(labels.classes[rows], len(model.classes)), counts)
+        for counted in (self._whole, *self._without.values()) if self._without else ():
+            counted.add(Batch(counted.model.fire(part), labels))
+
+    def inspect(self, _: ModelReader, batch: RowBatch) -> None:
+        """Add a batch, as `Dataset.count` offers it."""
+        assert batch.labels
+        self.add(batch.table, batch.labels)
+
+    def losses(self) -> dict[str, float]:
+        if not self._whole.has_labelled_rows:
+            return {}
+        whole = self._measure(self._whole)
+        return {name: whole - self._measure(counts) for name, counts in self._without.items()}
+
+    def _measure(self, counts: CountTable) -> float:
+        model = self._whole.model
+        value, baseline = counts.performance(model.positive).measure(model.target.metric)
+        return baseline if value is None else value
+
+
+def _without(model: RuleModel, column: str) -> RuleModel:
+    """Drop the conditions on a column, and any rule that is left with none."""
+    shorter = (
+        rule._replace(conditions=tuple(c for c in rule.conditions if c.feature.column != column))
+        for rule in model.rules
+    )
+    return model.with_rules([*(rule for rule in shorter if rule.conditions), model.default])

@@ -1,0 +1,135 @@
+"""Export a model as one self-contained HTML page."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from rulecover.exports.html.measuring import Measurements
+from rulecover.exports.html.summary import Matrix, class_tiles, flag_tiles
+from rulecover.exports.html.wording import case_of, in_words, words_for
+from rulecover.exports.templating import render
+from rulecover.model.metrics import Confusion, Ranking, share
+from rulecover.model.model import RuleModel
+from rulecover.model.rule import Rule
+from rulecover.reports.document import amount, metric_text, percent
+from rulecover.reports.show import score_table
+from rulecover.reports.targets import target_view
+
+# Okabe and Ito's palette, which readers with colour blindness can tell apart.
+PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c8c00", "#666666")
+GOLDEN_ANGLE = 137.508
+
+
+def to_html(model: RuleModel, data: Measurements | None = None) -> str:
+    """Return the page, with the counts of the measured table if there is one, else the model's."""
+    saved, positive, model = model, model.positive, data.scan.recounted if data else model
+    confusion, ranking = data.scan.confusion if data else model.confusion(), model.ranking()
+    tiles = []
+    if confusion and confusion.rows:
+        tiles = flag_tiles(confusion, positive, ranking) if positive else class_tiles(confusion)
+    source = data and data.scan.reader.source
+    return render(
+        "page.html.jinja",
+        model=model,
+        words=words_for(model),
+        case=positive and case_of(model.target, positive),
+        tiles=tiles,
+        rules=list(_rules(model, positive, data)),
+        table_name=source
+        and (source.name if source.in_database else source.name.rpartition("/")[2]),
+        line_word=source and not source.in_database and source.line_word,
+        is_training=saved.algorithm and _same_counts(saved, model),
+        gains=_gains(ranking, confusion, positive)
+        if ranking and confusion and ranking.has_both_classes
+        else None,
+        scores=score_table(model.aggregation, target_view(model)),
+        columns=_columns(model, data),
+        has_importance=bool(data and data.importance),
+        matrix=confusion and confusion.rows and Matrix(confusion),
+        colours=_colours(model, positive),
+    )
+
+
+def _same_counts(saved: RuleModel, now: RuleModel) -> bool:
+    then, found = ([r.counts and r.counts[:2] for r in m.with_default] for m in (saved, now))
+    return all(old is None or old == new for old, new in zip(then, found, strict=True)) and (
+        not (saved.reference and now.reference) or saved.reference.rows == now.reference.rows
+    )
+
+
+def _rules(
+    model: RuleModel, positive: str | None, data: Measurements | None
+) -> Iterator[dict[str, Any]]:
+    """Yield what the template shows of each rule."""
+    column_number = {name: number for number, name in enumerate(model.tested)}
+    class_number = {label: number for number, label in enumerate(model.classes)}
+    widest = max((r.counts.covered for r in model.with_default if r.counts), default=0) or 1
+    so_far = 0.0
+    for position in model.aggregation.reading_order(model.with_default):
+        rule = model.with_default[position]
+        covered, hits = (rule.counts.covered, model.target.hits(rule)) if rule.counts else (0, 0)
+        so_far += covered
+        yield {
+            "number": position + 1 if rule.conditions else "",
+            "phrases": in_words(rule.conditions),
+            "head": str(rule.head) if rule.head.numbers else rule.label,
+            "points": rule.points,
+            "is_flagged": rule.label == positive,
+            "class_number": class_number[rule.label],
+            "columns": " ".join(str(column_number[c.feature.column]) for c in rule.conditions),
+            "covered": amount(covered if rule.counts else None),
+            "rate": percent(share(hits, covered)),
+            "widths": [f"{100 * part / widest:.1f}" for part in (hits, covered - hits)],
+            "so_far": percent(share(so_far, model.rows or 0)),
+            "examples": data.examples[position] if data else [],
+        }
+
+
+def _gains(ranking: Ranking, confusion: Confusion, positive: str | None) -> dict[str, Any]:
+    """Return the gains chart: the rows reached and the positives caught, in percent."""
+    reached, caught = (100 * x.cumsum() / x.sum() for x in (ranking.rows, ranking.positives))
+    points = [(0, 0), *zip(reached.round(2).tolist(), caught.round(2).tolist(), strict=True)]
+    flagged = confusion.matrix[:, confusion.classes.index(str(positive))].sum()
+    return {
+        "points": " ".join(f"{x},{100 - y:.2f}" for x, y in points),
+        "flag": points[int((ranking.rows.cumsum() <= flagged * (1 + 1e-9)).sum())],
+        "tenth": percent(ranking.recall_at(0.1)),
+        "half": percent(ranking.recall_at(0.5)),
+    }
+
+
+def _columns(model: RuleModel, data: Measurements | None) -> list[tuple[str, int, str, str]]:
+    """Return each tested column with its rules, its figure and a bar's width, the weightiest first."""
+    uses: Counter[str] = Counter()
+    weights: dict[str, float] = dict.fromkeys(model.tested, 0)
+    for rule in model.rules:
+        for name in {condition.feature.column for condition in rule.conditions}:
+            uses[name] += 1
+            weights[name] += _weight(model, rule)
+    shown: Callable[[float], str] = amount
+    if data and data.importance:
+        weights, shown = data.importance, partial(metric_text, model.target.metric)
+    most = max([*weights.values(), 1e-9])
+    ranked = sorted(weights, key=lambda name: (-weights[name], -uses[name]))
+    return [
+        (n, uses[n], shown(weights[n]), f"{100 * max(weights[n], 0) / most:.1f}") for n in ranked
+    ]
+
+
+def _weight(model: RuleModel, rule: Rule) -> float:
+    """Return a rule's points, or else its rows of the classes that the model is about."""
+    if rule.points is not None or rule.counts is None:
+        return abs(rule.points or 0)
+    return rule.counts.covered if model.target.counts_by_class else model.target.hits(rule)
+
+
+def _colours(model: RuleModel, positive: str | None) -> list[str]:
+    if positive is not None:
+        return [PALETTE[5 if label == positive else 0] for label in model.classes]
+    if len(model.classes) <= len(PALETTE):
+        return list(PALETTE)
+    return [
+        f"hsl({at * GOLDEN_ANGLE % 360:.0f} 65% {(32, 48, 62)[at % 3]}%)"
+        for at in range(len(model.classes))
+    ]

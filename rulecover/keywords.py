@@ -1,0 +1,122 @@
+"""Give the options of the Python functions their types, for editors and type checkers.
+
+The options themselves are declared in the classes that the names here end with. A test holds the
+two in step.
+"""
+
+from collections.abc import Sequence
+from typing import Literal, TypeAlias, TypedDict
+
+Names: TypeAlias = str | Sequence[str]
+Algorithm: TypeAlias = Literal["auto", "prism", "threshold", "compact", "risk", "scorecard"]
+
+
+class ReadKeywords(TypedDict, total=False):
+    """How a table is read. See `ReadOptions`."""
+
+    delimiter: str | None
+    encoding: str | None
+    sheet: str | int | None
+    query: str | None
+    no_header: bool
+    missing: str | float | Sequence[str | float]
+    unreadable: Literal["error", "gap"] | None
+    nominal: Names
+    numeric: Names
+    ordered: Names
+    date_format: str | None
+    first_year: int | None
+    decimal: Literal[".", ","] | None
+    table: str | None
+
+
+class RoleKeywords(TypedDict, total=False):
+    """What each column is for. See `Roles`."""
+
+    target: str | None
+    ignore: Names
+    use: Names
+    weight: str | None
+    count: str | None
+
+
+class CutoffKeywords(TypedDict, total=False):
+    """How the decision threshold is set. See `Cutoff`."""
+
+    cost: float | None
+    min_precision: float | None
+    min_recall: float | None
+    top: float | None
+
+
+class SettingKeywords(CutoffKeywords, total=False):
+    """How rules are learned. See `Settings`."""
+
+    algorithm: Algorithm
+    balance: bool
+    max_rules: int | None
+    max_conditions: int | None
+    min_coverage: float | None
+    price: float | None
+    sample: int | Literal["all"] | None
+    only_class: str | int | None
+    class_order: Literal["rarest", "declared"] | None
+    no_negation: bool
+    positive: str | int | None
+    increasing: Names
+    decreasing: Names
+    threshold: float | None
+    measure: Literal["accuracy", "m-estimate", "laplace", "entropy"] | None
+    m: float | None
+    beam: int | None
+    no_restore: bool
+    search: Literal["general", "seeded", "specific"] | None
+    prune: bool
+
+
+class MethodKeywords(TypedDict, total=False):
+    """How rows are held out. See `Method`."""
+
+    folds: int | None
+    seed: int | None
+    no_shuffle: bool
+    group: str | None
+    split_by: str | None
+    by: str | None
+    compare: bool
+    tradeoff: bool
+    jobs: int | None
+
+
+class LimitKeywords(TypedDict, total=False):
+    """The limits of `check`. See `Limits`."""
+
+    max_drop: float | None
+    min_accuracy: float | None
+    min_auc: float | None
+    min_recall: float | None
+    min_rule_accuracy: float | None
+    max_default: float | None
+    max_gaps: float | None
+    max_unseen: float | None
+    no_dead_rules: bool
+
+
+class DescribeKeywords(ReadKeywords, RoleKeywords):
+    """The options of `describe`."""
+
+
+class LearnKeywords(DescribeKeywords, SettingKeywords):
+    """The options of `learn`."""
+
+
+class EvaluateKeywords(LearnKeywords, MethodKeywords):
+    """The options of `evaluate`."""
+
+
+class CheckKeywords(ReadKeywords, LimitKeywords):
+    """The options of `check`."""
+
+
+class RecountKeywords(ReadKeywords, CutoffKeywords):
+    """The options of `recount`."""

@@ -1,0 +1,254 @@
+"""Prepare a dataset for learning under some options, and learn models from it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, Self
+
+from rulecover.datasets.dataset import Dataset, SampleDesign
+from rulecover.datasets.in_memory import InMemoryDataset
+from rulecover.datasets.leaks import leak_notes
+from rulecover.datasets.model_reader import ModelReader
+from rulecover.datasets.roles import Roles, choose_target, training_data
+from rulecover.datasets.training import TrainingData
+from rulecover.datasets.user_conditions import fit_kept_rules
+from rulecover.errors import InputError, quoted
+from rulecover.learning.algorithms import fit
+from rulecover.learning.cutoff import threshold_notes
+from rulecover.learning.observer import Observer
+from rulecover.learning.settings import BINARY, BINARY_BY_KIND, Settings
+from rulecover.learning.windowing import learn_by_windowing
+from rulecover.model.conditions import Comparison, Condition
+from rulecover.model.counts import CountTable
+from rulecover.model.model import RuleModel
+from rulecover.model.rule import Rule
+from rulecover.model.storage.format_words import format_words
+from rulecover.model.words import word
+from rulecover.reading.columns.conforming import REMEMBERED_NEW_VALUES
+from rulecover.reading.options import ReadOptions, missing_markers_of
+from rulecover.table.column import Column
+from rulecover.table.formats.labels import LabelFormat, fold
+
+
+class LearningTask:
+    """The table is read once, however many models are then learned from it."""
+
+    def __init__(
+        self, dataset: Dataset, roles: Roles, settings: Settings, keep: RuleModel | None = None
+    ) -> None:
+        if keep:
+            roles = replace(
+                roles, target=keep.target.name if roles.target is None else roles.target
+            )
+            settings = _like(keep, settings)
+        self.settings, self._roles, self._keep = settings, roles, keep
+        self._design = SampleDesign(roles, settings.sample_size, keep.tested if keep else ())
+        dataset, table = dataset.for_learning(self._design)
+        self.notes = list(table.notes)
+        self.data = training_data(table, roles, self.notes)
+        self._all_rows = dataset if self.data.is_sample else None
+        """Where the other rows are, if `data` is only a sample of them."""
+        if keep:
+            self.settings = replace(settings, kept=fit_kept_rules(keep, self.data, self.notes))
+        self._condition = choose_target(table, roles)[1]
+        self._reading = ReadOptions.among(table.read_with)
+
+    def set_aside(self, name: str) -> Column:
+        """Return a column that says which rows belong together, and stop using it as a feature."""
+        column = self.data.table[self.data.table.names.require(name)]
+        if column.name in self.data.features and column.name not in self._roles.use:
+            self.notes.append(f"learned without {quoted(column.name)}; --use keeps it")
+            features = tuple(own for own in self.data.features if own != column.name)
+            self.data = replace(self.data, features=features)
+        return column
+
+    def with_data(self, data: TrainingData) -> Self:
+        """Return the same task for other rows, such as a fold's. It can be sent to a worker."""
+        task = copy(self)
+        task.data, task._all_rows = data, None
+        return task
+
+    def sample_size(self, settings: Settings | None = None) -> int | None:
+        """Return about how many rows are searched, or None if all are."""
+        if self.data.is_sample:
+            return int(float(f"{self.data.size:.2g}"))
+        return (settings or self.settings).sample_size(self.data.size, len(self.data.table.columns))
+
+    def learn_each(self, variants: Sequence[Settings]) -> Iterator[RuleModel]:
+        """Learn a model with each of some settings."""
+        shared: Any = {} if len(variants) > 1 else None
+        return (self.learn(None, replace(settings, shared=shared)) for settings in variants)
+
+    def learn(
+        self, observer: Observer | None = None, settings: Settings | None = None
+    ) -> RuleModel:
+        observer, settings = observer or Observer(), settings or self.settings
+        data = _with_only_features(self.data, settings.kept)
+        if self._all_rows:
+            model = self._learn_by_windowing(self._all_rows, self._design, data, settings, observer)
+        elif data.is_sample or not (size := self.sample_size(settings)):
+            model = fit(data, settings, observer)
+        else:
+            dataset = InMemoryDataset(self.data.table.only(self._columns_in_use(data)))
+            roles = replace(
+                self._roles, target=self._roles.target or data.target.name, ignore=(), use=()
+            )
+            model = self._learn_by_windowing(
+                dataset, SampleDesign(roles, lambda *_: size), data, settings, observer
+            )
+        return self._with_provenance(model, settings)
+
+    def _columns_in_use(self, data: TrainingData) -> Iterable[str]:
+        target = self._condition.feature.column if self._condition else data.target.name
+        amounts = map(self.data.table.names.require, self._roles.amounts.values())
+        return dict.fromkeys([*data.table.by_name, target, *amounts])
+
+    def _learn_by_windowing(
+        self,
+        dataset: Dataset,
+        design: SampleDesign,
+        data: TrainingData,
+        settings: Settings,
+        observer: Observer,
+    ) -> RuleModel:
+        def sample(models: Sequence[RuleModel]) -> TrainingData:
+            if data.is_sample and not models:
+                return data
+            table = dataset.sample(design, [self._with_provenance(m, settings) for m in models])
+            drawn = training_data(table, design.roles, [])
+            drawn = replace(drawn, features=data.features, rarer=data.rarer)
+            return _with_only_features(drawn, settings.kept)
+
+        def count(model: RuleModel) -> CountTable:
+            if not data.is_sample:  # Then the labels of the whole table are known.
+                model = replace(model, formats={c.name: c.format for c in data.table.columns})
+            scan = dataset.count(self._with_provenance(model, settings), alone=True)
+            notes = [
+                *scan.reader.source.notes,
+                *(scan.reader.target.notes() if scan.reader.target else ()),
+            ]
+            self.notes += [note for note in notes if note not in self.notes]
+            scan.counts.model = _with_unseen_labels(scan.reader)
+            return scan.counts
+
+        return learn_by_windowing(sample, count, settings, observer)
+
+    def _with_provenance(self, model: RuleModel, settings: Settings) -> RuleModel:
+        """Add the options and formats that it takes to count the model, and to learn it again."""
+        options = self._reading.remembered() | self._roles.remembered() | settings.remembered()
+        if model.algorithm == "prism":  # The table was too small for a sample.
+            options.pop("sample", None)
+        if settings.kept:  # The rules are in the model itself.
+            options["keep"] = len(settings.kept)
+        table, formats, target = self.data.table, dict(model.formats), model.target
+        for name in self._roles.amounts.values():
+            if format_words((column := table[table.names.require(name)]).format):
+                formats[column.name] = column.format  # Such as 1.250 for a thousand and more.
+        if self._condition:
+            column = table[self._condition.feature.column].without_unused_labels()
+            formats[column.name] = column.format
+            markers = missing_markers_of(target.name, self._reading.missing)
+            format = replace(target.format, missing_markers=markers)
+            target = replace(target, format=format, condition=self._condition)
+        return replace(model, target=target, formats=formats, settings=options)
+
+    def notes_on(self, model: RuleModel) -> list[str]:
+        """Return what the user should know about the table and about a model learned from it."""
+        notes = list(self.notes)
+        if size := self.sample_size():
+            notes.append(
+                f"searched a sample of about {size:,} rows, and counted the rules on all of them; "
+                "--sample sets its size"
+            )
+        notes += leak_notes(self.data, list(model.tested)[:20])
+        if model.algorithm in BINARY and self.settings.algorithms()[0] not in BINARY:
+            notes.append(
+                f"{quoted(str(model.positive))} cannot be cleanly separated, so this is a risk "
+                "list; -a compact gives a list of classes"
+            )
+        notes += threshold_notes(model, self.settings.cutoff) if model.rules else []
+        old, new = self._keep and self._keep.default.label, model.default.label
+        if old and model.algorithm not in BINARY and old.lower() != new.lower():
+            notes.append(
+                f"the default is now {word(new)}, not {word(old)} as in --keep; "
+                "`rulecover recount` keeps it"
+            )
+        if date := next((c for c in model.conditions if _tests_raw_date(c)), None):
+            notes.append(
+                f"{date} tests a raw date, so all future rows will fall on one side of it; "
+                f"--ignore {word(date.attribute)} leaves the column out"
+            )
+        return notes if model.rules else [*notes, self._why_no_rules(model)]
+
+    def _why_no_rules(self, model: RuleModel) -> str:
+        rows = self.data.by_class(self.data.counts)
+        if (rows > 0).sum() == 1:
+            return "every row has the same class, so no rule is needed"
+        if not self.data.features:
+            return "no rule beats the default: there is no column to learn from"
+        advice = "other columns or more rows"
+        if model.algorithm in BINARY:
+            return f"no rule stands out from what noise would give; try {advice}"
+        if not self.settings.balance and rows.min() < rows.max() / 2:
+            ranking = "-a risk" if len(rows) == 2 else "--positive CLASS"
+            advice = f"{ranking} or --balance, as a class is rare"
+        elif model.algorithm == "threshold":
+            advice = "a lower --threshold"
+        return f"no rule beats the default, {model.default}; try {advice}"
+
+
+def saved_options(model: RuleModel) -> tuple[dict[str, Any], RuleModel | None]:
+    """Return the options that a model was learned with, and the rules that were kept."""
+    if model.algorithm is None:
+        raise InputError("--relearn needs a learned model; this one has no 'algorithm' line")
+    options: dict[str, Any] = {k.replace("-", "_"): v for k, v in model.settings.items()}
+    if not isinstance(count := options.pop("keep", 0), int):
+        raise InputError("the model's 'option keep' must be a number of rules")
+    keep = replace(model, rules=model.rules[:count]) if count else None
+    return {**options, "algorithm": model.algorithm, "target": model.target.name}, keep
+
+
+def _like(keep: RuleModel, settings: Settings) -> Settings:
+    """Choose the algorithm and positive class of kept rules that name no classes of their own."""
+    if (algorithm := BINARY_BY_KIND.get(keep.kind)) is None:
+        return settings
+    if settings.algorithm not in ("auto", *BINARY):
+        raise InputError(f"--keep: a {keep.kind} names no classes for -a {settings.algorithm}")
+    return replace(
+        settings,
+        algorithm=algorithm if settings.algorithm == "auto" else settings.algorithm,
+        positive=keep.positive if settings.positive is None else settings.positive,
+    )
+
+
+def _with_only_features(data: TrainingData, kept: tuple[Rule, ...]) -> TrainingData:
+    """Keep the columns that may be tested, each with the labels that it holds or a kept rule names."""
+    named: dict[str, list[str]] = {name: [] for name in data.features}
+    for condition in dict.fromkeys(c for rule in kept for c in rule.conditions):
+        labels = named.setdefault(condition.feature.column, [])
+        labels += () if condition.feature.part else condition.labels
+    columns = []
+    for name, labels in named.items():
+        column = data.table[name].without_unused_labels()
+        if new := [label for label in dict.fromkeys(labels) if label not in column.code_of]:
+            column = column.with_labels((*column.labels, *new))
+        columns.append(column)
+    return replace(data, table=replace(data.table, columns=tuple(columns)))
+
+
+def _with_unseen_labels(reader: ModelReader) -> RuleModel:
+    """Teach a model the labels that its sample lacked, if they are few."""
+    formats = dict(reader.model.formats)
+    for column in reader.complete_label_columns:
+        format = formats[column.name]
+        assert isinstance(format, LabelFormat)
+        known = {fold(label) for label in format.labels} if column.new_values else set()
+        new = [label for label in column.new_values if fold(label) not in known]
+        if new and len(column.new_values) < REMEMBERED_NEW_VALUES and not format.ordered:
+            formats[column.name] = replace(format, labels=(*format.labels, *sorted(new)))
+    return replace(reader.model, formats=formats)
+
+
+def _tests_raw_date(condition: Condition) -> bool:
+    return isinstance(condition, Comparison) and isinstance(condition.value, datetime)

@@ -1,0 +1,238 @@
+"""Define how a model's rules combine: the first that matches decides, or their points add up."""
+
+from abc import ABC, abstractmethod
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+from typing import ClassVar, NamedTuple, TypeAlias
+
+import numpy as np
+
+from rulecover.arrays import Ints, Mask
+from rulecover.model.matching import all_matches, first_match
+from rulecover.model.metrics import Reference
+from rulecover.model.rule import ProbabilityHead, Rule, RuleCounts, round_count
+from rulecover.model.targets import Binary, Target
+from rulecover.table.table import Table
+
+POINTS_TO_DOUBLE_ODDS = 10
+MAX_REASONS = 3
+
+Fired: TypeAlias = tuple[int, ...]
+"""The rules that fire for a row, by position. The default comes after the last rule."""
+
+
+class Firing(NamedTuple):
+    """The rules that fire for each of some rows. Rows that are alike share a pattern."""
+
+    patterns: Sequence[Fired]
+    pattern_of_row: Ints
+
+
+class Attribution(NamedTuple):
+    """What `predict` says of the rules behind a prediction."""
+
+    rule: int | str
+    score: int | None = None
+    reasons: str | None = None
+
+
+class ScoreCutoff(NamedTuple):
+    """From this score up, one class is predicted, and below it the other."""
+
+    score: int
+    above: str
+    below: str
+
+
+class Aggregation(ABC):
+    """In every method, `rules` ends with the default."""
+
+    outputs: ClassVar[tuple[str, ...]]
+    """The columns that `predict` writes because of this aggregation."""
+    order_matters: ClassVar[bool]
+    """Whether a rule hides the rows that it matches from the rules below it."""
+
+    @abstractmethod
+    def kind(self, target: Target) -> str:
+        """Return what a model of this aggregation and target is called."""
+
+    @abstractmethod
+    def fire(self, rules: Sequence[Rule], table: Table) -> Firing:
+        """Find the rules that fire for each row of a table."""
+
+    @abstractmethod
+    def fire_on(self, matches: Mask) -> Firing:
+        """Find the rules that fire, from a matrix that says which rules each row matches."""
+
+    @abstractmethod
+    def combine(self, rules: Sequence[Rule], fired: Fired) -> Rule:
+        """Return one rule that has the effect of all those that fired."""
+
+    @abstractmethod
+    def attribute(self, rules: Sequence[Rule], fired: Fired) -> Attribution:
+        """Say which rules a prediction is due to."""
+
+    @abstractmethod
+    def reading_order(self, rules: Sequence[Rule]) -> list[int]:
+        """Return the positions of the rules in the order in which they are written."""
+
+    @abstractmethod
+    def json_fields(self, rules: Sequence[Rule]) -> dict[str, int]:
+        """Return what the JSON form says of the aggregation."""
+
+    @abstractmethod
+    def score_counts(
+        self, rules: Sequence[Rule], groups: Iterable[tuple[Fired, float, float]]
+    ) -> dict[int, tuple[float, float]]:
+        """Sum patterns' positive rows and all their rows into the `scores` of a reference."""
+
+    @abstractmethod
+    def groups(
+        self, rules: Sequence[Rule], reference: Reference | None, target: Target
+    ) -> Sequence[Rule] | None:
+        """Split the counted rows by their prediction, each group as a rule with its counts."""
+
+
+@dataclass(frozen=True)
+class FirstMatch(Aggregation):
+    """A decision list: only the first rule that matches a row fires."""
+
+    outputs = ()
+    order_matters = True
+
+    def kind(self, target: Target) -> str:
+        return target.list_kind
+
+    def fire(self, rules: Sequence[Rule], table: Table) -> Firing:
+        return self.firing(first_match([rule.conditions for rule in rules[:-1]], table), len(rules))
+
+    def fire_on(self, matches: Mask) -> Firing:
+        return self.firing(_with_default(matches).argmax(axis=1), matches.shape[1] + 1)
+
+    @staticmethod
+    def firing(first: Ints, rules: int) -> Firing:
+        """Return the firing in which each row fires the rule at its position in `first`."""
+        return Firing(_single_rules(rules), first)
+
+    def combine(self, rules: Sequence[Rule], fired: Fired) -> Rule:
+        return rules[fired[0]]
+
+    def attribute(self, rules: Sequence[Rule], fired: Fired) -> Attribution:
+        return Attribution(rule_number(rules, fired[0]))
+
+    def reading_order(self, rules: Sequence[Rule]) -> list[int]:
+        return list(range(len(rules)))
+
+    def json_fields(self, rules: Sequence[Rule]) -> dict[str, int]:
+        return {}
+
+    def score_counts(
+        self, rules: Sequence[Rule], groups: Iterable[tuple[Fired, float, float]]
+    ) -> dict[int, tuple[float, float]]:
+        return {}  # The counts of the rules say it all.
+
+    def groups(
+        self, rules: Sequence[Rule], reference: Reference | None, target: Target
+    ) -> Sequence[Rule]:
+        return rules
+
+
+@dataclass(frozen=True)
+class Additive(Aggregation):
+    """A scorecard: every rule that matches a row adds its points to those of the default."""
+
+    outputs = ("score", "reasons")
+    order_matters = False
+
+    def kind(self, target: Target) -> str:
+        return "scorecard"
+
+    def fire(self, rules: Sequence[Rule], table: Table) -> Firing:
+        matches, pattern_of_row = all_matches([rule.conditions for rule in rules[:-1]], table)
+        return Firing(self.fire_on(matches).patterns, pattern_of_row)
+
+    def fire_on(self, matches: Mask) -> Firing:
+        firing = _with_default(matches)
+        positions, ends = np.nonzero(firing)[1].tolist(), firing.sum(axis=1).cumsum().tolist()
+        patterns = [tuple(positions[start:end]) for start, end in pairwise([0, *ends])]
+        return Firing(patterns, np.arange(len(patterns)))
+
+    def combine(self, rules: Sequence[Rule], fired: Fired) -> Rule:
+        return _rule_for_score(self.score(rules, fired))
+
+    def attribute(self, rules: Sequence[Rule], fired: Fired) -> Attribution:
+        raising = [rules[at] for at in fired[:-1] if (rules[at].points or 0) > 0]
+        raising.sort(key=lambda rule: -(rule.points or 0))
+        return Attribution(
+            " ".join([str(at + 1) for at in fired[:-1]]),
+            self.score(rules, fired),
+            "; ".join([rule.premise for rule in raising[:MAX_REASONS]]),
+        )
+
+    def reading_order(self, rules: Sequence[Rule]) -> list[int]:
+        return [len(rules) - 1, *range(len(rules) - 1)]
+
+    def json_fields(self, rules: Sequence[Rule]) -> dict[str, int]:
+        return {"start": rules[-1].points or 0}
+
+    def score_counts(
+        self, rules: Sequence[Rule], groups: Iterable[tuple[Fired, float, float]]
+    ) -> dict[int, tuple[float, float]]:
+        totals: dict[int, list[float]] = defaultdict(lambda: [0.0, 0.0])
+        for fired, positives, rows in groups:
+            total = totals[self.score(rules, fired)]
+            total[0] += positives
+            total[1] += rows
+        return {score: (round_count(a), round_count(b)) for score, (a, b) in sorted(totals.items())}
+
+    def groups(
+        self, rules: Sequence[Rule], reference: Reference | None, target: Target
+    ) -> Sequence[Rule] | None:
+        if not (reference and reference.scores):
+            return None
+        positive = str(target.positive_class(reference, rules[-1]))
+        return [
+            target.relabelled(
+                Rule((), ProbabilityHead(positive, probability_of(score)), RuleCounts(rows, hits))
+            )
+            for score, (hits, rows) in reference.scores.items()
+        ]
+
+    def score(self, rules: Sequence[Rule], fired: Fired) -> int:
+        return sum([rules[at].points or 0 for at in fired])
+
+    def cutoff(self, rules: Sequence[Rule], target: Target) -> ScoreCutoff:
+        """Restate the target's decision threshold as a score."""
+        assert isinstance(target, Binary)
+        reach = sum(abs(rule.points or 0) for rule in rules) + 1
+        scores = range(-reach, reach)
+        lowest = scores.start + bisect_right(scores, target.threshold, key=probability_of)
+        return ScoreCutoff(lowest, target.positive, target.negative)
+
+
+def probability_of(score: int) -> float:
+    """Convert a score to a probability. A score of 0 is even odds."""
+    return float(1 / (1 + 2 ** min(-score / POINTS_TO_DOUBLE_ODDS, 1000)))
+
+
+def rule_number(rules: Sequence[Rule], position: int) -> int | str:
+    """Return what reports call the rule at a position: its number from 1, or "default"."""
+    return "default" if position == len(rules) - 1 else position + 1
+
+
+def _with_default(matches: Mask) -> Mask:
+    return np.column_stack([matches, np.ones(len(matches), bool)])
+
+
+@lru_cache(maxsize=4)
+def _single_rules(count: int) -> list[Fired]:
+    return [(position,) for position in range(count)]
+
+
+@lru_cache(maxsize=10_000)
+def _rule_for_score(score: int) -> Rule:
+    return Rule((), ProbabilityHead("", probability_of(score)))

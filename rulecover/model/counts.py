@@ -1,0 +1,256 @@
+"""Count rows by the rules that they fire and by their true class.
+
+Every figure that is printed, saved or checked follows from this one table.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from rulecover.arrays import Floats, Ints, Mask, distinct, total
+from rulecover.errors import InputError, quoted
+from rulecover.model.aggregations import Fired, Firing, FirstMatch
+from rulecover.model.matching import first_and_alone
+from rulecover.model.metrics import Confusion, Performance, Ranking, Reference, recalls_of
+from rulecover.model.model import RuleModel
+from rulecover.model.rule import Rule, RuleCounts, round_count
+from rulecover.table.column import MISSING, Column
+from rulecover.table.formats.labels import LabelFormat
+from rulecover.table.table import Table
+
+MAX_GROUPS = 200
+NO_GROUP = "(missing)"
+
+
+class Labels(NamedTuple):
+    """The true classes of some rows, and how much each row counts. None stands for 1 each."""
+
+    classes: Ints
+    """MISSING for a row that has none."""
+    counts: Floats | None = None
+    weights: Floats | None = None
+    """The counts times the weight column, or None if there is no such column."""
+
+    @property
+    def labelled_counts(self) -> Floats | None:
+        """The counts, with 0 for a row that has no class."""
+        if (has_class := self.classes != MISSING).all():
+            return self.counts
+        return np.asarray(has_class * (1.0 if self.counts is None else self.counts))
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Some rows, ready to be counted. From a database, each stands for a group of like rows."""
+
+    firing: Firing
+    labels: Labels | None = None
+    columns: Sequence[tuple[Column, Floats | None]] = ()
+    """The tested columns, each with what its cells count for."""
+    alone: Floats | None = None
+    """For each rule, the rows that it would cover, and get right, with no rule above it."""
+    groups: Column | None = None
+    """A column whose values are to be counted apart."""
+    has_unseen: Mask | None = None
+    """The rows that hold a label which training never saw."""
+    lines: Ints | None = None
+    """How many rows of the table each stands for, if not one."""
+
+
+def labelled_batch(model: RuleModel, table: Table, labels: Labels, *, alone: bool) -> Batch:
+    """Apply a model to labelled rows. `alone` is slower, and only needed for saving counts."""
+    counts, own = labels.labelled_counts, classes_to_count_alone(model) if alone else None
+    columns = [(table[name], counts) for name in model.tested]
+    if own is None:
+        return Batch(model.fire(table), labels, columns)
+    premises = [rule.conditions for rule in model.rules]
+    first, covered = first_and_alone(premises, own, table, labels.classes, counts)
+    return Batch(FirstMatch.firing(first, len(model.with_default)), labels, columns, covered)
+
+
+def classes_to_count_alone(model: RuleModel) -> Ints | None:
+    """Return the class of each rule, if the model saves what its rules would cover alone."""
+    if not (model.aggregation.order_matters and model.target.counts_by_class):
+        return None
+    return np.array([model.target.format.code_of[rule.label] for rule in model.rules], np.intp)
+
+
+class Cell(NamedTuple):
+    fired: Fired
+    actual: int
+    """The true class, as its position in the table's `classes`; or MISSING."""
+    group: str | None
+
+
+class CountTable:
+    """A model's contingency table, which grows as batches are added."""
+
+    def __init__(self, model: RuleModel, classes: list[str] | None = None) -> None:
+        self.model = model
+        self.classes = classes or list(model.classes)
+        """The model's classes, and then any new ones that a reader appends."""
+        self.cells: dict[Cell, float] = defaultdict(float)
+        self.weights: dict[Cell, float] = defaultdict(float)
+        """The same cells by weight, if the rows have weights."""
+        self.missing: dict[str, float] = dict.fromkeys(model.tested, 0)
+        """For each tested column, the labelled rows in which it is missing."""
+        self.unseen: dict[str, float] = {}
+        """For each tested column of labels, the labelled rows in which it holds a new one."""
+        self.rows_with_unseen = 0.0
+        self._label_rows: dict[str, Floats] = {}
+        self._alone: Floats | None = None
+        self._groups: set[str | None] = set()
+
+    def add(self, batch: Batch) -> Self:
+        assert batch.labels
+        self._add_cells(batch.firing, batch.labels, batch.groups)
+        for column, counts in batch.columns:
+            self._add_column(column, counts)
+        if batch.alone is not None:
+            self._alone = batch.alone if self._alone is None else self._alone + batch.alone
+        if batch.has_unseen is not None:
+            self.rows_with_unseen += total(batch.labels.counts, np.flatnonzero(batch.has_unseen))
+        return self
+
+    def _add_cells(self, firing: Firing, labels: Labels, groups: Column | None) -> None:
+        # Each row's pattern, class and group become one number. The + 1 makes room for MISSING.
+        names: list[str | None] = [None] if groups is None else [NO_GROUP, *groups.labels]
+        shape = len(firing.patterns), len(self.classes) + 1, len(names)
+        keys = firing.pattern_of_row.astype(np.int64) * shape[1] + labels.classes + 1
+        if groups is not None:
+            keys = keys * shape[2] + groups.cells + 1
+        found, place_of_row = distinct(keys, math.prod(shape))
+        cells = [
+            Cell(firing.patterns[pattern], actual - 1, names[group])
+            for pattern, actual, group in np.transpose(np.unravel_index(found, shape)).tolist()
+        ]
+        _add_to(self.cells, cells, np.bincount(place_of_row, labels.counts))
+        if labels.weights is not None:
+            _add_to(self.weights, cells, np.bincount(place_of_row, labels.weights))
+        self._groups.update(cell.group for cell in cells)
+        if groups and len(self._groups) > MAX_GROUPS:
+            raise InputError(
+                f"--by: {quoted(groups.name)} has more than {MAX_GROUPS} values, the limit"
+            )
+
+    def _add_column(self, column: Column, counts: Floats | None) -> None:
+        name, format = column.name, self.model.tested[column.name]
+        self.missing[name] += total(counts, np.flatnonzero(column.is_missing()))
+        if isinstance(format, LabelFormat) and format.complete:
+            rows = column.label_counts(counts)
+            known = self._label_rows.setdefault(name, np.zeros(len(format.labels)))
+            known += rows[: len(known)]
+            self.unseen[name] = self.unseen.get(name, 0) + rows[len(known) :].sum()
+
+    # Parts of the table.
+
+    def weighted(self) -> "CountTable | None":
+        """Return the table by weight, if the rows have weights."""
+        return self._with_cells(self.weights) if self.weights else None
+
+    def by_group(self) -> dict[str, "CountTable"]:
+        """Return the table of each group that has labelled rows."""
+        groups: dict[str, dict[Cell, float]] = defaultdict(dict)
+        for cell, rows in self._labelled():
+            if cell.group is not None:
+                groups[cell.group][cell] = rows
+        return {group: self._with_cells(cells) for group, cells in groups.items()}
+
+    def _with_cells(self, cells: dict[Cell, float]) -> "CountTable":
+        part = CountTable(self.model, self.classes)
+        part.cells = cells
+        return part
+
+    def _labelled(self) -> Iterator[tuple[Cell, float]]:
+        return ((cell, rows) for cell, rows in self.cells.items() if cell.actual != MISSING)
+
+    # The figures that follow from it.
+
+    @property
+    def rows(self) -> float:
+        """All the rows, with or without a class."""
+        return sum(self.cells.values())
+
+    @property
+    def has_labelled_rows(self) -> bool:
+        return any(self._labelled())
+
+    def fired(self) -> Floats:
+        """Return the rows, with or without a class, that each rule and the default fired for."""
+        totals = [0.0] * len(self.model.with_default)
+        for cell, rows in self.cells.items():
+            for position in cell.fired:
+                totals[position] += rows
+        return np.array(totals)
+
+    def by_rule(self) -> list[dict[int, float]]:
+        """Return the rows of each class that each rule and the default fired for."""
+        totals: list[dict[int, float]] = [defaultdict(float) for _ in self.model.with_default]
+        for (fired, actual, _), rows in self._labelled():
+            for position in fired:
+                totals[position][actual] += rows
+        return totals
+
+    def confusion(self) -> Confusion:
+        code_of = {label: code for code, label in enumerate(self.classes)}
+        matrix = np.zeros((len(code_of), len(code_of)))
+        for (fired, actual, _), rows in self._labelled():
+            matrix[actual, code_of[self.model.label(fired)]] += rows
+        return Confusion(tuple(self.classes), matrix)
+
+    def ranking(self, positive: str) -> Ranking:
+        model = self.model
+        return Ranking.of(
+            (model.target.probability(model.combine(fired), positive), positives, rows)
+            for fired, positives, rows in self._positives(positive)
+        )
+
+    def performance(self, positive: str | None) -> Performance:
+        """Measure the predictions. They are ranked too, if a positive class is given."""
+        return Performance(self.confusion(), () if positive is None else (self.ranking(positive),))
+
+    def counted_model(self) -> RuleModel:
+        """Return the model with these counts in the place of its own."""
+        model, alone = self.model, [] if self._alone is None else self._alone.tolist()
+        rules = []
+        for at, (rule, by_code) in enumerate(zip(model.with_default, self.by_rule(), strict=True)):
+            by_class = {self.classes[code]: round_count(by_code[code]) for code in sorted(by_code)}
+            covered, correct = round_count(sum(by_class.values())), by_class.pop(rule.label, 0)
+            own = (
+                (round_count(alone[at][0]), round_count(alone[at][1])) if at < len(alone) else None
+            )
+            counts = RuleCounts(covered, correct, tuple(by_class.items()), own)
+            rules.append(Rule(rule.conditions, rule.head, counts))
+        labels = (*model.target.format.labels, *self.classes[len(model.classes) :])
+        target = replace(model.target, format=replace(model.target.format, labels=labels))
+        model = replace(model, reference=self._reference(), has_checksums=True)
+        return model.with_rules(rules).with_target(target)
+
+    def _reference(self) -> Reference:
+        model, confusion = self.model, self.confusion()
+        # Good and Turing: new rows hold about as many unseen labels as these held lone ones.
+        lone = {name: rows[rows <= 1].sum() for name, rows in self._label_rows.items()}
+        groups = self._positives(model.positive) if model.positive is not None else ()
+        return Reference(
+            round_count(confusion.matrix.trace()),
+            confusion.rows,
+            recalls_of(confusion),
+            {name: round_count(rows) for name, rows in self.missing.items()},
+            {name: round_count(rows + self.unseen[name]) for name, rows in lone.items()},
+            scores=model.aggregation.score_counts(model.with_default, groups),
+        )
+
+    def _positives(self, positive: str) -> Iterator[tuple[Fired, float, float]]:
+        """Yield each labelled cell as its pattern, its positive rows and all its rows."""
+        code = self.classes.index(positive)
+        return ((cell.fired, rows * (cell.actual == code), rows) for cell, rows in self._labelled())
+
+
+def _add_to(totals: dict[Cell, float], cells: list[Cell], amounts: Floats) -> None:
+    for cell, amount in zip(cells, amounts.tolist(), strict=True):
+        if amount:
+            totals[cell] += amount

@@ -1,0 +1,208 @@
+"""Lay out the parts of a model's report that depend on its target."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+
+from rulecover.errors import plural
+from rulecover.model.metrics import Ranking, share
+from rulecover.model.model import Prediction, RuleModel
+from rulecover.model.rule import Rule, RuleCounts, round_count
+from rulecover.model.targets import Binary, Classes, Target
+from rulecover.model.words import percent_word, word
+from rulecover.reports.document import Document, Grid, Line, amount, bar, percent, times
+
+CLASS_STYLES = ("cyan", "magenta", "green", "yellow", "blue", "red")
+CAUGHT_BAR_WIDTH = 6
+
+
+class TargetView(ABC):
+    """What reports say about one kind of target."""
+
+    def __init__(self, model: RuleModel) -> None:
+        self.model = model
+
+    @property
+    @abstractmethod
+    def title(self) -> str: ...
+
+    @abstractmethod
+    def opening(self) -> Document:
+        """Return what stands above the rules."""
+
+    @abstractmethod
+    def with_figures(self, names: Grid, heads: Sequence[str], groups: Sequence[Rule]) -> Grid:
+        """Extend a grid that names disjoint groups of rows with each group's head and figures."""
+
+    @abstractmethod
+    def closing(self) -> Document:
+        """Return what stands below the rules."""
+
+    @abstractmethod
+    def certainty(self, prediction: Prediction) -> str | None:
+        """Say how sure a prediction is, in a phrase that starts with "with"."""
+
+
+class ClassesView(TargetView):
+    def __init__(self, model: RuleModel, _: Classes) -> None:
+        super().__init__(model)
+        self._style_of = dict(zip(model.classes, cycle(CLASS_STYLES)))
+
+    @property
+    def title(self) -> str:
+        return f"Rules for {self.model.target.subject}"
+
+    def opening(self) -> Document:
+        return []
+
+    def with_figures(self, names: Grid, heads: Sequence[str], groups: Sequence[Rule]) -> Grid:
+        grid = names.extended(["THEN"], "<", [[head] for head in heads])
+        if any(group.counts for group in groups):
+            cells = [_count_cells(group.counts) for group in groups]
+            grid = grid.extended(["Covers", "Right", "Accuracy", "Alone"], ">>>>", cells)
+        styles = [self._style_of[group.label] for group in groups]
+        return replace(grid, styles=styles, styled_column=len(names.titles))
+
+    def closing(self) -> Document:
+        model = self.model
+        if not (model.rows and model.reference):
+            return []
+        # Before counts had checksums, --balance scaled them.
+        is_scaled = model.settings.get("balance") and not model.has_checksums
+        rows = f"{amount(model.rows)} {'rows, balanced by class' if is_scaled else 'rows'}"
+        summary = f"{percent(model.accuracy)} ({amount(model.reference.right)} of {rows})"
+        if model.reference.baseline:
+            summary += f"; majority baseline {percent(model.reference.baseline)}"
+        title = "Recorded accuracy, unless edited since" if model.notes else "Training accuracy"
+        return [Line(""), self._class_grid(), Line(""), Line(f"{title}: {summary}", "bold")]
+
+    def certainty(self, prediction: Prediction) -> str | None:
+        confidence = prediction.confidence
+        return None if confidence is None else f"with confidence {percent(confidence)}"
+
+    def _class_grid(self) -> Grid:
+        """Tabulate the classes. Coverage leaves out the rows that the default gets right."""
+        model = self.model
+        rules = Counter(rule.label for rule in model.rules)
+        rows, by_rules, by_default = (dict.fromkeys(model.classes, 0.0) for _ in range(3))
+        for rule in model.with_default:
+            if rule.counts:
+                (by_rules if rule.conditions else by_default)[rule.label] += rule.counts.correct
+                for label, count in [(rule.label, rule.counts.correct), *rule.counts.wrong]:
+                    rows[label] = rows.get(label, 0) + count
+        cells = [
+            [
+                word(label),
+                *map(amount, (rules[label], rows[label], by_rules[label])),
+                percent(share(by_rules[label], rows[label])),
+                percent(share(by_rules[label] + by_default[label], rows[label])),
+            ]
+            for label in model.classes
+        ]
+        titles = ["Class", "Rules", "Rows", "Covered", "Coverage", "Recall"]
+        return Grid(titles, "<>>>>>", cells, list(self._style_of.values()))
+
+
+class BinaryView(TargetView):
+    def __init__(self, model: RuleModel, target: Binary) -> None:
+        super().__init__(model)
+        self._target, self._ranking = target, model.ranking()
+        self._threshold = percent_word(target.threshold)
+
+    @property
+    def title(self) -> str:
+        return f"{self.model.kind.capitalize()} for {self._target.subject}"
+
+    def opening(self) -> Document:
+        if not (ranking := self._ranking) or not len(ranking.rows):
+            return []
+        positives, rows = (
+            amount(round_count(ranking.positives.sum())),
+            plural(ranking.rows.sum(), "row"),
+        )
+        detail = f"{positives} of {rows} are {word(self._target.positive)}"
+        return [Line(f"Overall rate: {percent(ranking.rate)} ({detail})"), Line("")]
+
+    def with_figures(self, names: Grid, heads: Sequence[str], groups: Sequence[Rule]) -> Grid:
+        grid = names.extended(["Risk"], ">", [[head] for head in heads])
+        if self._ranking and self._ranking.positives.any():
+            titles = ["Rows", "Positives", "Rate", "Lift", "Reached", "Caught", ""]
+            grid = grid.extended(titles, ">>>>>>=", list(self._cumulative_cells(groups)))
+            grid = replace(grid, spare=["Positives", "Rate", ""])
+        is_flagged = [group.label == self._target.positive for group in groups]
+        at = max((at + 1 for at, flagged in enumerate(is_flagged) if flagged), default=0)
+        line = ["", f"-- flag above {self._threshold} --", *[""] * (len(grid.titles) - 2)]
+        styles = ["red" if flagged else "" for flagged in is_flagged]
+        rows = [*grid.rows[:at], line, *grid.rows[at:]]
+        return replace(grid, rows=rows, styles=[*styles[:at], "dim", *styles[at:]], styled_column=1)
+
+    def closing(self) -> Document:
+        if not (self._ranking and self._ranking.has_both_classes):
+            return []
+        return [
+            Line(""),
+            Line(
+                "Reached and Caught are the shares of all rows, and of all positives, down to that line."
+            ),
+            Line(self._flagged(self._ranking)),
+            Line(""),
+            Line(f"Training AUC: {self._ranking.auc:.3f}, where 0.5 is chance", "bold"),
+        ]
+
+    def certainty(self, prediction: Prediction) -> str:
+        side = "above" if prediction.prediction == self._target.positive else "not above"
+        risk = f"a risk of {percent(prediction.probability)} for {word(self._target.positive)}"
+        return f"with {risk}, {side} the flag line of {self._threshold}"
+
+    def _flagged(self, ranking: Ranking) -> str:
+        """Say what the decision threshold picks and catches."""
+        if not (flagged := ranking.probability > self._target.threshold).any():
+            return f"Flagging above {self._threshold} picks no rows."
+        rows, caught = ranking.rows[flagged].sum(), ranking.positives[flagged].sum()
+        return (
+            f"Flagging above {self._threshold} picks {percent(rows / ranking.rows.sum())} of the "
+            f"rows and catches {percent(caught / ranking.positives.sum())} of the positives; "
+            f"{percent(caught / rows)} of those picked are positive."
+        )
+
+    def _cumulative_cells(self, groups: Sequence[Rule]) -> Iterator[list[str]]:
+        """Yield each group's own figures, and the shares of the rows and positives so far."""
+        counts = [
+            (self._target.hits(group), group.counts.covered) for group in groups if group.counts
+        ]
+        all_positives, all_rows = np.maximum(np.sum(counts, axis=0), 1e-9).tolist()
+        for (positives, rows), (caught, reached) in zip(
+            counts, np.cumsum(counts, axis=0).tolist(), strict=True
+        ):
+            rate = share(positives, rows)
+            yield [
+                amount(round_count(rows)),
+                amount(round_count(positives)),
+                percent(rate),
+                times(rate and rate * all_rows / all_positives),
+                percent(reached / all_rows),
+                percent(caught / all_positives),
+                bar(caught / all_positives, CAUGHT_BAR_WIDTH),
+            ]
+
+
+_VIEWS: dict[type[Target], Callable[[RuleModel, Any], TargetView]] = {
+    Classes: ClassesView,
+    Binary: BinaryView,
+}
+
+
+def target_view(model: RuleModel) -> TargetView:
+    return _VIEWS[type(model.target)](model, model.target)
+
+
+def _count_cells(counts: RuleCounts | None) -> list[str]:
+    if counts is None:
+        return ["-", "-", "-", ""]
+    alone = f"{amount(counts.alone[1])}/{amount(counts.alone[0])}" if counts.alone else ""
+    return [amount(counts.covered), amount(counts.correct), percent(counts.accuracy), alone]
