@@ -4,7 +4,7 @@
 >>> model.predict("new.csv")
 """
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Evaluation",
     "InputError",

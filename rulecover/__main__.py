@@ -1,4 +1,4 @@
-"""The process. It imports almost nothing until Ctrl-C is quiet."""
+"""Start the process. It imports almost nothing until Ctrl-C can end it quietly."""
 
 import gc
 import os
@@ -24,7 +24,7 @@ def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Arrow's own allocator reserves gigabytes of address space, which `ulimit -v` counts.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    # If this process is killed, its helpers would warn of the semaphores that they clean up.
+    # If this process is killed, its workers would warn of the semaphores that they clean up.
     os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     # Almost nothing forms a cycle, so frequent collection only rescans live objects.
     gc.set_threshold(200_000)

@@ -12,7 +12,7 @@ import numpy as np
 
 from rulecover.datasets.opening import open_database, open_dataset
 from rulecover.datasets.roles import Roles
-from rulecover.errors import InputError, listed, quoted, suggestion
+from rulecover.errors import InputError, listed, option, quoted, suggestion
 from rulecover.keywords import (
     CheckKeywords,
     DescribeKeywords,
@@ -144,9 +144,11 @@ class Model:
     def predict_into(
         self, data: Data, name: str, **reading: Unpack[ReadKeywords]
     ) -> tuple[str, ...]:
-        """Create a table of the rows and their predictions in the same database, and return notes."""
+        """Create a table of the rows with their predictions in their database, and return notes."""
         if not is_database(data):
-            raise InputError("--into needs a database; for a file, redirect the output")
+            raise InputError(
+                "predictions can go into a table only if the rows come from a database"
+            )
         with open_database(data, _reading(reading), writing=True) as dataset:
             return (*self.content.notes, *dataset.predict_into(self.content, name))
 
@@ -222,7 +224,7 @@ def evaluate(
 ) -> "Evaluation":
     """Cross-validate; or learn from `data` and score on `test`; or score `model` on `data`."""
     from rulecover.evaluation.evaluate import Method, evaluate_learning, evaluate_model
-    from rulecover.learning.cutoff import with_cutoff
+    from rulecover.learning.decision_threshold import with_cutoff
     from rulecover.learning.settings import Cutoff, Settings
 
     reading = _reading(options, Method, Roles, Settings)
@@ -232,7 +234,7 @@ def evaluate(
         applicable = ReadOptions.declared() | Cutoff.declared()
         unused = {name: value for name, value in learning.items() if name not in applicable}
         unused |= replace(method, jobs=None, by=None).given() | {"test": test, "keep": keep}
-        refuse_unused(unused, "--model, which scores a saved model")
+        refuse_unused(unused, f"{option('model')}, which scores a saved model")
         content = with_cutoff(_content(model), Cutoff.among(options))
         with open_dataset(data, reading) as dataset:
             return evaluate_model(content, dataset, method.by)
@@ -271,7 +273,7 @@ def check(
 
 def recount(model: ModelSource, data: Data, **options: Unpack[RecountKeywords]) -> Model:
     """Return the same rules, default and comments, with the counts of this table."""
-    from rulecover.learning.cutoff import threshold_notes, with_cutoff
+    from rulecover.learning.decision_threshold import threshold_notes, with_cutoff
     from rulecover.learning.settings import Cutoff
 
     reading, content, cutoff = _reading(options, Cutoff), _content(model), Cutoff.among(options)
@@ -293,7 +295,7 @@ def diff(
 
     before, after = _content(old), _content(new)
     if data is None:
-        refuse_unused(reading, "a diff that has no --data")
+        refuse_unused(reading, f"a diff that has no {option('data')}")
         return Difference(diff_rules(before, after))
     with open_dataset(data, _reading(reading)) as dataset:
         return Difference(diff_rules(before, after), diff_predictions(before, after, dataset))
@@ -328,11 +330,13 @@ def export(
     table = None if to == "html" and is_database(data) else reading.pop("table", None)
     named = {"table": table, "dialect": dialect, "details": details, "data": data}
     options: dict[str, Any] = {name: value for name, value in named.items() if is_given(value)}
-    refuse_unused({k: v for k, v in options.items() if k not in EXPORTS[to].takes}, f"--to {to}")
+    refuse_unused(
+        {k: v for k, v in options.items() if k not in EXPORTS[to].takes}, option("to", to)
+    )
     content = _content(model)
     notes = content.notes
     if data is None:
-        refuse_unused(reading, "an export that has no --data")
+        refuse_unused(reading, f"an export that has no {option('data')}")
     else:
         from rulecover.exports.html.measuring import measure
 

@@ -1,8 +1,12 @@
-"""The one error that bad input raises, and the words that errors and notes share."""
+"""Define the error that bad input raises, and the wording that errors and notes share."""
 
 import re
-from collections.abc import Iterable, Sequence
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
+
+_in_command_line = False
 
 
 class InputError(ValueError):
@@ -24,8 +28,42 @@ class UnsafeInSql(Exception):
         super().__init__(f"{self.problem}, so its rows were fetched and counted here")
 
 
+def flag(name: str) -> str:
+    """Return an option's flag on the command line."""
+    return "--" + name.replace("_", "-")
+
+
+def option(name: str, value: object = None) -> str:
+    """Spell an option for a message as the user would type it: as a flag, or as a keyword.
+
+    The value True stands for a switch that is on.
+    """
+    if not _in_command_line:
+        return f"{name}=" if value is None else f"{name}={value!r}"
+    spelled = "-a" if name == "algorithm" and value is not None else flag(name)
+    return spelled if value is None or value is True else f"{spelled} {_in_shell(str(value))}"
+
+
+def _in_shell(text: str) -> str:
+    """Quote a value for a shell, with double quotes if possible, since Windows knows no others."""
+    if re.fullmatch(r"[\w.,%/=-]+", text):
+        return text
+    return shlex.quote(text) if set(text) & set('"$`\\!') else f'"{text}"'
+
+
+@contextmanager
+def command_line_messages() -> Iterator[None]:
+    """Make `option` spell flags. This holds for every thread, since readers run in threads."""
+    global _in_command_line
+    _in_command_line = True
+    try:
+        yield
+    finally:
+        _in_command_line = False
+
+
 def without_passwords(text: str) -> str:
-    """A database's URL may turn up wherever a file's name can."""
+    """Hide the secrets of a database's URL, which may turn up wherever a file's name can."""
     if ":/" not in text:
         return text
     text = re.sub(r"(://?[^:/@\s]*:).*@", r"\1***@", text)
@@ -33,7 +71,7 @@ def without_passwords(text: str) -> str:
 
 
 def quoted(text: str) -> str:
-    """A user's text for a message: on one line, and short."""
+    """Quote a user's text for a message, on one line and cut short."""
     text = without_passwords(text)
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
@@ -49,7 +87,7 @@ def plural(number: float, noun: str) -> str:
 
 
 def suggestion(wrong: str, choices: Iterable[str]) -> str:
-    """The end of a message: the nearest choice if one is close, else what there is."""
+    """Return the end of a message: the nearest choice if one is close, or else all of them."""
     from difflib import get_close_matches
 
     by_lowercase = {choice[:80].lower(): choice for choice in islice(choices, 20_000)}

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, NamedTuple, Self
 
-from rulecover.errors import InputError, quoted, suggestion
+from rulecover.errors import InputError, option, quoted, suggestion
 
 
 class Option(NamedTuple):
@@ -27,15 +27,12 @@ class Option(NamedTuple):
     """A model keeps it as an `option` line."""
 
 
-def option(
+def declare(
     kind: type, help: str, metavar: str | None = None, default: Any = None, **more: Any
 ) -> Any:
+    """Return a dataclass field that is an option."""
     unset = {bool: False, tuple: ()}.get(kind, default)
     return field(default=unset, metadata={"option": Option(kind, help, metavar, **more)})
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 @dataclass(frozen=True)
@@ -53,7 +50,7 @@ class Options:
 
     @classmethod
     def among(cls, keywords: Mapping[str, Any]) -> Self:
-        """This group's options, from keywords that may hold others' too."""
+        """Pick this group's options from keywords that may hold those of others too."""
         declared = cls.declared()
         return cls(**{k: v for k, v in keywords.items() if k in declared and is_given(v)})
 
@@ -84,7 +81,7 @@ def refuse_unknown(keywords: Mapping[str, Any], *groups: type[Options]) -> None:
 def refuse_unused(keywords: Mapping[str, object], mode: str) -> None:
     for name, value in keywords.items():
         if is_given(value):
-            raise InputError(f"{flag(name)} does not go with {mode}")
+            raise InputError(f"{option(name)} does not go with {mode}")
 
 
 def _checked(name: str, declared: Option, value: Any) -> Any:
@@ -96,12 +93,12 @@ def _checked(name: str, declared: Option, value: Any) -> Any:
     if declared.kind is str:
         if declared.choices and value not in declared.choices:
             advice = suggestion(str(value), declared.choices)
-            raise InputError(f"{flag(name)} cannot be {quoted(str(value))}; {advice}")
+            raise InputError(f"{option(name)} cannot be {quoted(str(value))}; {advice}")
         return str(value)
     (low, high), whole = declared.span, declared.kind is int
     if not (
         isinstance(value, Integral if whole else Real) and low <= float(value) <= min(high, 1e18)
     ):
         span = f"{low:g} or more" if high == math.inf else f"from {low:g} to {high:,.0f}"
-        raise InputError(f"{flag(name)} must be a {'whole ' * whole}number, {span}, not {value}")
+        raise InputError(f"{option(name)} must be a {'whole ' * whole}number, {span}, not {value}")
     return int(float(value)) if isinstance(value, Integral) else float(value)

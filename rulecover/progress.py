@@ -1,4 +1,4 @@
-"""Long work says how far it has come to whoever is watching, which is usually nobody."""
+"""Let long work report how far it has come, if anything is watching."""
 
 from collections.abc import Callable
 from contextvars import ContextVar

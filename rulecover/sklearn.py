@@ -46,8 +46,8 @@ _ARRAYS: dict[str, Any] = {"dtype": [np.float64, np.float32], "ensure_all_finite
 class RuleListClassifier(_Parameters, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """An ordered rule list, learned as by `rulecover learn` with the options of the same names.
 
-    X is a numeric array, or a data frame whose columns may also hold labels and dates. Gaps are
-    allowed. After `fit`, `model_` is the `rulecover.Model`.
+    X is a numeric array, or a data frame whose columns may also hold labels and dates. Missing
+    values are allowed. After `fit`, `model_` is the `rulecover.Model`.
     """
 
     def __sklearn_tags__(self) -> Any:
@@ -86,7 +86,7 @@ class RuleListClassifier(_Parameters, ClassifierMixin, BaseEstimator):  # type: 
         return self
 
     def predict_proba(self, X: Any) -> Array:
-        """The model's own probabilities; or Laplace's estimates, if its rules name classes."""
+        """Return the model's probabilities, or Laplace's estimates if its rules name classes."""
         return self._for_each_row(X, self._probabilities).reshape(-1, len(self.classes_))
 
     def predict(self, X: Any) -> Array:
@@ -120,7 +120,7 @@ class RuleListClassifier(_Parameters, ClassifierMixin, BaseEstimator):  # type: 
         return model.target.distribution(model.combine(fired), self._class_rows)
 
     def _as_data(self, X: Any) -> Any:
-        """Just the features, under the names that they had in `fit`."""
+        """Return just the features, under the names that they had in `fit`."""
         unnamed = [f"x{index}" for index in range(self.n_features_in_)]
         names = list(getattr(self, "feature_names_in_", unnamed))
         if not _is_frame(X):
@@ -131,7 +131,7 @@ class RuleListClassifier(_Parameters, ClassifierMixin, BaseEstimator):  # type: 
 
 
 def _importances(model: RuleModel, table: Table) -> Array:
-    """Each feature's share of what is lost, on the training rows, without its conditions."""
+    """Return each feature's share of what the training rows lose without its conditions."""
     *features, target = table.columns
     codes = np.array(
         [model.classes.index(model.target.class_of(c) or model.classes[0]) for c in target.labels]

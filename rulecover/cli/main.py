@@ -6,7 +6,13 @@ from importlib import import_module
 import click
 
 from rulecover import __version__
-from rulecover.errors import InputError, quoted, suggestion, without_passwords
+from rulecover.errors import (
+    InputError,
+    command_line_messages,
+    quoted,
+    suggestion,
+    without_passwords,
+)
 
 COMMANDS = (
     "learn",
@@ -53,7 +59,9 @@ def rulecover() -> None:
     """
 
 
+@command_line_messages()
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit status."""
     try:
         return (
             rulecover.main(arguments, "rulecover", standalone_mode=False, windows_expand_args=False)

@@ -1,4 +1,4 @@
-"""Results go to standard output, and everything else to standard error. Both are UTF-8."""
+"""Write results to standard output, and everything else to standard error. Both are UTF-8."""
 
 import errno
 import os
@@ -19,7 +19,7 @@ from rulecover.reports.wrapping import wrapped
 
 
 def write(content: str | bytes) -> bool:
-    """False if the reader has gone, as `head` does. That is not an error."""
+    """Write a result, and return False if the reader has gone, as `head` does."""
     if sys.stdout is not None and sys.stdout.isatty():
         content = escape_controls(content if isinstance(content, str) else content.decode())
     return _send(content, sys.stdout)

@@ -1,4 +1,4 @@
-"""Arguments and options that several commands share."""
+"""Declare the arguments and options that several commands share."""
 
 import os
 import sys
@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import click
 
-from rulecover.errors import InputError
-from rulecover.options import Option, Options, flag
+from rulecover.errors import InputError, flag
+from rulecover.options import Option, Options
 from rulecover.reading.locating import database_file, files_at, is_database, is_many_files
 from rulecover.reading.options import ReadOptions
 

@@ -1,4 +1,4 @@
-"""A progress bar that appears only on a terminal, and only once a run has taken a while."""
+"""Show a progress bar, but only on a terminal and only once a run has taken a while."""
 
 import os
 import sys

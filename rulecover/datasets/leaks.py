@@ -6,7 +6,7 @@ import numpy as np
 
 from rulecover.arrays import Ints
 from rulecover.datasets.training import TrainingData
-from rulecover.errors import quoted
+from rulecover.errors import option, quoted
 from rulecover.table.column import Column
 
 FEWEST_ROWS, FEWEST_COLUMNS, ROWS_PER_CLASS, BINS = 100, 4, 1500, 32
@@ -34,14 +34,18 @@ def leak_notes(data: TrainingData, suspects: Iterable[str]) -> list[str]:
             if all(other < min(ORDINARY, share - 0.25) for other in others):
                 return [
                     f"{quoted(name)} alone all but gives {quoted(data.target.name)} away; if "
-                    "it is known only after the outcome, it is a leak: leave it out with --ignore"
+                    "it is known only after the outcome, it is a leak: "
+                    f"leave it out with {option('ignore')}"
                 ]
             break
     return []
 
 
 def _share_told(column: Column, actual: Ints) -> float:
-    """The share of balanced mistakes that a lookup, learned on even rows, saves on odd ones."""
+    """Return the share of mistakes that a lookup on one column saves, with balanced classes.
+
+    The lookup is learned on the even rows and scored on the odd ones.
+    """
     bins = column.cells.astype(np.intp) + 1 if column.kind == "nominal" else _bins(column)
     bins, classes = np.unique(bins, return_inverse=True)[1], int(actual.max()) + 1
     learned, tested = (

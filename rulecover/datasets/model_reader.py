@@ -257,7 +257,7 @@ class TargetReader:
 
 
 def first_rows_per_rule(firing: Firing, rows: Ints) -> list[tuple[int, int]]:
-    """Return pairs of a rule and a row, in the rows' order, with each rule's first few among them."""
+    """Return pairs of a rule and a row, in order, that include each rule's first few rows."""
     ordered = rows[firing.pattern_of_row[rows].argsort(kind="stable")]
     patterns = firing.pattern_of_row[ordered]
     is_early = np.ones(len(ordered), bool)

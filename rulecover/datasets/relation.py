@@ -1,4 +1,4 @@
-"""One table or query in an engine: its columns as SQL, and its rows as a source."""
+"""Offer one table or query of an engine, with its columns as SQL and its rows as a source."""
 
 from collections.abc import Iterator
 from copy import copy
@@ -7,7 +7,7 @@ import pyarrow as pa
 import sqlglot
 
 from rulecover.datasets.engines.engine import HASHES, Engine, Kind
-from rulecover.errors import InputError, UnsafeInSql
+from rulecover.errors import InputError, UnsafeInSql, option
 from rulecover.reading.files.arrow import source_of_batches
 from rulecover.reading.options import ReadOptions
 from rulecover.reading.source import RowProvider, Source
@@ -18,7 +18,7 @@ class Relation(RowProvider):
     def __init__(self, engine: Engine, table: str | None, query: str | None) -> None:
         self.engine, self.dialect = engine, engine.dialect
         if (table is None) == (query is None):
-            raise InputError(f"{engine.name}: give either --table NAME or --query SQL")
+            raise InputError(f"{engine.name}: give either {option('table')} or {option('query')}")
         inner = (
             ".".join(self.dialect.table(table or "")) if query is None else self._subquery(query)
         )
@@ -31,11 +31,11 @@ class Relation(RowProvider):
             for c, kind in zip(schema, kinds, strict=True)
         )
         self.texts: dict[str, dict[str | None, float]] = {}
-        """For the columns that have been surveyed, each text and its rows."""
+        """For the columns that have been profiled, each text and its rows."""
         self._clause, self._is_long = "", True
 
     def cell(self, name: str | None) -> SqlColumn:
-        """None is a column that is gone."""
+        """Return a column as SQL. None stands for a column that the table lacks."""
         cell = SqlColumn(
             self.dialect, "NULL" if name is None else f"given.{self.dialect.identifier(name)}"
         )
@@ -48,12 +48,12 @@ class Relation(RowProvider):
         return self.cell(name).text
 
     def values(self) -> list[str]:
-        """Every column, in a type that the reader knows."""
+        """Return every column as SQL, in a type that the reader knows."""
         cells = ((self.cell(name), kind) for name, kind in self.kinds.items())
         return [cell.text if kind == "other" else cell.column for cell, kind in cells]
 
     def in_order(self) -> "Relation":
-        """For a table that fits in memory: the same rows, however they are stored."""
+        """Sort the rows, so that a small table is the same however it is stored."""
         return self._with(f"ORDER BY {ordinals(len(self.kinds))}")
 
     def head(self, rows: int) -> "Relation":
@@ -84,15 +84,17 @@ class Relation(RowProvider):
         return other
 
     def _subquery(self, query: str) -> str:
-        """Inside brackets a single statement can only read."""
+        """Put a query in brackets, where a single statement can only read."""
         try:
             tokens = sqlglot.tokenize(query, self.dialect.name)
         except sqlglot.errors.TokenError:
-            raise InputError("--query has a quote or a comment that does not end") from None
+            raise InputError(
+                f"{option('query')} has a quote or a comment that does not end"
+            ) from None
         while tokens and tokens[-1].token_type == sqlglot.TokenType.SEMICOLON:
             query = query[: tokens.pop().start]
         if any(token.token_type == sqlglot.TokenType.SEMICOLON for token in tokens):
-            raise InputError("--query takes one SELECT, not several statements")
+            raise InputError(f"{option('query')} takes one SELECT, not several statements")
         return f"(\n{query}\n)"
 
 

@@ -1,7 +1,6 @@
 """Give a table's columns their roles: target, count, weight, feature, or left out."""
 
 import re
-import shlex
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,10 +8,10 @@ import numpy as np
 from rulecover.arrays import Floats, product_of
 from rulecover.datasets.training import TrainingData
 from rulecover.datasets.user_conditions import read_target_condition
-from rulecover.errors import InputError, listed, plural, quoted
+from rulecover.errors import InputError, listed, option, plural, quoted
 from rulecover.model.conditions import Comparison, Condition, Inequality
 from rulecover.model.targets import yes_or_no
-from rulecover.options import Options, option
+from rulecover.options import Options, declare
 from rulecover.table import limits
 from rulecover.table.column import Column
 from rulecover.table.features import Feature
@@ -32,20 +31,20 @@ _ID_NAME = re.compile(
 class Roles(Options):
     """What each column is for."""
 
-    target: str | None = option(
+    target: str | None = declare(
         str,
         "The class to predict, or a condition such as 'score > 70'. [default: the last column]",
         "COLUMN",
         remembered=False,
     )
-    ignore: tuple[str, ...] = option(
+    ignore: tuple[str, ...] = declare(
         tuple, "Leave these out. Repeat it, or separate names with commas.", "COLUMNS"
     )
-    use: tuple[str, ...] = option(
+    use: tuple[str, ...] = declare(
         tuple, "Keep these even if they look like identifiers.", "COLUMNS"
     )
-    weight: str | None = option(str, "How much each row matters, on any scale.", "COLUMN")
-    count: str | None = option(str, "How many rows each row stands for.", "COLUMN")
+    weight: str | None = declare(str, "How much each row matters, on any scale.", "COLUMN")
+    count: str | None = declare(str, "How many rows each row stands for.", "COLUMN")
 
     @property
     def amounts(self) -> dict[str, str]:
@@ -55,7 +54,7 @@ class Roles(Options):
 
 
 def choose_target(table: Table, roles: Roles) -> tuple[str, Condition | None]:
-    """The column that gives the classes; and the condition on it, if they are yes and no."""
+    """Return the column that gives the classes, and the condition on it if there is one."""
     if roles.target is not None:
         if not table.names.find(roles.target) and (
             condition := read_target_condition(roles.target, table)
@@ -74,7 +73,10 @@ def training_data(table: Table, roles: Roles, notes: list[str]) -> TrainingData:
     target, condition = choose_target(table, roles)
     ignored, used = (set(table.names.require_all(names)) for names in (roles.ignore, roles.use))
     if clash := sorted(ignored & {target, *used}):
-        raise InputError(f"--ignore names {quoted(clash[0])}, which is the target or in --use")
+        raise InputError(
+            f"{option('ignore')} names {quoted(clash[0])}, which is the target or in "
+            f"{option('use')}"
+        )
     amounts = {}
     for role, name in roles.amounts.items():
         column = table[table.names.require(name)]
@@ -85,7 +87,9 @@ def training_data(table: Table, roles: Roles, notes: list[str]) -> TrainingData:
     offered = [c for c in table.columns if c.name != target and c.name not in ignored]
     identifiers = [c.name for c in offered if c.name not in used and is_identifier(c, table.size)]
     if identifiers:
-        notes.append(f"left out {listed(identifiers)} as identifiers or free text; --use keeps one")
+        notes.append(
+            f"left out {listed(identifiers)} as identifiers or free text; {option('use')} keeps one"
+        )
     left_out = set(identifiers)
     features = tuple(column.name for column in offered if column.name not in left_out)
     classes = yes_or_no(condition, table) if condition else _classes_of(table[target], table)
@@ -105,7 +109,7 @@ def training_data(table: Table, roles: Roles, notes: list[str]) -> TrainingData:
     if len(data.classes) > limits.CLASSES:
         raise InputError(
             f"{table.name}: the target {quoted(target)} has {len(data.classes):,} classes, and "
-            f"the limit is {limits.CLASSES:,}; group them, or choose another --target"
+            f"the limit is {limits.CLASSES:,}; group them, or choose another {option('target')}"
         )
     return data
 
@@ -153,19 +157,24 @@ def _classes_of(target: Column, table: Table) -> Column:
         and not is_identifier(column, table.size)
         and not column.is_missing().all()
     ]
-    advice = f"choose --target from {listed(able, 12)}" if able else "no other column holds classes"
+    advice = (
+        f"choose {option('target')} from {listed(able, 12)}"
+        if able
+        else "no other column holds classes"
+    )
     problem = "is empty in every row" if is_empty else "has a different value in most rows"
     if isinstance(target.format, QuantityFormat) and not is_empty:
         problem = "is a continuous quantity"
         advice = (
-            f"split it at its median with --target {_in_shell_quotes(_median_split(target))}; "
-            f"{'or ' * bool(able)}{advice}; or give it to --nominal if its values are classes"
+            f"split it at its median with {option('target', str(_median_split(target)))}; "
+            f"{'or ' * bool(able)}{advice}; or give it to {option('nominal')} if its values are "
+            "classes"
         )
     raise InputError(f"{table.name}: the target {quoted(target.name)} {problem}; {advice}")
 
 
 def _median_split(column: Column) -> Condition:
-    """At a value that the column holds, and with rows on both sides if it has two values."""
+    """Return a condition that halves a column, at a value that the column holds."""
     assert isinstance(column.format, QuantityFormat)
     known = column.cells[np.isfinite(column.cells)]
     median = float(np.quantile(known, 0.5, method="lower")) if len(known) else 0.0
@@ -173,13 +182,8 @@ def _median_split(column: Column) -> Condition:
     return Comparison(Feature(column.name), side, column.format.value(median))
 
 
-def _in_shell_quotes(condition: Condition) -> str:
-    text = str(condition)
-    return shlex.quote(text) if set(text) & set('"$`\\!') else f'"{text}"'
-
-
 def is_identifier(column: Column, size: int) -> bool:
-    """Whether rules on this column would learn the rows by heart."""
+    """Tell whether rules on a column would only learn the rows by heart."""
     if size < FEW_ROWS or column.kind in ("date", "time"):
         return False
     if column.kind == "nominal":
@@ -202,7 +206,7 @@ def is_identifier(column: Column, size: int) -> bool:
 
 
 def holds_classes(column: Column) -> bool:
-    """Whether the column's values are classes, not a continuous quantity."""
+    """Tell whether a column's values are classes, and not a continuous quantity."""
     if column.kind == "nominal":
         return True
     values, counts = np.unique(column.cells[~column.is_missing()], return_counts=True)

@@ -7,12 +7,14 @@ draws in its own way, and everything else is here.
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from rulecover.arrays import Array, Floats, Ints, Mask
+from rulecover.arrays import Array, Floats, Ints, Mask, product_of
 from rulecover.datasets.roles import Roles, choose_target
+from rulecover.datasets.training import TrainingData
 from rulecover.model.aggregations import FirstMatch
 from rulecover.model.model import RuleModel
 from rulecover.model.rule import Head, Rule
@@ -134,7 +136,7 @@ def sample_in_memory(
 
 
 def row_hashes(columns: Iterable[Array], size: int) -> Ints:
-    """Hash each row. Among ten million rows, two share a hash with a chance of a few in a million."""
+    """Hash each row to 64 bits, so that two of ten million hardly ever share a hash."""
     hashes = np.zeros(size, np.uint64)
     for position, cells in enumerate(columns):
         hashes += cell_hashes(cells, position)
@@ -152,3 +154,22 @@ def cell_hashes(cells: Array, position: int) -> Ints:
         bits ^= bits >> np.uint64(31)
         bits *= np.uint64(factor)
     return np.asarray(bits)
+
+
+def training_hashes(data: TrainingData) -> Ints:
+    """Hash each row's features, class and weight."""
+    cells = [data.actual, *(data.table[name].cells for name in data.features)]
+    return row_hashes(cells if data.weights is None else [*cells, data.weights], data.size)
+
+
+def undersampled(data: TrainingData, quotas: Sequence[int]) -> TrainingData:
+    """Keep about so many rows of each class, with counts and weights that stand for the others."""
+    if (np.bincount(data.actual, minlength=len(quotas)) <= quotas).all():
+        return data
+    rows, factors = sample_in_memory(
+        training_hashes(data), data.actual, data.weights, np.array(quotas)
+    )
+    part = data.take(rows)
+    counts = product_of(factors, part.counts)
+    weights = product_of(factors, part.weights) if part.is_weighted else counts
+    return replace(part, counts=counts, weights=weights)

@@ -150,7 +150,10 @@ class _QueryPart:
             if isinstance(condition, IsMissing)
             else predicates.of(IsMissing(condition.feature))
         )
-        return f"CASE WHEN {has_none} THEN NULL WHEN {predicates.of(condition)} THEN '{YES}' ELSE '{NO}' END"
+        return (
+            f"CASE WHEN {has_none} THEN NULL WHEN {predicates.of(condition)} THEN '{YES}' ELSE "
+            f"'{NO}' END"
+        )
 
     def _class_column(self, target: TargetReader, texts: tuple[Any, ...]) -> Column:
         if self._reader.model.target.condition is None:

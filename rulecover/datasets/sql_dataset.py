@@ -23,7 +23,7 @@ from rulecover.datasets.streamed import (
     StreamedDataset,
     amount_readers,
 )
-from rulecover.errors import InputError, UnsafeInSql
+from rulecover.errors import InputError, UnsafeInSql, option
 from rulecover.model.counts import Batch
 from rulecover.model.model import RuleModel
 from rulecover.reading.columns.conforming import ColumnReader
@@ -66,7 +66,8 @@ class SqlDataset(StreamedDataset):
                 profiler = ColumnProfiler(relation, reader.source, reader.columns, model.conditions)
             except UnsafeInSql as unsafe:
                 raise InputError(
-                    f"--into: {unsafe.problem}; give it a type in --query, or leave out --into"
+                    f"the database cannot predict, as {unsafe.problem}; "
+                    f"give it a type in {option('query')}"
                 ) from None
             outputs = output_columns(model, profiler.predicates())
             added = ", ".join(
@@ -146,7 +147,8 @@ class SqlDataset(StreamedDataset):
         columns = ", ".join(f"c{at}" for at in range(len(values)))
         cutoff, grouping = "cutoff * amount + least_cutoff", ordinals(len(values) + 2)
         return (
-            f"WITH rulecover_strata (stratum, cutoff, least_cutoff, {key_names}) AS (VALUES {cutoffs}) "
+            f"WITH rulecover_strata (stratum, cutoff, least_cutoff, {key_names}) AS (VALUES "
+            f"{cutoffs}) "
             f"SELECT row_hash, stratum, {columns}, COUNT(*) AS copies, MAX(amount) AS each_amount "
             f"FROM (SELECT {aliased(values)}, {aliased(keys, 'k')}, {amount} AS amount, "
             f"{relation.engine.hashed(values)} AS row_hash FROM {relation.sql}) AS hashed "
@@ -168,7 +170,7 @@ class SqlDataset(StreamedDataset):
             return super()._column_parts(source, readers, counter)
 
     def _keys(self, strata: Strata) -> list[str]:
-        """Return the strata's keys in SQL. Each is text, and none is a constant, which GROUP BY refuses."""
+        """Return the strata's keys as SQL text. None is a constant, which GROUP BY refuses."""
         relation = self._relation
         text = relation.cell(strata.column or next(iter(relation.kinds))).text
         keys = [f"COALESCE({text if strata.column else f'SUBSTR({text}, 1, 0)'}, '')"]

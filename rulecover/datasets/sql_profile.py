@@ -34,7 +34,7 @@ class ColumnProfiler:
         readers: Mapping[str, ColumnReader],
         conditions: Iterable[Condition] = (),
     ) -> None:
-        """A condition on a column that has no reader finds only gaps."""
+        """Profile the readers' columns. A column that has no reader is missing in every row."""
         self._source, self._relation, self._readers = source, relation, readers
         self._named = values_named(conditions)
         self._labels = {n: r for n, r in readers.items() if isinstance(r, LabelReader)}
@@ -59,7 +59,7 @@ class ColumnProfiler:
         return self._relation.cell(self._source.names.find(name) if name in self._readers else None)
 
     def value(self, name: str) -> str:
-        """Of a quantity."""
+        """Return the value of a column of quantities, in SQL."""
         reader = self._in_sql(name)
         assert isinstance(reader, QuantityColumn)
         return reader.value
@@ -68,13 +68,13 @@ class ColumnProfiler:
         return self._relation.texts[self._source.names.require(name)]
 
     def chunk(self, texts: Sequence[str | None], counts: Floats | None = None) -> Chunk:
-        """For the reader of any one column."""
+        """Return some texts as a chunk that the reader of any one column can take."""
         return Chunk([TextCells.of(texts)] * len(self._source.fields), range(len(texts)), counts)
 
     def columns(self, amount: str = "1") -> Iterator[tuple[Column, Floats]]:
-        """Each column as a few cells with their counts, where a row counts for `amount`.
+        """Yield each column as a few cells with their counts, where a row counts for `amount`.
 
-        A column of quantities has only its least value, its greatest, and a gap.
+        A column of quantities has only its least value, its greatest, and a missing one.
         """
         own = {name: self._source.names.require(name) for name in self._labels}
         texts = (
@@ -125,7 +125,7 @@ class ColumnProfiler:
         return found
 
     def _measure(self, amount: str) -> dict[str, tuple[float, float, float, float]]:
-        """Each quantity's rows with a value, its least and greatest, and its gaps."""
+        """Return each quantity's known rows, least and greatest value, and missing rows."""
         spans = {}
         for name, figures in self._aggregates(amount):
             rows, known, low, high, unsafe_cases = figures
@@ -174,7 +174,7 @@ def aliased(values: Iterable[str], stem: str = "c") -> str:
 
 
 def _grouped(relation: Relation, names: list[str], amount: str) -> str:
-    """Each text of each column, after the column's place and before its rows."""
+    """Return a query for each column's position, its distinct texts, and their rows."""
     texts = list(map(relation.label_text, names))
     if not relation.engine.has_grouping_sets or len(names) == 1:
         parts = (

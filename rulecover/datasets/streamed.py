@@ -1,4 +1,4 @@
-"""Implement a dataset for a file, which is read again for each question unless it fits in memory."""
+"""Implement a dataset for a file, which is read again for each pass unless it fits in memory."""
 
 import math
 import zlib
@@ -101,7 +101,7 @@ class StreamedDataset(Dataset):
         return Profile(self._rows, list(columns.values()), notes)
 
     def _sampled_if_large(self, design: SampleDesign) -> tuple[Dataset, Table]:
-        """Count the classes, which tells whether the table needs a sample, and draw it or load it."""
+        """Count the classes, and then draw a sample if the table is large, or else load it."""
         with open_source(self._head(design.roles), self.reading) as source:
             chunks = list(source.chunks if source.in_database else islice(source.chunks, 1))
         head = BufferedRows(

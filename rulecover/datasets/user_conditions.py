@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 from rulecover.datasets.training import TrainingData
-from rulecover.errors import InputError, quoted, suggestion
+from rulecover.errors import InputError, option, quoted, suggestion
 from rulecover.model.conditions import Condition
 from rulecover.model.model import RuleModel
 from rulecover.model.rule import Head, Rule
@@ -19,7 +19,7 @@ _OPERATOR = re.compile(r"\s*([=<>!]+)\s*|\s+(?=is (?:missing|known)$|(?:not\s+)?
 
 
 def read_target_condition(text: str, table: Table) -> Condition | None:
-    """The condition that --target spells, if it is one. Spaces need no quotes here."""
+    """Return the condition that the target spells, if it is one. Spaces need no quotes here."""
     try:
         tokens = tokens_of(text)[0] if text.startswith('"') else _loose_tokens(text, table)
         if len(tokens) < 2:
@@ -32,7 +32,7 @@ def read_target_condition(text: str, table: Table) -> Condition | None:
         if unknown:
             raise ModelError(unknown[0])
     except ModelError as error:
-        raise InputError(f"--target: {error}") from None
+        raise InputError(f"{option('target')}: {error}") from None
     return condition
 
 
@@ -50,7 +50,7 @@ def fit_kept_rules(kept: RuleModel, data: TrainingData, notes: list[str]) -> tup
     """Restate a model's rules in the names and labels of the training data."""
     table, target, own = data.table, data.target.name, kept.target.name
     if target not in (own, table.names.find(own)):
-        raise InputError(f"--keep: its rules predict {quoted(own)}, not {quoted(target)}")
+        raise InputError(f"{option('keep')}: its rules predict {quoted(own)}, not {quoted(target)}")
     unknown: list[str] = []
 
     @cache
@@ -63,14 +63,14 @@ def fit_kept_rules(kept: RuleModel, data: TrainingData, notes: list[str]) -> tup
     try:
         premises = [tuple(map(fit, rule.conditions)) for rule in kept.rules]
     except (ModelError, InputError) as error:
-        raise InputError(f"--keep: {error}") from None
-    notes += [f"--keep: {problem}" for problem in unknown]
+        raise InputError(f"{option('keep')}: {error}") from None
+    notes += [f"{option('keep')}: {problem}" for problem in unknown]
     labels = (data.classes[data.class_code(kept.target.hit_class(rule))] for rule in kept.rules)
     return tuple(map(Rule, premises, map(Head, labels)))
 
 
 def _fitted(test: Test, table: Table, unknown: list[str]) -> Condition:
-    """In the table's own spelling of the column and its labels."""
+    """Restate a condition in the table's own spelling of the column and its labels."""
     column = table[table.names.require(test.feature.column)]
     format, texts = column.format, test.texts
     if isinstance(format, LabelFormat) and not test.feature.part:

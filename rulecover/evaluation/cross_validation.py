@@ -10,7 +10,7 @@ import numpy as np
 
 from rulecover import progress
 from rulecover.arrays import Ints
-from rulecover.errors import InputError, quoted
+from rulecover.errors import InputError, option, quoted
 from rulecover.evaluation.importance import ColumnImportance
 from rulecover.evaluation.results import Evaluation, FoldResult
 from rulecover.evaluation.workers import in_parallel
@@ -37,7 +37,7 @@ def stratified_folds(actual: Ints, count: int | None, seed: int | None) -> Folds
     """Deal each class's rows to the folds in turn, in file order if `seed` is None."""
     size = len(actual)
     if count is not None and not 2 <= count <= size:
-        raise InputError(f"--folds must be from 2 to the number of rows, {size:,}")
+        raise InputError(f"{option('folds')} must be from 2 to the number of rows, {size:,}")
     count = count or min(DEFAULT_FOLDS, size)
     if seed is None:
         order = actual.argsort(kind="stable")
@@ -62,7 +62,9 @@ def folds_by_group(groups: Column, actual: Ints, count: int | None, seed: int | 
     group = np.unique(group, return_inverse=True)[1]
     size = int(group.max()) + 1
     if size < (count or 2):
-        raise InputError(f"--group: {quoted(groups.name)} has fewer groups, {size}, than folds")
+        raise InputError(
+            f"{option('group')}: {quoted(groups.name)} has fewer groups, {size}, than folds"
+        )
     rarity = np.bincount(actual).argsort(kind="stable").argsort()
     rarest = np.full(size, len(rarity))
     np.minimum.at(rarest, group, rarity[actual])
@@ -76,12 +78,14 @@ def latest_rows(order: Column) -> Folds:
     """Hold out about the last quarter of the rows, which shares no value with the rest."""
     format, name = order.format, quoted(order.name)
     if isinstance(format, LabelFormat) and not format.ordered:
-        raise InputError(f"--split-by needs dates, numbers or ordered labels, and {name} has none")
+        raise InputError(
+            f"{option('split_by')} needs dates, numbers or ordered labels, and {name} has none"
+        )
     if missing := int(order.is_missing().sum()):
-        raise InputError(f"--split-by: {name} has no value in {missing:,} of the rows")
+        raise InputError(f"{option('split_by')}: {name} has no value in {missing:,} of the rows")
     values, rows = np.unique(order.cells, return_counts=True)
     if len(values) < 2:
-        raise InputError(f"--split-by: {name} has the same value in every row")
+        raise InputError(f"{option('split_by')}: {name} has the same value in every row")
     later = 1 - rows.cumsum()[:-1] / rows.sum()
     start = values[1 + np.abs(later - LATEST_SHARE).argmin()]
     if isinstance(format, LabelFormat):
@@ -110,7 +114,8 @@ def cross_validate(
     if data.size < 1000:  # Its first fold shows whether starting workers would pay.
         began, results[0] = time.perf_counter(), test(0)
         jobs = jobs if (time.perf_counter() - began) * count > MIN_SECONDS_FOR_WORKERS else 1
-    for fold, results[fold] in in_parallel(test, range(len(results), count), jobs):  # noqa: B020
+    for fold, result in in_parallel(test, range(len(results), count), jobs):
+        results[fold] = result
         progress.report("Folds", len(results), count)
     by_variant = zip(*(results[fold] for fold in range(count)), strict=True)
     pooled = [Evaluation.pooled(own, folds.method) for own in by_variant]

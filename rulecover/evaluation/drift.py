@@ -8,7 +8,7 @@ from collections import Counter
 from typing import TypeAlias
 
 from rulecover.datasets.dataset import Scan
-from rulecover.errors import InputError, quoted
+from rulecover.errors import InputError, option, quoted
 from rulecover.evaluation.verdict import ROUNDING, Check, at_least, at_most, none_of, skipped
 from rulecover.model.conditions import IsMissing
 from rulecover.model.metrics import Metric, Reference, recalls_of
@@ -33,7 +33,10 @@ def accuracy_drop(scan: Scan, limit: float | None) -> Check:
     model, confusion = scan.model, scan.confusion
     if (reference := model.reference) is None:
         if limit is not None:
-            raise InputError("--max-drop needs a model with counts; use --min-accuracy instead")
+            raise InputError(
+                f"{option('max_drop')} needs a model with counts; "
+                f"use {option('min_accuracy')} instead"
+            )
         return skipped("max-drop", NO_COUNTS, MIN_ACCURACY_DROP)
     metric, then, now = Metric.ACCURACY, reference.right / reference.rows, confusion.accuracy
     baseline, rows = confusion.baseline, [reference.rows, confusion.rows]
@@ -78,11 +81,13 @@ def auc_drop(scan: Scan, least: float | None) -> Check:
     """Check the AUC against a least value, or else against the saved one."""
     model = scan.model
     if model.positive is None:
-        raise InputError("--min-auc needs a model of two classes")
+        raise InputError(f"{option('min_auc')} needs a model of two classes")
     now, name = scan.counts.ranking(model.positive), "auc-drop" if least is None else "min-auc"
     if not now.has_both_classes:
         if least is not None:
-            raise InputError("--min-auc needs rows of both classes, and the data has only one")
+            raise InputError(
+                f"{option('min_auc')} needs rows of both classes, and the data has only one"
+            )
         return skipped(name, "the data holds only one class")
     causes = [f"AUC is {now.auc:.3f}, where 0.5 is chance", *scan.reader.unseen_labels()]
     if least is not None:
@@ -165,7 +170,7 @@ def missing_rise(scan: Scan) -> Check:
         elif missing:
             unknown.append(name)
     if unknown and not causes:
-        why = f"the model does not say how many gaps {quoted(unknown[0])} had"
+        why = f"the model does not say how many missing values {quoted(unknown[0])} had"
         return skipped("gaps", f"{why}; `rulecover recount` adds that")
     return none_of("gaps", causes)
 
@@ -195,7 +200,7 @@ def _rise(name: str, problem: str, then: Proportion, now: Proportion, columns: i
 
 
 def worst_rules(scan: Scan) -> list[str]:
-    """Describe the rules behind a failed check: those with the most mistakes beyond the expected."""
+    """Describe the rules behind a failed check, by their mistakes beyond the expected."""
     if not scan.model.aggregation.order_matters:  # No one rule decides a row.
         return scan.reader.unseen_labels()
     excess, mistakes = [], []
@@ -204,7 +209,7 @@ def worst_rules(scan: Scan) -> list[str]:
         usual = then.counts and then.counts.accuracy
         excess.append(now.counts.covered * (1 if usual is None else usual) - now.counts.correct)
         mistakes.append(now.counts.covered - now.counts.correct)
-    # If no rule got worse, the limit asks more than the model ever gave, so show where it errs most.
+    # If no rule got worse, the limit asks more than the model ever gave. Show where it errs most.
     blame = excess if max(excess) >= 0.5 else mistakes
     worst = sorted(range(len(blame)), key=lambda position: -blame[position])[:3]
     return [
@@ -220,7 +225,8 @@ def rule_report(scan: Scan, position: int) -> str:
     accuracy = f"{now.accuracy:.1%}"
     if (was := rule.counts and rule.counts.accuracy) is not None:
         accuracy += f", was {was:.1%}"
-    text = f"{_rule_name(scan.model, position)} is right on {now.correct:,} of {now.covered:,} ({accuracy})"
+    name = _rule_name(scan.model, position)
+    text = f"{name} is right on {now.correct:,} of {now.covered:,} ({accuracy})"
     if lines := scan.reader.wrong_lines[position]:
         noun = scan.reader.source.line_word + ("s" if len(lines) > 1 else "")
         text += f", wrong on {noun} {', '.join(map(str, lines))}"

@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from rulecover.datasets.dataset import Dataset
+from rulecover.errors import option
 from rulecover.evaluation.cross_validation import (
     Folds,
     cross_validate,
@@ -19,7 +20,7 @@ from rulecover.evaluation.results import Evaluation, FoldResult
 from rulecover.learning.settings import BINARY, EXACT, Settings
 from rulecover.learning.task import LearningTask
 from rulecover.model.model import RuleModel
-from rulecover.options import Options, option, refuse_unused
+from rulecover.options import Options, declare, refuse_unused
 
 TRADEOFF_POINTS = 8
 LOWER_PRICES = (0.6, 0.35)
@@ -32,26 +33,28 @@ Tester: TypeAlias = Callable[[Sequence[Settings]], list[Evaluation]]
 class Method(Options):
     """How rows are held out, and what is tried on them."""
 
-    folds: int | None = option(int, "How many folds. [default: 10]", span=(0, 1e18))
-    seed: int | None = option(int, "Seeds the shuffle. [default: 1]", span=(0, 1e18))
-    no_shuffle: bool = option(bool, "Deal each class's rows to folds in file order.")
-    group: str | None = option(str, "Keep rows that share a value here in one fold.", "COLUMN")
-    split_by: str | None = option(str, "Learn on earlier rows, and test on the latest.", "COLUMN")
-    by: str | None = option(str, "Also give the results for each value here.", "COLUMN")
-    compare: bool = option(bool, "Set the algorithms side by side.")
-    tradeoff: bool = option(bool, "Show the result against the size of the model.")
-    jobs: int | None = option(int, "The most processes. [default: every core]", span=(1, 1000))
+    folds: int | None = declare(int, "How many folds. [default: 10]", span=(0, 1e18))
+    seed: int | None = declare(int, "Seeds the shuffle. [default: 1]", span=(0, 1e18))
+    no_shuffle: bool = declare(bool, "Deal each class's rows to folds in file order.")
+    group: str | None = declare(str, "Keep rows that share a value here in one fold.", "COLUMN")
+    split_by: str | None = declare(str, "Learn on earlier rows, and test on the latest.", "COLUMN")
+    by: str | None = declare(str, "Also give the results for each value here.", "COLUMN")
+    compare: bool = declare(bool, "Set the algorithms side by side.")
+    tradeoff: bool = declare(bool, "Show the result against the size of the model.")
+    jobs: int | None = declare(int, "The most processes. [default: every core]", span=(1, 1000))
 
     def refuse_clashes(self, algorithm: object, *, has_test: bool) -> None:
         if self.compare:
-            refuse_unused({"tradeoff": self.tradeoff, "algorithm": algorithm}, "--compare")
+            refuse_unused(
+                {"tradeoff": self.tradeoff, "algorithm": algorithm}, option("compare", True)
+            )
         dealing = {name: getattr(self, name) for name in ("folds", "seed", "no_shuffle", "group")}
         if has_test:
-            refuse_unused(dealing | {"split_by": self.split_by}, "--test")
+            refuse_unused(dealing | {"split_by": self.split_by}, option("test"))
         elif self.split_by is not None:
-            refuse_unused(dealing, "--split-by")
+            refuse_unused(dealing, option("split_by"))
         elif self.no_shuffle:
-            refuse_unused({"seed": self.seed}, "--no-shuffle")
+            refuse_unused({"seed": self.seed}, option("no_shuffle", True))
 
 
 def evaluate_model(model: RuleModel, dataset: Dataset, by: str | None) -> Evaluation:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from rulecover.datasets.model_reader import ModelReader, cells_as_written
-from rulecover.errors import InputError, plural
+from rulecover.errors import InputError, option, plural
 from rulecover.model.aggregations import Fired
 from rulecover.model.conditions import Condition
 from rulecover.model.model import Prediction, RuleModel
@@ -78,7 +78,7 @@ def _calendar_parts(model: RuleModel, row: Table) -> dict[str, str | None]:
 def _find(source: Source, row: int) -> tuple[Chunk, int]:
     """Return the chunk that holds a row, and the row's position in it."""
     if row < 1:
-        raise InputError("--row counts from 1")
+        raise InputError(f"{option('row')} counts from 1")
     passed = 0
     for chunk in source.chunks:
         if row <= passed + len(chunk.lines):

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rulecover.options import Options, option
+from rulecover.options import Options, declare
 
 MAX_CAUSES = 5
 ROUNDING = 1e-9
 
 
 def _share(help: str) -> float | None:
-    return option(float, help, "SHARE", span=(0, 1))  # type: ignore[no-any-return]
+    return declare(float, help, "SHARE", span=(0, 1))  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,9 @@ class Limits(Options):
     min_recall: float | None = _share("The least recall of any class.")
     min_rule_accuracy: float | None = _share("The least accuracy of any rule that fires.")
     max_default: float | None = _share("The most rows that may match no rule.")
-    max_gaps: float | None = _share("The most gaps in any tested column.")
+    max_gaps: float | None = _share("The most missing values in any tested column.")
     max_unseen: float | None = _share("The most rows that may hold a value not seen in training.")
-    no_dead_rules: bool = option(bool, "Every rule must fire.")
+    no_dead_rules: bool = declare(bool, "Every rule must fire.")
 
 
 class Check(NamedTuple):

@@ -67,7 +67,7 @@ def _feed(
         if sys.platform != "win32":
             from multiprocessing import resource_tracker
 
-            # Workers inherit this mask, so Ctrl-C reaches only us. The tracker's start would undo it.
+            # Workers inherit this mask, so Ctrl-C reaches only us. Starting the tracker undoes it.
             resource_tracker.ensure_running()
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         pool.submit(int).result()  # No task should wait for a worker that is still starting.

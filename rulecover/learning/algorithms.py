@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from rulecover.datasets.sampling import undersampled
 from rulecover.datasets.training import TrainingData
-from rulecover.errors import InputError, listed
+from rulecover.errors import InputError, listed, option
 from rulecover.learning.class_lists import class_list
-from rulecover.learning.cutoff import with_cutoff
+from rulecover.learning.covering import default_class
+from rulecover.learning.decision_threshold import with_cutoff
 from rulecover.learning.observer import Observer
-from rulecover.learning.preparing.sampling import thinned
 from rulecover.learning.settings import BINARY, Settings
 from rulecover.model.aggregations import Additive, FirstMatch
 from rulecover.model.counts import CountTable, labelled_batch
@@ -21,16 +22,17 @@ from rulecover.table.formats.labels import LabelFormat
 
 CLEAN = 0.75
 """The F1 from which a list separates the rarer of two classes."""
-FEWEST_ROWS_FOR_ODDS = 100
+FEWEST_ROWS_FOR_RISK = 100
 TRIAL_ROWS = 4000
 
 
 def fit(data: TrainingData, settings: Settings, observer: Observer) -> RuleModel:
+    """Learn a model from the rows, and count it on them."""
     offered, rows = settings.algorithms(), data.by_class(data.counts)
     if offered[0] in BINARY:
         return _binary_model(offered[0], data, settings, observer)
-    may_be_odds = "risk" in offered and not settings.kept and len(rows) == 2 and rows.all()
-    if not (may_be_odds and rows.sum() >= FEWEST_ROWS_FOR_ODDS):
+    may_be_risk = "risk" in offered and not settings.kept and len(rows) == 2 and rows.all()
+    if not (may_be_risk and rows.sum() >= FEWEST_ROWS_FOR_RISK):
         return _list_model(data, settings, observer)
     # Whether the classes can be told apart is a fact of the table, not of the limits on a list.
     free = replace(settings, max_rules=None, max_conditions=None, min_coverage=None, price=None)
@@ -44,9 +46,10 @@ def fit(data: TrainingData, settings: Settings, observer: Observer) -> RuleModel
 
 
 def _trial_f1(data: TrainingData, settings: Settings) -> float:
+    """Return the F1 for the rarer class of a list that is learned on a small sample."""
     sizes = data.by_class(data.table.sampling_weights).astype(np.int64)
     most = np.maximum(sizes * TRIAL_ROWS // sizes.sum(), np.minimum(sizes, 100))
-    part = thinned(data.normalised(), most.tolist())
+    part = undersampled(data.normalised(), most.tolist())
     assert part.counts is not None
     counts = part.counts / part.counts.max()
     part = replace(part, counts=counts, weights=counts, support=counts, is_sample=False)
@@ -63,7 +66,7 @@ def _f1(model: RuleModel, code: int) -> float:
 
 def _list_model(data: TrainingData, settings: Settings, observer: Observer) -> RuleModel:
     weighed = data.normalised(balance=settings.balance)
-    algorithm, rules, objective = class_list(weighed, settings, observer)
+    algorithm, rules = class_list(weighed, settings, observer)
     target = Classes(data.target.name, _target_format(data))
     model = RuleModel(
         tuple(rules),
@@ -77,7 +80,8 @@ def _list_model(data: TrainingData, settings: Settings, observer: Observer) -> R
     first = (
         batch.firing if weighed.size == data.size else model.fire(weighed.table)
     ).pattern_of_row
-    default = objective.default(weighed, np.flatnonzero(first == len(rules)))
+    only_class = None if settings.only_class is None else data.class_code(settings.only_class)
+    default = default_class(weighed, np.flatnonzero(first == len(rules)), only_class)
     model = replace(model, default=Rule((), Head(data.classes[default])))
     return CountTable(model).add(batch).counted_model()
 
@@ -85,7 +89,8 @@ def _list_model(data: TrainingData, settings: Settings, observer: Observer) -> R
 def _binary_model(
     algorithm: str, data: TrainingData, settings: Settings, observer: Observer
 ) -> RuleModel:
-    from rulecover.learning.odds.stages import risk_list, scorecard
+    from rulecover.learning.binary.risk_list import risk_list
+    from rulecover.learning.binary.scorecard import scorecard
 
     code, format = positive_class(data, settings), _target_format(data)
     weighed = data.one_against_the_rest(code).normalised()
@@ -103,9 +108,10 @@ def _binary_model(
 
 
 def refit(counts: CountTable, settings: Settings) -> RuleModel:
+    """Return a model with the counts of all the rows, and with their risks and threshold."""
     model = counts.model
     if model.algorithm == "risk" and not counts.weights:
-        from rulecover.learning.odds.finishing import falling_rates
+        from rulecover.learning.binary.rates import falling_rates
 
         code = model.classes.index(str(model.positive))
         p, n = np.array([[rows[c] for rows in counts.by_rule()] for c in (code, 1 - code)])
@@ -122,7 +128,7 @@ def positive_class(data: TrainingData, settings: Settings) -> int:
         return data.class_code(label)
     if len(data.classes) > 2:
         raise InputError(
-            f"name the class to find with --positive; there are {listed(data.classes)}"
+            f"name the class to find with {option('positive')}; there are {listed(data.classes)}"
         )
     # Of equals, the later: yes sorts after no, and 1 after 0.
     return len(data.classes) - 1 - int(data.by_class(data.counts)[::-1].argmin())

@@ -1,4 +1,9 @@
-"""A rule under construction, and the rows that are still to be covered."""
+"""Hold a rule under construction, and the rows that are still to be covered."""
+
+from functools import cached_property, reduce
+from typing import NamedTuple
+
+import numpy as np
 
 from rulecover.arrays import Floats, Ints, total
 from rulecover.learning.counting.candidates import Candidates
@@ -8,7 +13,7 @@ from rulecover.model.conditions import Comparison, Condition, Conditions
 
 
 class Cover:
-    """`p` and `n` are the weights of the rows covered: of the rule's class, and of the others."""
+    """A rule with the rows that it covers. `p` weighs those of its class, and `n` the others."""
 
     __slots__ = ("candidates", "conditions", "n", "negatives", "p", "path", "positives")
 
@@ -35,18 +40,18 @@ class Cover:
         cache: PrefixCache | None = None,
         conditions: Conditions = (),
     ) -> "Cover":
-        """Where a search starts: these rows, which pass these conditions."""
+        """Return the start of a search: some rows, which pass the given conditions."""
         sides = RowSet(candidates, cache, positives), RowSet(candidates, cache, negatives)
         return cls(
             conditions, (), sides, (candidates.weigh(positives), candidates.weigh(negatives))
         )
 
     def specialisations(self) -> tuple[Floats, Floats]:
-        """For each candidate test, p and n with that test added."""
+        """Return p and n for each candidate test, if that test were added."""
         return self.positives.counts(), self.negatives.counts()
 
     def with_test(self, test: int, p: float, n: float) -> "Cover":
-        """This rule and one more candidate, whose counts the caller has just read."""
+        """Add a candidate test, whose counts the caller has just read."""
         condition = self.candidates.condition(test)
         # A pure rule is never specialised, so its rows are not worth keeping.
         sides = (
@@ -56,7 +61,7 @@ class Cover:
         return Cover((*self.conditions, condition), (*self.path, test), sides, (p, n))
 
     def with_conditions(self, *conditions: Condition) -> "Cover":
-        """This rule and any other conditions."""
+        """Add any conditions, and count the rows that are left."""
         positives, negatives, weigh = self.positives, self.negatives, self.candidates.weigh
         for condition in conditions:
             positives, negatives = positives.narrowed(condition), negatives.narrowed(condition)
@@ -64,7 +69,7 @@ class Cover:
         return Cover(self.conditions + conditions, self.path, (positives, negatives), weights)
 
     def support(self) -> tuple[float, float]:
-        """p and n as evidence, in real rows."""
+        """Return p and n as numbers of observations, which is what evidence is counted in."""
         data = self.candidates.data
         if data.support is self.candidates.weights:
             return self.p, self.n
@@ -72,21 +77,67 @@ class Cover:
         return p, n
 
     def coverage(self) -> float:
-        """In real rows."""
+        """Return how many real rows the rule covers."""
         counts = self.candidates.data.counts
         return total(counts, self.positives.rows()) + total(counts, self.negatives.rows())
 
     def coverages(self) -> Floats:
-        """The coverage of each specialisation."""
+        """Return the coverage of each specialisation."""
         if (counts := self.candidates.data.counts) is self.candidates.weights:
             return self.positives.counts() + self.negatives.counts()
         real = self.candidates.reweighted(counts)
         return real.count(self.positives.rows()) + real.count(self.negatives.rows())
 
     def cuts(self, like: Comparison) -> Cuts:
-        """Every threshold that could be added on the same side of the same feature."""
+        """Count every threshold that could be added on the same side of the same feature."""
         sides = self.positives.rows(), self.negatives.rows()
         return Cuts(self.candidates.table, like, sides, self.candidates.weights)
+
+
+class Groups(NamedTuple):
+    """Rows that are each partly positive and partly negative, and each in one of a few groups."""
+
+    amounts: Floats
+    """Each row's weight as a positive, and as a negative."""
+    of_row: Ints
+    size: int
+
+
+class GroupedCover(Cover):
+    """A rule whose p and n are split by group, such as the rule of a list that now has each row."""
+
+    def __init__(
+        self, conditions: Conditions, path: tuple[int, ...], rows: RowSet, groups: Groups
+    ) -> None:
+        self._all_groups = groups
+        self._groups = groups.of_row.take(rows.rows())
+        self._amounts = groups.amounts.take(rows.rows(), axis=1)
+        self.sums = np.array([np.bincount(self._groups, x, groups.size) for x in self._amounts])
+        super().__init__(conditions, path, (rows, rows), tuple(self.sums.sum(axis=1)))
+
+    @cached_property
+    def _counts(self) -> Floats:
+        return self.candidates.count_by_group(
+            self.positives.rows(), self._amounts, self._groups, self._all_groups.size
+        )
+
+    def specialisations(self) -> tuple[Floats, Floats]:
+        return self._counts[0], self._counts[1]
+
+    def with_test(self, test: int, p: float, n: float) -> "GroupedCover":
+        condition = self.candidates.condition(test)
+        rows, path = self.positives.narrowed(condition), (*self.path, test)
+        return GroupedCover((*self.conditions, condition), path, rows, self._all_groups)
+
+    def with_conditions(self, *conditions: Condition) -> "GroupedCover":
+        rows = reduce(RowSet.narrowed, conditions, self.positives)
+        return GroupedCover(self.conditions + conditions, self.path, rows, self._all_groups)
+
+    def coverage(self) -> float:
+        return total(self.candidates.data.counts, self.positives.rows())
+
+    def coverages(self) -> Floats:
+        return self.candidates.reweighted(self.candidates.data.counts).count(self.positives.rows())
 
 
 class Remaining:

@@ -1,4 +1,4 @@
-"""What a search is after: which test to try next, which rule is best, and whether it will do."""
+"""Define what a search seeks: which test to try next, which rule is best, and which will do."""
 
 from abc import ABC, abstractmethod
 
@@ -11,25 +11,25 @@ class Goal(ABC):
     """The measure that ranks candidates."""
 
     def shown(self, p: Amount, n: Amount, parent: Cover) -> Amount:
-        """That measure's value, for a trace."""
+        """Return the value of that measure, for a trace."""
         return self.rank(p, n, parent)
 
     @abstractmethod
     def rank(self, p: Amount, n: Amount, parent: Cover) -> Amount:
-        """Scores for the parent's specialisations: higher is better, -inf is not a candidate."""
+        """Score the parent's specialisations. Higher is better, and -inf is no candidate."""
 
-    def leaning(self, p: Amount, n: Amount) -> Amount:
-        """How well each label suits the rule, whatever its size. Sets are made of the best."""
+    def label_order(self, p: Amount, n: Amount) -> Amount:
+        """Score how well each label suits the rule, whatever its size. Sets take the best."""
         return accuracy(p, n)
 
     @abstractmethod
     def merit(self, rule: Cover) -> tuple[float, float]:
-        """The search returns the first rule of the highest merit that it saw."""
+        """Score a whole rule. The search returns the first of the highest merit that it saw."""
 
     def may_improve(self, rule: Cover, best: Cover) -> bool:
-        """False if no specialisation of the rule can beat the best."""
+        """Tell whether some specialisation of the rule could beat the best."""
         return True
 
     def objection(self, rule: Cover, remaining: Cover) -> str | None:
-        """Why the rule is not accepted; None if it is."""
+        """Return why the rule is not accepted, or None if it is."""
         return None

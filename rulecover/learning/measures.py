@@ -1,4 +1,4 @@
-"""How good a rule is, given the weight of the positives (p) and negatives (n) that it covers.
+"""Score a rule by the weight of the positives (p) and negatives (n) that it covers.
 
 Each measure takes numbers or whole arrays of candidates.
 """
@@ -26,12 +26,12 @@ def accuracy(p: Amount, n: Amount, _: Context | None = None) -> Amount:
 
 
 def m_estimate(p: Amount, n: Amount, context: Context) -> Amount:
-    """Cestnik 1990: as if m more rows were covered, in the table's own proportions."""
+    """Estimate accuracy as if m more rows were covered, at the prior (Cestnik 1990)."""
     return _rounded((p + context.m * context.prior) / (p + n + context.m + TINY))
 
 
 def laplace(p: Amount, n: Amount, context: Context) -> Amount:
-    """Clark and Boswell 1991: as if one more row of each class were covered."""
+    """Estimate accuracy as if one more row of each class were covered (Clark and Boswell 1991)."""
     return (p + 1) / (p + n + context.classes)
 
 
@@ -41,17 +41,17 @@ def entropy(p: Amount, n: Amount, _: Context | None = None) -> Amount:
 
 
 def _purity(p: Amount, n: Amount, _: Context) -> Amount:
-    """Low entropy is only good news if it is the rule's own class that prevails."""
+    """Rank by entropy. Low entropy is good only if the rule's own class prevails."""
     return _rounded(np.sign(p - n) * (1 - entropy(p, n)))
 
 
 def foil_gain(p: Amount, n: Amount, parent_p: float, parent_n: float) -> Amount:
-    """Quinlan 1990: the information gained about the positives that stay covered."""
+    """Return the information gained about the positives that stay covered (Quinlan 1990)."""
     return p * np.log(p * ((parent_p + parent_n) / parent_p) / (p + n + TINY) + TINY)
 
 
 def _rounded(score: Amount) -> Amount:
-    """Scores that are equal on paper must tie."""
+    """Round a score, so that scores that are equal on paper tie."""
     return np.rint(score * 1e12) / 1e12
 
 

@@ -1,4 +1,4 @@
-"""Hooks through which a trace or a progress bar watches the real search."""
+"""Let a trace or a progress bar watch the search."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from rulecover.model.conditions import Condition
 
 
 class Observer:
-    """This one ignores everything."""
+    """It is told of each step of learning. This one ignores them all."""
 
     def began(self, algorithm: str, rows: float) -> None:
         """An algorithm starts, with this many rows to cover."""
@@ -32,7 +32,7 @@ class Observer:
         goal: Goal,
         start: Cover,
     ) -> None:
-        """The counts without each of the rule's conditions, and which one goes, if any."""
+        """A rule was counted without each of its conditions, and one of them may be dropped."""
 
     def accepted(self, label: str, rule: Cover, remaining: Cover) -> None: ...
 
@@ -42,4 +42,4 @@ class Observer:
         """Long work, such as a pass over the finished list, has come this far."""
 
     def log(self, text: str) -> None:
-        """A decision outside the search for one rule, such as pruning."""
+        """Something was decided outside the search for one rule, such as pruning."""

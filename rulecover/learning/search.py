@@ -15,7 +15,7 @@ from rulecover.learning.observer import Observer
 def learn_one_rule(
     start: Cover, goal: Goal, search: "Search", observer: Observer, rival: Cover | None = None
 ) -> Cover:
-    """The best rule seen; or the `rival`, if none beats it."""
+    """Return the best rule that the search sees, or the `rival` if none beats it."""
     best, beam = rival or start, [start]
     while parents := search.worth_specialising(beam, goal, best):
         beam = search.best_specialisations(parents, goal, observer)
@@ -56,7 +56,7 @@ class Search(ABC):
         return bool(rule.p and rule.n) and len(rule.conditions) < self.max_conditions
 
     def scores(self, parent: Cover, goal: Goal) -> Floats:
-        """One for each candidate test; -inf where it is not allowed."""
+        """Score each candidate test, with -inf for one that is not allowed."""
         scores: Floats = goal.rank(*parent.specialisations(), parent)
         if self.allowed is not None:
             scores[~self.allowed] = -math.inf
@@ -73,7 +73,7 @@ class Search(ABC):
         ]
 
     def distinct_best(self, parents: list[Cover], steps: list[Step]) -> list[Step]:
-        """Two parents may reach the same rule, in another order."""
+        """Choose the steps for the next beam, without two that reach the same rule."""
         best: dict[frozenset[int], Step] = {}
         for step in sorted(steps):
             best.setdefault(frozenset([*parents[step.parent].path, step.test]), step)

@@ -13,9 +13,9 @@ from rulecover.datasets.model_reader import ModelReader
 from rulecover.datasets.roles import Roles, choose_target, training_data
 from rulecover.datasets.training import TrainingData
 from rulecover.datasets.user_conditions import fit_kept_rules
-from rulecover.errors import InputError, quoted
+from rulecover.errors import InputError, option, quoted
 from rulecover.learning.algorithms import fit
-from rulecover.learning.cutoff import threshold_notes
+from rulecover.learning.decision_threshold import threshold_notes
 from rulecover.learning.observer import Observer
 from rulecover.learning.settings import BINARY, BINARY_BY_KIND, Settings
 from rulecover.learning.windowing import learn_by_windowing
@@ -32,7 +32,7 @@ from rulecover.table.formats.labels import LabelFormat, fold
 
 
 class LearningTask:
-    """The table is read once, however many models are then learned from it."""
+    """A table and the options to learn from it. It is read once, for any number of models."""
 
     def __init__(
         self, dataset: Dataset, roles: Roles, settings: Settings, keep: RuleModel | None = None
@@ -58,7 +58,7 @@ class LearningTask:
         """Return a column that says which rows belong together, and stop using it as a feature."""
         column = self.data.table[self.data.table.names.require(name)]
         if column.name in self.data.features and column.name not in self._roles.use:
-            self.notes.append(f"learned without {quoted(column.name)}; --use keeps it")
+            self.notes.append(f"learned without {quoted(column.name)}; {option('use')} keeps it")
             features = tuple(own for own in self.data.features if own != column.name)
             self.data = replace(self.data, features=features)
         return column
@@ -77,8 +77,8 @@ class LearningTask:
 
     def learn_each(self, variants: Sequence[Settings]) -> Iterator[RuleModel]:
         """Learn a model with each of some settings."""
-        shared: Any = {} if len(variants) > 1 else None
-        return (self.learn(None, replace(settings, shared=shared)) for settings in variants)
+        cache: Any = {} if len(variants) > 1 else None
+        return (self.learn(None, replace(settings, cache=cache)) for settings in variants)
 
     def learn(
         self, observer: Observer | None = None, settings: Settings | None = None
@@ -159,25 +159,25 @@ class LearningTask:
         if size := self.sample_size():
             notes.append(
                 f"searched a sample of about {size:,} rows, and counted the rules on all of them; "
-                "--sample sets its size"
+                f"{option('sample')} sets its size"
             )
         notes += leak_notes(self.data, list(model.tested)[:20])
         if model.algorithm in BINARY and self.settings.algorithms()[0] not in BINARY:
             notes.append(
                 f"{quoted(str(model.positive))} cannot be cleanly separated, so this is a risk "
-                "list; -a compact gives a list of classes"
+                f"list; {option('algorithm', 'compact')} gives a list of classes"
             )
         notes += threshold_notes(model, self.settings.cutoff) if model.rules else []
         old, new = self._keep and self._keep.default.label, model.default.label
         if old and model.algorithm not in BINARY and old.lower() != new.lower():
             notes.append(
-                f"the default is now {word(new)}, not {word(old)} as in --keep; "
+                f"the default is now {word(new)}, not {word(old)} as in {option('keep')}; "
                 "`rulecover recount` keeps it"
             )
         if date := next((c for c in model.conditions if _tests_raw_date(c)), None):
             notes.append(
                 f"{date} tests a raw date, so all future rows will fall on one side of it; "
-                f"--ignore {word(date.attribute)} leaves the column out"
+                f"{option('ignore', date.attribute)} leaves the column out"
             )
         return notes if model.rules else [*notes, self._why_no_rules(model)]
 
@@ -191,17 +191,19 @@ class LearningTask:
         if model.algorithm in BINARY:
             return f"no rule stands out from what noise would give; try {advice}"
         if not self.settings.balance and rows.min() < rows.max() / 2:
-            ranking = "-a risk" if len(rows) == 2 else "--positive CLASS"
-            advice = f"{ranking} or --balance, as a class is rare"
+            ranking = option("algorithm", "risk") if len(rows) == 2 else option("positive")
+            advice = f"{ranking} or {option('balance', True)}, as a class is rare"
         elif model.algorithm == "threshold":
-            advice = "a lower --threshold"
+            advice = f"a lower {option('threshold')}"
         return f"no rule beats the default, {model.default}; try {advice}"
 
 
 def saved_options(model: RuleModel) -> tuple[dict[str, Any], RuleModel | None]:
     """Return the options that a model was learned with, and the rules that were kept."""
     if model.algorithm is None:
-        raise InputError("--relearn needs a learned model; this one has no 'algorithm' line")
+        raise InputError(
+            f"{option('relearn', True)} needs a learned model; this one has no 'algorithm' line"
+        )
     options: dict[str, Any] = {k.replace("-", "_"): v for k, v in model.settings.items()}
     if not isinstance(count := options.pop("keep", 0), int):
         raise InputError("the model's 'option keep' must be a number of rules")
@@ -214,7 +216,10 @@ def _like(keep: RuleModel, settings: Settings) -> Settings:
     if (algorithm := BINARY_BY_KIND.get(keep.kind)) is None:
         return settings
     if settings.algorithm not in ("auto", *BINARY):
-        raise InputError(f"--keep: a {keep.kind} names no classes for -a {settings.algorithm}")
+        raise InputError(
+            f"{option('keep')}: a {keep.kind} names no classes for "
+            f"{option('algorithm', settings.algorithm)}"
+        )
     return replace(
         settings,
         algorithm=algorithm if settings.algorithm == "auto" else settings.algorithm,
@@ -223,7 +228,7 @@ def _like(keep: RuleModel, settings: Settings) -> Settings:
 
 
 def _with_only_features(data: TrainingData, kept: tuple[Rule, ...]) -> TrainingData:
-    """Keep the columns that may be tested, each with the labels that it holds or a kept rule names."""
+    """Keep the columns that may be tested, with the labels that they hold or kept rules name."""
     named: dict[str, list[str]] = {name: [] for name in data.features}
     for condition in dict.fromkeys(c for rule in kept for c in rule.conditions):
         labels = named.setdefault(condition.feature.column, [])

@@ -59,7 +59,7 @@ def learn_by_windowing(
 
 
 def _surprises(estimate: CountTable, exact: CountTable, sample_rows: int) -> tuple[bool, bool]:
-    """Tell whether there are mistakes to learn from, and whether a class is predicted far too often."""
+    """Tell whether there are new mistakes, and whether a class is predicted far too often."""
     expected, found = estimate.confusion(), exact.confusion()
     expected_precision, precision = (
         c.matrix.diagonal() / np.maximum(c.matrix.sum(axis=0), 1e-9) for c in (expected, found)

@@ -16,6 +16,7 @@ from rulecover.table.formats.labels import LabelFormat
 
 
 def worded(conditions: Conditions, candidates: Candidates) -> Conditions:
+    """Restate conditions in the fewest terms."""
     on_labels: dict[Feature, list[InSet | OrdinalComparison]] = {}
     for condition in conditions:
         if isinstance(condition, InSet | OrdinalComparison) and condition.labels:
@@ -30,7 +31,7 @@ def worded(conditions: Conditions, candidates: Candidates) -> Conditions:
 
 
 def _shortest(tests: list[InSet | OrdinalComparison], candidates: Candidates) -> list[Condition]:
-    """One feature's tests as the labels that pass, as those that fail, or as a range."""
+    """Restate one feature's tests as the labels that pass, as those that fail, or as a range."""
     feature = tests[0].feature
     format = candidates.table.feature(feature).format
     assert isinstance(format, LabelFormat)
@@ -58,7 +59,7 @@ def _shortest(tests: list[InSet | OrdinalComparison], candidates: Candidates) ->
 
 
 def _on_the_hour(condition: Condition) -> Condition:
-    """`hour > 21` would be heard as 21:01."""
+    """Write `hour >= 22` for `hour > 21`, which would be heard as from 21:01."""
     if (
         isinstance(condition, Comparison)
         and condition.feature.part

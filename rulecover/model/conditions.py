@@ -1,7 +1,7 @@
-"""The kinds of condition, and what each means. Everything that restates them is tested on these.
+"""Define the kinds of condition, and what each means.
 
-A gap fails every condition but `is missing`. A label that the model has never seen passes only
-`!=`, `not in` and `is known`.
+A missing value fails every condition but `is missing`. A label that the model has never seen passes
+only `!=`, `not in` and `is known`. The SQL and Python exports are tested against these.
 """
 
 from dataclasses import dataclass, field
@@ -62,8 +62,8 @@ class IsMissing(_Test):
         return "is missing" if self.missing else "is known"
 
     def holds(self, table: Table, rows: Ints | None = None) -> Mask:
-        gaps = table.feature(self.feature).is_missing(rows)
-        return gaps if self.missing else ~gaps
+        is_missing = table.feature(self.feature).is_missing(rows)
+        return is_missing if self.missing else ~is_missing
 
     def implies(self, other: "Condition") -> bool:
         return other == self
@@ -207,13 +207,15 @@ def _is_in(column: Column, values: tuple[Value, ...], rows: Ints | None) -> Mask
         return passes
     if column.kind != "nominal":
         return np.isin(cells, wanted)
-    is_wanted = np.zeros(len(code_of) + 2, bool)  # The last two stand for no such label and a gap.
+    is_wanted = np.zeros(
+        len(code_of) + 2, bool
+    )  # The last two stand for an unknown and a missing label.
     is_wanted[np.array(wanted, np.intp)] = True
     return is_wanted.take(cells)
 
 
 def phrases(conditions: Conditions) -> list[str]:
-    """What a rule says between its ANDs."""
+    """Return what a rule says between its ANDs. Two bounds on one feature make one phrase."""
     if len({condition.feature for condition in conditions}) == len(conditions):
         return list(map(_spelled, conditions))
     return [
@@ -223,7 +225,7 @@ def phrases(conditions: Conditions) -> list[str]:
 
 
 def simplified(conditions: Conditions) -> Conditions:
-    """A tighter condition takes the place of one that it implies; a range's bounds are adjacent."""
+    """Drop the conditions that others imply, and put the two bounds of a range together."""
     if len({condition.feature for condition in conditions}) == len(conditions):
         return conditions
     kept: list[Condition] = []
@@ -235,7 +237,7 @@ def simplified(conditions: Conditions) -> Conditions:
 
 
 def ranges(conditions: Conditions) -> list[tuple[Comparison | OrdinalComparison | None, Condition]]:
-    """Each upper bound with its lower one, at the earlier one's place; any other stands alone."""
+    """Pair each upper bound with its lower one. Any other condition is paired with None."""
     found: list[tuple[Comparison | OrdinalComparison | None, Condition]] = []
     for new in conditions:
         for at, (low, old) in enumerate(found):

@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from rulecover.arrays import Floats, Ints, Mask, distinct, total
-from rulecover.errors import InputError, quoted
+from rulecover.errors import InputError, option, quoted
 from rulecover.model.aggregations import Fired, Firing, FirstMatch
 from rulecover.model.matching import first_and_alone
 from rulecover.model.metrics import Confusion, Performance, Ranking, Reference, recalls_of
@@ -134,7 +134,8 @@ class CountTable:
         self._groups.update(cell.group for cell in cells)
         if groups and len(self._groups) > MAX_GROUPS:
             raise InputError(
-                f"--by: {quoted(groups.name)} has more than {MAX_GROUPS} values, the limit"
+                f"{option('by')}: {quoted(groups.name)} has more than {MAX_GROUPS} values, the "
+                "limit"
             )
 
     def _add_column(self, column: Column, counts: Floats | None) -> None:

@@ -1,7 +1,7 @@
-"""Which rule fires for each row, and what each rule covers.
+"""Find which rules fire for each row, and what each rule covers.
 
-A condition becomes a bitset of rows, so a rule costs a few ANDs per 64 rows. A long list is
-first split by its leading conditions, so that each part sees only the rows that can match it.
+A condition becomes a bitset of rows, so a rule costs a few ANDs per 64 rows. A long list is first
+split by its leading conditions, so that each part sees only the rows that can match it.
 """
 
 from collections import defaultdict
@@ -63,7 +63,7 @@ def all_matches(premises: Sequence[Conditions], table: Table) -> tuple[Array, In
 
 
 def patterns_of(masks: Sequence[Mask], size: int) -> tuple[Array, Ints]:
-    """Rows are numbered by their bits in a few masks at a time, which needs no sorting."""
+    """Return the distinct patterns of some masks, and each row's pattern, without sorting rows."""
     patterns, pattern_of_row = np.zeros((1, 0), bool), np.zeros(size, np.intp)
     done = 0
     while done < len(masks):
@@ -138,7 +138,7 @@ def _match(premises: dict[int, Conditions], rows: Ints, table: Table) -> Iterato
 
 
 def bitset(mask: Mask) -> Array:
-    """Row r is bit r % 64 of word r // 64."""
+    """Pack a mask into words. Row r is bit r % 64 of word r // 64."""
     packed = np.zeros(-(-len(mask) // 64) * 8, np.uint8)
     packed[: -(-len(mask) // 8)] = np.packbits(mask, bitorder="little")
     return packed.view("<u8")

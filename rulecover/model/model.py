@@ -199,7 +199,7 @@ class RuleModel:
             return (f"the model was edited, so it has no counts {where}; {renew}",)
         if self.algorithm and not self.has_checksums:
             return (
-                f"the model's counts have no seal, so are stale if it was ever edited; {renew}",
+                f"the model's counts have no checksum, so are stale if it was ever edited; {renew}",
             )
         return ()
 

@@ -1,4 +1,4 @@
-"""How a rule spells names and values."""
+"""Spell names and values as a rule does."""
 
 import json
 import re
@@ -15,7 +15,7 @@ _BARE = re.compile(r"""[^\s"'#,;=<>!\\]+""")
 
 
 def word(text: str) -> str:
-    """A name or label: bare if that is unambiguous, else as a JSON string."""
+    """Spell a name or label: bare if that is unambiguous, or else as a JSON string."""
     if _BARE.fullmatch(text) and text.isprintable() and text.lower() not in _KEYWORDS:
         return in_quotes(text) if text.lower().startswith("in[") else text
     return in_quotes(text)

@@ -1,4 +1,4 @@
-"""Cells that stay in Arrow's memory, for tables too large to visit cell by cell in Python.
+"""Hold cells in Arrow's memory, for tables too large to visit cell by cell in Python.
 
 Arrays cross between Arrow and NumPy as bare buffers, because pyarrow's own conversions import
 pandas whenever it is installed, which takes longer than most runs.
@@ -93,13 +93,13 @@ class ArrowCells:
         return not content[offsets[0] : offsets[-1]].tobytes().translate(None, characters)
 
     def first_bytes(self) -> bytes:
-        """The first byte of each text that has one."""
+        """Return the first byte of each text that has one."""
         offsets, content = text_bytes(self.array)
         return content.take(offsets[:-1][offsets[1:] > offsets[:-1]]).tobytes()
 
 
 def text_bytes(array: pa.Array) -> tuple[Ints, Array]:
-    """A string array as the offsets of its cells and the bytes that they point into."""
+    """Return a string array as the offsets of its cells and the bytes that they point into."""
     _, offsets, content = array.buffers()
     return (
         np.frombuffer(offsets, np.int32, len(array) + 1, array.offset * 4),

@@ -1,4 +1,4 @@
-"""One column of one chunk of a file, before anyone has decided what its cells mean."""
+"""Hold one column of one chunk of a file, before its cells are given a meaning."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,13 +16,13 @@ class Cells(Protocol):
     def take(self, rows: Ints) -> "Cells": ...
 
     def numbers(self) -> Floats | None:
-        """A shortcut for cells that are all plain numbers or gaps; None on any doubt."""
+        """Return the values if all are plain numbers or missing, and None on any doubt."""
 
     def points(self) -> tuple[int, int]:
-        """Of such numbers: how many, like 1.234, may be thousands, and how many prove a point."""
+        """Count the numbers that, like 1.234, may be thousands, and those that prove a point."""
 
     def holds_only(self, characters: bytes) -> bool:
-        """Whether every cell but a marked gap is text, not empty, and made of these bytes."""
+        """Tell whether every cell that is not null is text, not empty, and made of these bytes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class TextCells:
     """Each distinct text once, so that reading costs Python time per value, not per cell."""
 
     texts: list[str | None]
-    """None is a gap that the format itself marks: ARFF's bare ? or Parquet's null."""
+    """None is a missing value that the format itself marks: ARFF's bare ? or Parquet's null."""
     codes: Ints
 
     @classmethod

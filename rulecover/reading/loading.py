@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from rulecover.arrays import Floats, Ints
-from rulecover.errors import InputError, TableTooLarge, quoted
+from rulecover.errors import InputError, TableTooLarge, option, quoted
 from rulecover.reading.cells import Cells, TextCells
 from rulecover.reading.columns.inferring import parse_column, quantity_column, with_flag
 from rulecover.reading.columns.labelling import in_order, nominal_column
@@ -40,7 +40,10 @@ def load_table(
     needed: Collection[str] = (),
     most_cells: int = limits.CELLS,
 ) -> Table:
-    """Columns that are `ignored` and not `needed` are read as plain labels, so never refused."""
+    """Read all the rows, and infer each column's kind.
+
+    Columns that are `ignored` and not `needed` are read as plain labels, so they are never refused.
+    """
     if isinstance(data, Table):
         refuse_late_options(data, options)
         return data
@@ -51,7 +54,9 @@ def load_table(
             as_text = {*names.require_all(options.nominal), *skipped}
             numeric = set(names.require_all(options.numeric)) - skipped
             if clash := sorted(numeric & {*as_text, *orders}):
-                raise InputError(f"{quoted(clash[0])} cannot be both --numeric and labels")
+                raise InputError(
+                    f"{quoted(clash[0])} cannot be both {option('numeric')} and labels"
+                )
             buffered = _TableBuffer(source, as_text | orders.keys(), most_cells)
         # Text was dropped wherever it looked like plain numbers. If other cells say otherwise, as
         # 007 does at the end of a column of zip codes, that text is needed after all.
@@ -84,7 +89,7 @@ def _orders(source: Source) -> dict[str, list[str]]:
         name, _, labels = text.partition("=")
         if "," not in labels:
             raise InputError(
-                f"--ordered takes a form such as wear=none,mild,bad, not {quoted(text)}"
+                f"{option('ordered')} takes a form such as wear=none,mild,bad, not {quoted(text)}"
             )
         cells = next(csv.reader([labels], skipinitialspace=True))
         orders[source.names.require(name.strip())] = [cell.strip() for cell in cells]
@@ -94,14 +99,15 @@ def _orders(source: Source) -> dict[str, list[str]]:
 def _misnamed_missing_columns(source: Source) -> list[str]:
     parts = [(text, text.partition("=")) for text in source.options.missing]
     return [
-        f"--missing {quoted(text)} is taken as a whole cell, as there is no column {quoted(name)}"
+        f"{option('missing')} {quoted(text)} is taken as a whole cell, as there is no column "
+        f"{quoted(name)}"
         for text, (name, sign, _) in parts
         if name and sign and not source.names.find(name)
     ]
 
 
 class _ColumnBuffer:
-    """One column's chunks: numbers where the shortcut worked, text elsewhere."""
+    """One column's chunks, as numbers where they needed no parsing and as text elsewhere."""
 
     raw: RawColumn
 
@@ -157,13 +163,14 @@ def refuse_too_large(source: Source, rows: int, most_cells: int = limits.CELLS) 
     if rows > limits.ROWS or rows * len(source.fields) > most_cells:
         raise TableTooLarge(
             f"{source.name}: more than {limits.ROWS:,} rows or {limits.CELLS:,} cells, the limit "
-            "for a table in memory, as prism, threshold and --sample all need it; the other "
+            f"for a table in memory, as prism, threshold and {option('sample', 'all')} need it; "
+            "the other "
             "learners search a sample"
         )
 
 
 class _TableBuffer:
-    """One pass over a source."""
+    """All the cells of a source, from one pass over it."""
 
     def __init__(self, source: Source, as_text: Collection[str], most_cells: int) -> None:
         self.pieces = {
@@ -202,7 +209,7 @@ class _TableBuffer:
     def parse(
         self, as_text: Collection[str], numeric: Collection[str]
     ) -> tuple[dict[str, ParsedColumn], set[str]]:
-        """The columns of quantities, and the names of those whose dropped text is needed."""
+        """Return the columns of quantities, and the names of those to read again as text."""
         parsed, doubtful = {}, set()
         for name, pieces in self.pieces.items():
             if name in as_text:

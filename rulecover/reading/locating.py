@@ -1,4 +1,4 @@
-"""Where a table is: a file, a pipe, a folder or pattern of files, or a data frame."""
+"""Find a table, which may be a file, a pipe, a folder or pattern of files, or a data frame."""
 
 import os
 import re
@@ -34,7 +34,7 @@ Data: TypeAlias = Location | RereadableFile | Frame | Table | RowProvider
 
 @contextmanager
 def open_binary(location: Location | RereadableFile) -> Iterator[tuple[BinaryIO, str]]:
-    """The file and a name for messages. "-" is standard input."""
+    """Open a file, and give a name for messages. "-" is standard input."""
     if isinstance(location, RereadableFile):
         location.file.seek(location.start)
         yield location.file, location.name
@@ -54,7 +54,7 @@ def open_binary(location: Location | RereadableFile) -> Iterator[tuple[BinaryIO,
 
 @contextmanager
 def rereadable(data: Data) -> Iterator[Data]:
-    """The same data in a form that can be opened again, even if it is a pipe."""
+    """Give the same data in a form that can be opened again, even if it is a pipe."""
     if is_database(data):
         yield data
         return
@@ -72,7 +72,7 @@ def rereadable(data: Data) -> Iterator[Data]:
 
 
 def is_database(data: object) -> bool:
-    """A URL, or a Spark data frame."""
+    """Tell whether data is a database's URL or a Spark data frame."""
     if isinstance(data, str):
         return bool(re.match(r"[A-Za-z][\w+.:-]+://", data))
     return type(data).__module__.startswith("pyspark.sql") and hasattr(data, "sparkSession")
@@ -90,7 +90,10 @@ def is_many_files(location: Location) -> bool:
 
 
 def files_at(location: Location) -> list[Path]:
-    """In order of name. As in Spark, those that start with _ or . are not data."""
+    """List the data files of a folder or pattern, in order of name.
+
+    As in Spark, names that start with _ or . are not data.
+    """
     from glob import glob
 
     def parts(path: Path) -> Iterator[Path]:

@@ -34,7 +34,7 @@ _JSON_START = re.compile(rb'\s*\{\s*(?:"(?:[^"\\]|\\.)*+"\s*:|\})')
 def open_source(
     data: Data, options: ReadOptions, most_bytes: int | None = None
 ) -> Iterator[Source]:
-    """The table's rows as a stream that can be read once."""
+    """Open a table's rows as a stream that can be read once."""
     if isinstance(data, str | os.PathLike) and is_many_files(data):
         from rulecover.reading.files.parquet import open_parts
 

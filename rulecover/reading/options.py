@@ -1,10 +1,10 @@
-"""Overrides for what a reader would otherwise work out."""
+"""Declare the options that override what a reader would work out for itself."""
 
 from dataclasses import dataclass
 from typing import ClassVar
 
-from rulecover.errors import InputError, quoted
-from rulecover.options import Options, option
+from rulecover.errors import InputError, option, quoted
+from rulecover.options import Options, declare
 from rulecover.table.formats.date_patterns import java_expression
 from rulecover.table.formats.dates import DateFormat
 from rulecover.table.formats.text import name_key
@@ -13,35 +13,37 @@ from rulecover.table.formats.text import name_key
 @dataclass(frozen=True)
 class ReadOptions(Options):
     # A model does not remember how one file was stored, only what its cells meant.
-    delimiter: str | None = option(str, "The CSV separator, or 'tab'.", "CHAR", remembered=False)
-    encoding: str | None = option(
+    delimiter: str | None = declare(str, "The CSV separator, or 'tab'.", "CHAR", remembered=False)
+    encoding: str | None = declare(
         str, "The text encoding, such as cp1250.", "NAME", remembered=False
     )
-    sheet: str | None = option(
+    sheet: str | None = declare(
         str, "A workbook's sheet. [default: the first with a table]", "NAME", remembered=False
     )
-    table: str | None = option(
+    table: str | None = declare(
         str, "A database's table, such as sales.loans.", "NAME", remembered=False
     )
-    query: str | None = option(str, "Or a SELECT that gives its rows.", "SQL", remembered=False)
-    no_header: bool = option(bool, "Line 1 is data; columns are column1, ...", remembered=False)
-    missing: tuple[str, ...] = option(tuple, "A cell that means a gap.", "[COLUMN=]TEXT")
-    unreadable: str | None = option(
+    query: str | None = declare(str, "Or a SELECT that gives its rows.", "SQL", remembered=False)
+    no_header: bool = declare(bool, "Line 1 is data; columns are column1, ...", remembered=False)
+    missing: tuple[str, ...] = declare(tuple, "A cell that means a missing value.", "[COLUMN=]TEXT")
+    unreadable: str | None = declare(
         str,
         "What a stray word among numbers or dates is. [default: error]",
         choices=("error", "gap"),
     )
-    nominal: tuple[str, ...] = option(tuple, "Read these as labels, exactly as written.", "COLUMNS")
-    numeric: tuple[str, ...] = option(tuple, "Read these as numbers, even 007.", "COLUMNS")
-    ordered: tuple[str, ...] = option(tuple, "Labels from low to high.", "COLUMN=A,B,C")
-    date_format: str | None = option(str, "Such as %d/%m/%Y, or day-first.", "PATTERN")
-    first_year: int | None = option(
+    nominal: tuple[str, ...] = declare(
+        tuple, "Read these as labels, exactly as written.", "COLUMNS"
+    )
+    numeric: tuple[str, ...] = declare(tuple, "Read these as numbers, even 007.", "COLUMNS")
+    ordered: tuple[str, ...] = declare(tuple, "Labels from low to high.", "COLUMN=A,B,C")
+    date_format: str | None = declare(str, "Such as %d/%m/%Y, or day-first.", "PATTERN")
+    first_year: int | None = declare(
         int, "Two-digit years run from this one. [default: 1969]", "YEAR", span=(1, 9900)
     )
-    decimal: str | None = option(str, "The decimal mark: '.' or ','.", "MARK")
+    decimal: str | None = declare(str, "The decimal mark: '.' or ','.", "MARK")
 
     keep_blank_rows: bool = False
-    """A row of bare separators is a row of gaps, for commands that answer row by row."""
+    """A row of bare separators is a row of missing values, for commands that answer row by row."""
 
     CHOOSE_KINDS: ClassVar = ("nominal", "numeric", "ordered")
     """These have no say where a model gives each column's kind."""
@@ -51,9 +53,11 @@ class ReadOptions(Options):
         if self.delimiter in ("tab", "\\t"):
             object.__setattr__(self, "delimiter", "\t")
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
-            raise InputError("--delimiter takes one character other than a quote, or 'tab'")
+            raise InputError(
+                f"{option('delimiter')} takes one character other than a quote, or 'tab'"
+            )
         if self.decimal not in (None, ".", ","):
-            raise InputError("--decimal takes '.' or ','")
+            raise InputError(f"{option('decimal')} takes '.' or ','")
         try:
             "".encode(self.encoding or "utf-8")
         except (LookupError, ValueError):
@@ -61,7 +65,7 @@ class ReadOptions(Options):
                 f"unknown encoding {quoted(str(self.encoding))}; try utf-8, utf-16 or cp1252"
             ) from None
         if self.date_pattern and (problem := pattern_problem(self.date_pattern)):
-            raise InputError(f"--date-format: {problem}")
+            raise InputError(f"{option('date_format')}: {problem}")
 
     @property
     def date_pattern(self) -> str | None:
@@ -80,7 +84,7 @@ def pattern_problem(pattern: str) -> str | None:
 
 
 def missing_markers_of(column: str, missing: tuple[str, ...]) -> tuple[str, ...]:
-    """Of the texts given to --missing, those for every column and those for this one."""
+    """Return the markers for missing values that apply to one column."""
     parts = [text.partition("=") for text in missing]
     own = [text for name, sign, text in parts if sign and name_key(name) == name_key(column)]
     return tuple(dict.fromkeys([*missing, *own]))

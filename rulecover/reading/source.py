@@ -30,6 +30,8 @@ class Field:
 
 @dataclass(frozen=True, eq=False)
 class Chunk:
+    """Some consecutive rows, column by column."""
+
     cells: Sequence[Cells]
     lines: Ints | range
     """The line of the file on which each row starts."""
@@ -43,6 +45,8 @@ class Chunk:
 
 @dataclass(eq=False)
 class Source:
+    """A table that is being read: its fields, what is known of its file, and its chunks."""
+
     name: str
     fields: list[Field]
     options: ReadOptions
@@ -50,7 +54,7 @@ class Source:
     chunks: Iterator[Chunk] = field(default_factory=lambda: iter(()))
     delimiter: str | None = None
     verbatim: bool = False
-    """The format quotes and marks gaps itself, so its labels need no tidying."""
+    """The format quotes and marks missing values itself, so its labels need no tidying."""
     line_word: str = "line"
     declared_target: str | None = None
     least_rows: int = 0

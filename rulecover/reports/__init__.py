@@ -1,1 +1,1 @@
-"""What each command prints, in a module named as the command."""
+"""Lay out what each command prints, in a module that is named after the command."""

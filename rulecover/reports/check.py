@@ -1,4 +1,4 @@
-"""The reports of `check`."""
+"""Lay out the result of `check`, as a report, as JSON and as JUnit XML."""
 
 from typing import Any
 
@@ -53,7 +53,7 @@ def check_document(verdict: Verdict) -> dict[str, Any]:
 
 
 def junit_xml(verdict: Verdict, model: str) -> str:
-    """Services follow a test by its suite's name, so that holds nothing that changes by the run."""
+    """Write the checks as JUnit XML. The suite's name never changes, since CI services track it."""
     from xml.etree import ElementTree
 
     checks = verdict.checks

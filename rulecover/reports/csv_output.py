@@ -15,7 +15,7 @@ _NEEDS_QUOTES = re.compile(r'[",\r\n]')
 
 
 def csv_cell(text: str, *, raw: bool = False) -> str:
-    """Unless `raw`, a cell that a spreadsheet would run as a formula gets an apostrophe."""
+    """Quote a cell for CSV. Unless it is `raw`, a formula is made text by an apostrophe."""
     is_signed = len(text) > 1 and text[0] in _FORMULA_SIGNS
     if not raw and is_signed and read_number(text) == (None, None):
         text = "'" + text
@@ -23,7 +23,7 @@ def csv_cell(text: str, *, raw: bool = False) -> str:
 
 
 def needs_no_escaping(cells: Cells) -> bool:
-    """Whether the cells can stand in CSV, or between JSON's quotes, just as they are."""
+    """Tell whether the cells can stand in CSV, or between JSON's quotes, just as they are."""
     if isinstance(cells, TextCells):
         return False  # They are few enough to escape one by one.
     from rulecover.reading.arrow_cells import ArrowCells
@@ -41,7 +41,7 @@ def escaped(cells: Cells, escape: Callable[[str | None], str]) -> Cells:
 
 
 def join_rows(parts: Sequence[Cells | str], size: int, separator: str = "") -> bytes:
-    """Each row's parts end to end. A `str` part is the same in every row."""
+    """Join each row's parts end to end. A `str` part is the same in every row."""
     if size * len(parts) > MIN_CELLS_FOR_ARROW:
         from rulecover.reading.arrow_cells import join_with_arrow
 

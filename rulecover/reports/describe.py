@@ -1,4 +1,4 @@
-"""The report of `describe`."""
+"""Lay out the result of `describe`, as a report and as JSON."""
 
 from heapq import nlargest
 from typing import Any
@@ -24,7 +24,7 @@ def description_report(description: Description) -> Document:
         for s in description.columns
     ]
     report: list[Line | Grid] = [Line(f"{description.name}: {size}", "bold"), Line("")]
-    report.append(Grid(["Column", "Kind", "Gaps", "Values"], "<=><", rows))
+    report.append(Grid(["Column", "Kind", "Missing", "Values"], "<=><", rows))
     if classes := description.classes:
         total, most = sum(classes.values()), max(classes.values())
         shown = nlargest(MAX_CLASSES, classes.items(), key=lambda item: item[1])

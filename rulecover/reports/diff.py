@@ -1,4 +1,4 @@
-"""The reports of `diff`."""
+"""Lay out the result of `diff`, as a report and as JSON."""
 
 from collections import Counter
 from typing import Any

@@ -1,4 +1,4 @@
-"""A report as lines and grids, before it is drawn for a terminal or as Markdown."""
+"""Hold a report as lines and grids, before it is drawn for a terminal or as Markdown."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -48,7 +48,7 @@ Document: TypeAlias = Sequence[Line | Grid]
 
 
 def percent(share: float | None) -> str:
-    """Never rounded to 100% or 0% unless it is that."""
+    """Format a share, which is never rounded to 100% or 0% unless it is that."""
     if share is None:
         return "-"
     if 0.9995 <= share < 1 - 1e-9:

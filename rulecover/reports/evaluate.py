@@ -74,7 +74,7 @@ def evaluation_report(result: Evaluation) -> Document:
 
 
 def _summary(result: Evaluation) -> list[tuple[str, str]]:
-    """The measure that suits the model comes first."""
+    """Lay out the main figures, starting with the measure that suits the model."""
     confusion, weighted = result.confusion, result.weighted
     classes = [
         ("Accuracy", f"{percent(result.accuracy)} (95% interval {_interval(result)})"),
@@ -111,7 +111,7 @@ def _summary(result: Evaluation) -> list[tuple[str, str]]:
 
 
 def _confusion_grid(confusion: Confusion) -> Grid:
-    """The matrix; or, where that would be too wide to read, its largest mistakes."""
+    """Lay out the confusion matrix, or only its largest mistakes if it would be too wide."""
     names, matrix = [word(label) for label in confusion.classes], confusion.matrix
     if len(names) <= WIDEST_MATRIX:
         rows = [[name, *map(amount, row)] for name, row in zip(names, matrix.tolist(), strict=True)]
@@ -208,7 +208,7 @@ def evaluation_document(result: Evaluation) -> dict[str, Any]:
 
 
 def _further_records(result: Evaluation) -> Record:
-    """What JSON has beyond the confusion matrix and its measures."""
+    """Return what JSON has beyond the confusion matrix and its measures."""
     document: Record = {}
     if result.positive is not None:
         measures = ("positive", "auc", "average_precision", "lift_at_10", "log_loss")

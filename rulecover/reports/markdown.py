@@ -1,4 +1,4 @@
-"""A report as Markdown, for a pull-request comment. Users' text stays text."""
+"""Write a report as Markdown, for a pull-request comment. Users' text stays text."""
 
 import re
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ _REPLACEMENTS = {"<": "&lt;", "&": "&amp;", "@": "@&#8203;", "#": "#&#8203;", ":
 
 
 def to_markdown(document: Document) -> str:
-    """Long tables lose their last rows, and say so, until the whole fits in a comment."""
+    """Write a report, and cut long tables, with a remark, until it fits in a comment."""
     text = _render(document)
     most = max((len(block.rows) for block in document if isinstance(block, Grid)), default=0)
     while len(text.encode()) > COMMENT_BYTES and most > 1:

@@ -1,4 +1,4 @@
-"""Each input row with what the model says of it: as CSV, JSON lines or a grid."""
+"""Write each input row with what the model says of it: as CSV, JSON lines or a grid."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -58,7 +58,7 @@ class PredictionWriter:
             yield join_rows([*parts, endings], batch.table.size)
 
     def grids(self) -> Iterator[Grid | bytes]:
-        """One for each chunk of the input, so that this streams too. A long one comes drawn."""
+        """Yield a grid for each chunk of the input. A long one is already drawn as text."""
 
         def shown(figure: Figure) -> str:
             return f"{figure:.3f}" if isinstance(figure, float) else _one_line(str(figure))
@@ -99,7 +99,7 @@ class PredictionWriter:
 
 
 def _drawn(titles: list[str], alignment: str, columns: list[TextCells]) -> bytes:
-    """Each distinct text is padded once, and the rows are joined as they are for CSV."""
+    """Draw a long grid quickly, by padding each distinct text once and joining rows as for CSV."""
     heads, parts = [], []
     for title, side, column in zip(titles, alignment, columns, strict=True):
         wide, line = padded([title, *map(str, column.texts)], side)

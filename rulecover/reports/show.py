@@ -103,7 +103,7 @@ def _(aggregation: Additive, view: TargetView) -> Grid | None:
 
 
 def _score_bands(reference: Reference, cutoff: int) -> list[_Band]:
-    """Band the scores from the highest down, about equal in positives, and none across the cutoff."""
+    """Band the scores from the top, about equal in positives, with no band across the cutoff."""
     scores = sorted(reference.scores.items(), reverse=True)
     enough_positives, enough_rows = np.sum([pair for _, pair in scores], axis=0) / (SCORE_BANDS, 4)
     bands: list[_Band] = []

@@ -147,7 +147,8 @@ class BinaryView(TargetView):
         return [
             Line(""),
             Line(
-                "Reached and Caught are the shares of all rows, and of all positives, down to that line."
+                "Reached and Caught are the shares of all rows, and of all positives, down to "
+                "that line."
             ),
             Line(self._flagged(self._ranking)),
             Line(""),
@@ -157,7 +158,7 @@ class BinaryView(TargetView):
     def certainty(self, prediction: Prediction) -> str:
         side = "above" if prediction.prediction == self._target.positive else "not above"
         risk = f"a risk of {percent(prediction.probability)} for {word(self._target.positive)}"
-        return f"with {risk}, {side} the flag line of {self._threshold}"
+        return f"with {risk}, {side} the decision threshold of {self._threshold}"
 
     def _flagged(self, ranking: Ranking) -> str:
         """Say what the decision threshold picks and catches."""

@@ -20,7 +20,7 @@ def escape_controls(text: str) -> str:
 
 
 def plain_text(document: Document) -> str:
-    """Nothing is cut or wrapped."""
+    """Draw a report as aligned lines, in which nothing is cut or wrapped."""
     blocks = [_plain_grid(block) if isinstance(block, Grid) else _text(block) for block in document]
     return escape_controls("\n".join(blocks)) + "\n"
 
@@ -61,7 +61,7 @@ def _widths(grid: Grid) -> list[int]:
 
 
 def padded(cells: Iterable[str], side: str) -> tuple[dict[str, str], str]:
-    """Each cell of a column at the column's width, and the line below its title."""
+    """Pad a column's cells to its width, and return them with the line below its title."""
     widths = {cell: cell_width(cell) for cell in set(cells)}
     width, pad = min(max(widths.values()), WIDEST_PADDING), str.rjust if side == ">" else str.ljust
     return {cell: pad(cell, width + len(cell) - own) for cell, own in widths.items()}, "-" * width
@@ -81,7 +81,7 @@ def _fitted(grid: Grid, width: int) -> Grid | None:
 
 
 def _wrapped(grid: Grid, width: int) -> Grid | None:
-    """With its text broken into lines that fit; None if a number or a condition would be cut."""
+    """Break a grid's text into lines that fit, or return None if that would cut a condition."""
     titles, *rows = ([*map(escape_controls, row)] for row in (grid.titles, *grid.rows))
     natural = _widths(grid := replace(grid, titles=titles, rows=rows))
     widths = [
@@ -110,7 +110,7 @@ def _least(cell: str, width: int) -> int:
 
 
 def _stacked(grid: Grid, width: int) -> Iterator[object]:
-    """Each row as a paragraph, with every cell after its title."""
+    """Draw each row as a paragraph, with every cell after its title."""
     from rich.text import Text
 
     for row in grid.rows:

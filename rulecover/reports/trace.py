@@ -41,7 +41,7 @@ class Trace(Observer):
         self._write(wrapped(text, self._width, 4) if self._width else text)
 
     def _list(self, rule: Cover) -> None:
-        """As the textbook does after each step. Rows are numbered among those that have a class."""
+        """List the rows that remain, as the textbook does. Rows with no class get no number."""
         if not self._lists_rows:
             return
         rows = np.sort(np.concatenate([rule.positives.rows(), rule.negatives.rows()]))
@@ -61,7 +61,7 @@ class Trace(Observer):
     def began(self, algorithm: str, rows: float) -> None:
         key = "Counts are p/t: right over covered."
         if algorithm in BINARY:
-            key = "The score is the log-likelihood, less a price for each term."
+            key = "The score is the log-likelihood, less a penalty for each term."
         self._say(f"Trace of {algorithm} on {_n(rows)} rows. {key}")
 
     def class_began(self, label: str, remaining: Cover) -> None:

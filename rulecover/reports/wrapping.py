@@ -19,7 +19,7 @@ def cell_width(text: str) -> int:
 
 
 def units(text: str, width: int) -> list[str]:
-    """Each with the spaces before it. What is wider than a line comes apart, as it must."""
+    """Split text into the parts that stay whole if they fit, each with the spaces before it."""
     parts = [text]
     for pattern in (
         _UNIT,
@@ -39,7 +39,7 @@ def units(text: str, width: int) -> list[str]:
 
 
 def wrapped(text: str, width: int, hang: int = 0) -> str:
-    """Further lines are indented as the first is, and by `hang` more."""
+    """Wrap text. Further lines are indented as the first is, and by `hang` more."""
     if "\n" in text:
         return "\n".join(wrapped(line, width, hang) for line in text.split("\n"))
     if cell_width(text) <= width:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from rulecover.errors import InputError, quoted, suggestion
+from rulecover.errors import InputError, option, quoted, suggestion
 from rulecover.table.formats.text import MISSING_WORDS
 
 # No pattern has a backslash, which each engine would read in its own way.
@@ -38,7 +38,7 @@ class Dialect:
     inexact: str = ""
     """Whether the text of a typed number has lost digits."""
     moment: str = "TRY_CAST({t} AS TIMESTAMP)"
-    """In UTC; NULL for a gap."""
+    """In UTC; NULL if it is missing."""
     timestamp: str = "CAST({t} AS TIMESTAMP)"
     may_not_be_utc: str = ""
     """Whether the moment may not be in UTC."""
@@ -72,10 +72,12 @@ class Dialect:
         return exp.Identifier(this=name, quoted=True).sql(self.name)
 
     def table(self, name: str) -> list[str]:
-        """The parts of a name such as sales.loans. A part in double quotes is taken as it is."""
+        """Split a name such as sales.loans into identifiers. A quoted part is taken as it is."""
         parts = re.findall(r'(?:^|\.)("[^"]+"(?=\.|$)|[^.]*)', name)
         if not all(parts) or len(parts) > 3 or name.startswith("."):
-            raise InputError(f"--table takes a name such as sales or db.sales, not {quoted(name)}")
+            raise InputError(
+                f"{option('table')} takes a name such as sales or db.sales, not {quoted(name)}"
+            )
         bare = [part[1:-1] if re.fullmatch('"[^"]+"', part) else part for part in parts]
         return [self.identifier(b, exact=b != part) for b, part in zip(bare, parts, strict=True)]
 
@@ -191,7 +193,7 @@ class SqlColumn:
         return template.format(x=self.column, t=text or self.trimmed)
 
     def matches(self, pattern: str, globs: Sequence[str]) -> str:
-        """`globs` are alternatives that say the same to SQLite."""
+        """Test a cell against a regular expression, or in SQLite against any of some globs."""
         if not self.dialect.matches:
             return any_of([f"{self.trimmed} GLOB {self.dialect.string(glob)}" for glob in globs])
         return (
@@ -203,7 +205,7 @@ class SqlColumn:
 
 
 def among(value: str, literals: Iterable[str], *, negated: bool = False) -> str:
-    """NULL if the value is."""
+    """Return SQL that tests whether a value is one of some literals. It is NULL if the value is."""
     if not (distinct := list(dict.fromkeys(literals))):
         return f"{value} {'=' if negated else '<>'} {value}"
     first, *others = distinct

@@ -1,4 +1,4 @@
-"""A column of labels in SQL: which cells mean which label, and when that cannot be told."""
+"""Read a column of labels in SQL: which cells mean which label, and when that cannot be told."""
 
 import re
 import unicodedata
@@ -18,7 +18,11 @@ _UNUSUAL = f"[^{ORDINARY}]|  |^'.*'$"
 
 
 class LabelColumn:
-    """`unsafe` holds for a cell that may be one of the `tested` labels, or a gap, in disguise."""
+    """A column whose texts are not known in advance.
+
+    `unsafe` holds for a cell that may be another spelling of a `tested` label or of a missing
+    value.
+    """
 
     def __init__(self, cell: SqlColumn, format: LabelFormat, tested: Sequence[str]) -> None:
         self._cell, self._format, self._tested = cell, format, tested
@@ -30,7 +34,7 @@ class LabelColumn:
         self.unsafe = "\n      OR ".join(self._unsafe_cases())
 
     def is_missing(self) -> str:
-        """NULL if the cell is."""
+        """Return a test for a missing value. It is NULL if the cell is."""
         cell, missing = self._cell, self._format.missing_words
         tests = [cell.among(cell.trimmed, missing)]
         tests += [cell.among(cell.lowered, USUAL_MISSING_WORDS)] if self._format.by_number else []
@@ -39,7 +43,7 @@ class LabelColumn:
         return any_of(tests)
 
     def is_among(self, labels: Sequence[str]) -> str:
-        """NULL if the cell is."""
+        """Return a test for any of some labels. It is NULL if the cell is."""
         cell = self._cell
         texts: dict[str, list[str]] = {cell.lowered: [], cell.trimmed: [], self._exact: []}
         for label in labels:
@@ -59,8 +63,8 @@ class LabelColumn:
             tests.append(f"COALESCE({numbers} AND NOT {is_code}, 1 = 0)")
         found = any_of(tests) if tests else among(cell.trimmed, [])
         if any(
-            fold(gap) in self._keys.get(x, ())
-            for gap in self._format.missing_markers
+            fold(marker) in self._keys.get(x, ())
+            for marker in self._format.missing_markers
             for x in labels
         ):
             return f"({found} AND NOT {self.is_missing()})"
@@ -110,7 +114,7 @@ class LabelColumn:
             yield f"{self._number} IS NOT NULL AND {is_word}"
 
     def _is_retyped(self, label: str) -> bool:
-        """Whether a loader that guesses types would store the label as something else."""
+        """Tell whether a loader that guesses types would store the label as something else."""
         if self._format.by_number or len(self._keys.get(label, ())) > 1:
             return False
         readings = read_number(label), read_date(label), TimeFormat().readings(label)
@@ -121,7 +125,7 @@ class LabelColumn:
 
 
 def _in_any_case(key: str) -> str:
-    """A pattern that is both a regular expression and a GLOB; signs match any but a letter."""
+    """Return a pattern for a label in any case, which is both a regular expression and a glob."""
     parts = []
     for char in key:
         cases = dict.fromkeys(c for c in (char, char.upper(), "Σσς" * (char in "σς")) if c)
@@ -131,7 +135,7 @@ def _in_any_case(key: str) -> str:
 
 
 class ListedLabelColumn:
-    """`meanings` has every text in the column, with its label, or None if it is a gap."""
+    """A column whose texts are all in `meanings`, each with its label, or None if it is missing."""
 
     unsafe = ""
 

@@ -1,4 +1,4 @@
-"""A model's conditions as SQL predicates, and the guards that must come before them."""
+"""Write a model's conditions as SQL predicates, with the guards that must come before them."""
 
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -16,7 +16,7 @@ from rulecover.table.formats.numbers import format_number
 
 
 class AbsentColumn:
-    """A column that the table lacks, and that is read as gaps."""
+    """A column that the table lacks, which is missing in every row."""
 
     unsafe = ""
 
@@ -25,7 +25,7 @@ ColumnInSql: TypeAlias = LabelColumn | ListedLabelColumn | QuantityColumn | Abse
 
 
 class Predicates:
-    """A predicate that is NULL does not hold, as with a gap."""
+    """The SQL for each condition. A predicate that is NULL does not hold."""
 
     def __init__(
         self, dialect: Dialect, readers: Mapping[str, tuple[SqlColumn, ColumnInSql]]
@@ -56,7 +56,7 @@ class Predicates:
         return ["\n     AND ".join(map(self.of, rule.conditions)) for rule in model.rules]
 
     def guards(self) -> list[tuple[str, str]]:
-        """For each tested column: when a cell might be misread, and what then raises an error."""
+        """Return, for each tested column, a test for a cell that might be misread, and an error."""
         guards = []
         for name, (cell, reader) in self._readers.items():
             start = self.dialect.string(f"rulecover cannot read this cell of {name}: ")
@@ -114,7 +114,7 @@ class Predicates:
 
 
 def values_named(conditions: Iterable[Condition]) -> dict[str, list[Value]]:
-    """For each tested column, what its own cells are compared with."""
+    """Return, for each tested column, the values that its own cells are compared with."""
     values: dict[str, dict[Value, None]] = {}
     for condition in conditions:
         own = values.setdefault(condition.feature.column, {})

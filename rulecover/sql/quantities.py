@@ -1,4 +1,4 @@
-"""A column of numbers, dates or times in SQL: its value, and when that cannot be trusted."""
+"""Read a column of numbers, dates or times in SQL: its value, and when that cannot be trusted."""
 
 import math
 import re
@@ -30,7 +30,11 @@ _DIGIT = "[0-9]"
 
 
 class QuantityColumn:
-    """`value` is NULL for a gap. `unsafe` holds for a cell that `predict` may read otherwise."""
+    """A column of any type that holds quantities.
+
+    `value` is NULL if the cell is missing. `unsafe` holds for a cell that `predict` may read
+    otherwise.
+    """
 
     def __init__(
         self, cell: SqlColumn, format: QuantityFormat, compared: Sequence[Quantity]
@@ -105,7 +109,7 @@ def _number(cell: SqlColumn, format: NumberFormat) -> tuple[str, list[str]]:
 
 
 def _is_misgrouped(cell: SqlColumn, group: str, decimal: str) -> str:
-    """A thousands mark that is not one, as in 0.5 where decimals have commas."""
+    """Return a test for a misplaced thousands mark, as in 0.5 where decimals have commas."""
     mark, three = f"[{group}]", _DIGIT * 3
     too_few = [f"{mark}{_DIGIT * digits}" for digits in range(3)]
     elsewhere = [f"{mark}{three}{_DIGIT}", f"{three}{_DIGIT}{mark}"]
@@ -173,7 +177,9 @@ class TypedQuantityColumn(QuantityColumn):
         self.value = self.without_missing_numbers(value, format)
 
     def literal(self, value: Quantity) -> str:
-        """A float32 cell means its shortest decimal, so the literal must fall on the same side."""
+        """Write a value so that a float32 cell falls on the same side of it as its shortest
+        decimal.
+        """
         if self._float32 and isinstance(value, float) and math.isfinite(near := as_float32(value)):
             shown = shortest_float32(near)
             value = (

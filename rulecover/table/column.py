@@ -1,4 +1,4 @@
-"""One column: its format, and its cells as an array."""
+"""Hold one column: its format, and its cells as an array."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -23,9 +23,9 @@ MISSING = -1
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Labels are held as their places in the format's list, with MISSING for a gap.
+    """A column's cells. A label is its position in the format's list, or MISSING.
 
-    Numbers are themselves, and dates and times are seconds, with NaN for a gap.
+    Numbers are themselves, and dates and times are seconds. A missing one is NaN.
     """
 
     name: str
@@ -78,7 +78,7 @@ class Column:
         return Column(self.name, LabelFormat(labels, format.missing_markers), codes)
 
     def with_labels(self, labels: tuple[str, ...], *, ordered: bool = False) -> "Column":
-        """The same cells, coded for another list that holds every label in use."""
+        """Encode the same cells for another list, which must hold every label in use."""
         format = LabelFormat(labels, self.format.missing_markers, ordered)
         codes = [*(format.code_of.get(label, MISSING) for label in self.labels), MISSING]
         return Column(self.name, format, np.array(codes, code_type(len(labels))).take(self.cells))
@@ -108,12 +108,12 @@ def as_cell(value: Quantity) -> float:
 
 
 def code_type(label_count: int) -> np.dtype[np.generic]:
-    """The smallest integer type that holds every code and MISSING."""
+    """Return the smallest integer type that holds every code and MISSING."""
     return np.min_scalar_type(-label_count - 1)
 
 
 def downcast(numbers: Floats) -> Array:
-    """Small whole numbers take a quarter of the memory, which sparse tables need."""
+    """Store small whole numbers in a quarter of the memory, which sparse tables need."""
     first = numbers[:8]
     if len(numbers) and (first == np.trunc(first)).all() and np.abs(numbers).max() < 2**15:
         whole = numbers.astype(np.int16)

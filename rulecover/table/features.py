@@ -1,4 +1,4 @@
-"""What a condition can test: a column, or a calendar part of a column of dates."""
+"""Define what a condition can test: a column, or a calendar part of a column of dates."""
 
 from typing import NamedTuple
 
@@ -42,7 +42,7 @@ def calendar_part(dates: Column, part: str) -> Column:
 
 
 def calendar_parts_of(column: Column) -> list[str]:
-    """The calendar parts that a column's cells are exact enough to have."""
+    """List the calendar parts that a column's cells are exact enough to have."""
     if column.kind != "date":
         return []
     known = column.cells[~column.is_missing()]

@@ -1,4 +1,4 @@
-"""Limits on input, set well above real use, so that a broken or hostile file fails quickly."""
+"""Set limits on input, well above real use, so that a broken or hostile file fails quickly."""
 
 COLUMNS = 100_000
 CELL_CHARACTERS = 1_000_000

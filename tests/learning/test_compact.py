@@ -1,6 +1,7 @@
 """The default learner: its bookkeeping against a naive oracle, and what each stage is for."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,49 +11,43 @@ from hypothesis import strategies as st
 
 import rulecover
 from rulecover.datasets.roles import Roles, training_data
-from rulecover.learning.compact import optimiser as optimising
-from rulecover.learning.compact import stages
-from rulecover.learning.compact.objective import PricedAccuracy
-from rulecover.learning.compact.optimiser import Optimiser
-from rulecover.learning.compact.place import Place
-from rulecover.learning.compact.rule_edits import Revision
-from rulecover.learning.compact.working_list import WorkingList
+from rulecover.learning.compact import learner
+from rulecover.learning.compact.draft import ListDraft, RuleEditor
+from rulecover.learning.compact.learner import CompactLearner
+from rulecover.learning.compact.objective import Objective
 from rulecover.learning.counting.candidates import Candidates, Language
 from rulecover.learning.counting.label_sets import LabelSets
+from rulecover.learning.counting.leave_one_out import LeaveOneOut
+from rulecover.learning.diverse_search import DiverseSearch
+from rulecover.learning.local_search import Optimiser
 from rulecover.learning.observer import Observer
-from rulecover.learning.pricing import Prices
-from rulecover.learning.varied_search import VariedTests
-from rulecover.model.rule import Head, Rule
 from tests import naive
 from tests.strategies import as_table, as_test, tables
 from tests.support import noisy_csv, read, rules
 
 
-def examples_of(table):
-    *features, target = table.columns
+def data_of(table):
+    *features, _ = table.columns
     return training_data(table, Roles(use=[c.name for c in features]), []).normalised()
 
 
-def optimiser_for(table):
-    candidates = Candidates(examples_of(table), Language(64, True, True))
-    objective = PricedAccuracy(prices=Prices.for_table(candidates))
-    classes = range(len(candidates.data.classes))
-    return Optimiser(
-        candidates, objective, VariedTests(3, sets=LabelSets(candidates)), classes, Observer()
-    )
+def draft_for(table):
+    candidates = Candidates(data_of(table), Language(64, True, True))
+    search = DiverseSearch(3, sets=LabelSets(candidates))
+    return ListDraft(candidates, 0, Objective.of(candidates, 1), search)
 
 
-def random_entry(data, draft, candidates):
+def random_rule(data, draft, candidates):
     tests = data.draw(st.lists(st.integers(0, candidates.size - 1), min_size=1, max_size=3))
     code = data.draw(st.integers(0, len(draft.data.classes) - 1))
-    return draft.entry(tuple(dict.fromkeys(map(candidates.condition, tests))), code)
+    return draft.rule(tuple(dict.fromkeys(map(candidates.condition, tests))), code)
 
 
 @given(tables(40), st.data())
-def test_the_working_list_against_a_naive_oracle(rows, data):
+def test_the_decision_list_against_a_naive_oracle(rows, data):
     counts = [1 + n % 3 for n in range(len(rows))]
-    candidates = optimiser_for(as_table(rows, counts)).candidates
-    draft, classes = WorkingList(candidates, [], 0), candidates.data.classes
+    draft = draft_for(as_table(rows, counts))
+    candidates, classes = draft.candidates, draft.data.classes
 
     def right(entries):
         def label(row):
@@ -62,29 +57,30 @@ def test_the_working_list_against_a_naive_oracle(rows, data):
         return np.array([label(row) == row["class"] for row in rows])
 
     for _ in range(14 * bool(candidates.size)):
-        entry, entries = random_entry(data, draft, candidates), draft.entries
+        entry, entries = random_rule(data, draft, candidates), draft.rules
         lists = [[*entries[:at], entry, *entries[at:]] for at in range(len(entries) + 1)]
         assert draft.gains(entry).tolist() == [
             (right(x) @ counts) - (right(entries) @ counts) for x in lists
         ]
         place = data.draw(st.integers(0, len(entries)))
-        everything = right([*entries[:place], draft.entry((), entry.code)])
+        everything = right([*entries[:place], draft.rule((), entry.code)])
         assert (
-            draft.stakes(entry.code, place).tolist() == (1 * everything - right(entries)).tolist()
+            draft.stakes(entry.code, place).signs.tolist()
+            == (1 * everything - right(entries)).tolist()
         )
         draft.insert(place, entry)
         if data.draw(st.booleans()):
-            draft.pop(data.draw(st.integers(0, len(draft.entries) - 1)))
+            draft.pop(data.draw(st.integers(0, len(draft.rules) - 1)))
             draft.set_default(entry.code)
-        assert draft.correct() == right(draft.entries) @ counts
+        assert draft.correct() == right(draft.rules) @ counts
 
 
 @given(tables(40), st.data())
 def test_every_change_of_one_condition_against_a_naive_count(rows, data):
     counts = [1 + n % 3 for n in range(len(rows))]
-    candidates = optimiser_for(as_table(rows, counts)).candidates
+    candidates = (draft := draft_for(as_table(rows, counts))).candidates
     assume(candidates.size)
-    own = random_entry(data, WorkingList(candidates, [], 0), candidates).conditions
+    own = random_rule(data, draft, candidates).conditions
     stakes = [data.draw(st.integers(-1, 1)) for _ in rows]
 
     def gain(conditions):
@@ -92,7 +88,7 @@ def test_every_change_of_one_condition_against_a_naive_count(rows, data):
         signed = zip(rows, stakes, counts, strict=True)
         return sum(sign * count for row, sign, count in signed if naive.covered([row], tests))
 
-    near = Place(candidates, np.array(stakes, np.int8), None).around(own)
+    near = LeaveOneOut(map(candidates.mask, own), np.array(stakes, np.int8))
     shorter = [own[:at] + own[at + 1 :] for at in range(len(own) + 1)]
     assert np.subtract(*near.covered(candidates.weights)).tolist() == [*map(gain, shorter)]
     tests = [*map(candidates.condition, range(candidates.size))]
@@ -101,27 +97,38 @@ def test_every_change_of_one_condition_against_a_naive_count(rows, data):
     ]
 
 
+def improve(draft):
+    Optimiser(draft, Observer()).revise(draft.improved)
+
+
+def prune(draft):
+    Optimiser(draft, Observer()).revise(draft.pruned)
+
+
+def reorder(draft):
+    Optimiser(draft, Observer()).revise(draft.shortened)
+
+
+def merge(draft):
+    for pair in draft.similar_pairs():
+        Optimiser(draft, Observer()).merge(pair, partial(draft.merged, pair))
+
+
+def grow(draft):
+    Optimiser(draft, Observer()).grow(partial(draft.proposals, 1, 0.5))
+
+
 @given(st.integers(0, 1000), st.data())
 def test_the_score_never_falls(seed, data):
-    """Only the hurdle of evidence may cost score, so it is taken away."""
-    optimiser = optimiser_for(read(noisy_csv(120, seed, noise=0.3)))
-    objective = replace(optimiser.objective, prices=replace(optimiser.objective.prices, proof=0))
-    optimiser, draft = (
-        replace(optimiser, objective=objective),
-        WorkingList(optimiser.candidates, [], 0),
-    )
-    for _ in range(5):
-        draft.insert(0, random_entry(data, draft, optimiser.candidates))
-    for stage in (
-        optimiser.reorder,
-        optimiser.unpatch,
-        optimiser.merge,
-        lambda d: optimiser.improve(d, (1, 0)),
-        optimiser.tidy,
-    ):
-        before = objective.score(draft)
-        stage(draft)
-        assert objective.score(draft) >= before - 1e-9
+    """Only the need for evidence may cost score, so it is taken away."""
+    draft = draft_for(read(noisy_csv(120, seed, noise=0.3)))
+    draft.objective = replace(draft.objective, evidence_share=-1)
+    for rule in dict.fromkeys(random_rule(data, draft, draft.candidates) for _ in range(5)):
+        draft.insert(0, rule)
+    for step in (reorder, merge, improve, grow, prune):
+        before = draft.score()
+        step(draft)
+        assert draft.score() >= before - 1e-9
 
 
 def planted(size, seed, noise):
@@ -160,13 +167,14 @@ def test_nothing_is_found_in_noise(size, rate):
     )
 
 
-def edited(frame, text, stage):
-    """The rules after one stage of the optimiser, from a list that is given."""
-    optimiser, start = optimiser_for(rulecover.read(frame)), rules(f"target y\n{text}")
-    examples = optimiser.candidates.data
-    draft = WorkingList(optimiser.candidates, start.rules, examples.class_code(start.default.label))
-    stage(optimiser, draft)
-    return [*map(str, draft.rules()), str(Rule((), Head(examples.classes[draft.default])))]
+def edited(frame, text, step):
+    """Return the rules after one step of the optimiser, from a list that is given."""
+    draft, start = draft_for(rulecover.read(frame)), rules(f"target y\n{text}")
+    draft.set_default(draft.data.class_code(start.default.label))
+    for position, rule in enumerate(start.rules):
+        draft.insert(position, draft.rule(rule.conditions, draft.data.class_code(rule.label)))
+    step(draft)
+    return [*map(draft.describe, draft.rules), str(start.default)]
 
 
 CLEAN = planted(3000, 0, 0)
@@ -177,16 +185,15 @@ REST = "IF 39 < x2 <= 49 THEN b\nELSE z"
 @pytest.mark.parametrize(
     ("start", "stage"),
     [
-        (f"IF x0 > 60 AND c = p THEN a\n{SECOND}\n{REST}", lambda o, d: o.improve(d, ())),
-        (f"{FIRST}\nIF x1 <= 19 AND d = q THEN a\n{REST}", lambda o, d: o.improve(d, ())),
-        (f"{FIRST}\n{SECOND}\nIF x3 > 90 THEN b\n{REST}", Optimiser.tidy),
-        (f"IF x0 > 69 AND c = p AND x4 > -1 THEN a\n{SECOND}\n{REST}", Optimiser.tidy),
+        (f"IF x0 > 60 AND c = p THEN a\n{SECOND}\n{REST}", improve),
+        (f"{FIRST}\n{SECOND}\nIF x3 > 90 THEN b\n{REST}", prune),
+        (f"IF x0 > 69 AND c = p AND x4 > -1 THEN a\n{SECOND}\n{REST}", prune),
         (
             f"{FIRST}\nIF x1 <= 19 AND d = q THEN a\nIF x1 <= 19 AND d = r THEN a\n{REST}",
-            Optimiser.merge,
+            merge,
         ),
     ],
-    ids=["retune", "regroup", "delete", "shorten", "merge"],
+    ids=["retune", "delete", "shorten", "merge"],
 )
 def test_an_edit_repairs_a_list(start, stage):
     found = rules("\n".join(["target y", *edited(CLEAN, start, stage)]))
@@ -196,26 +203,8 @@ def test_an_edit_repairs_a_list(start, stage):
 def test_a_condition_that_only_gives_way_becomes_a_place():
     frame = CLEAN.assign(y=np.select([CLEAN["x4"] > 49, CLEAN["x1"] <= 19], ["b", "a"], "z"))
     start = "IF x1 <= 19 AND x4 <= 49 THEN a\nIF x4 > 49 THEN b\nELSE z"
-    found = edited(frame, start, Optimiser.reorder)
+    found = edited(frame, start, reorder)
     assert found == ["IF x4 > 49 THEN b", "IF x1 <= 19 THEN a", "ELSE z"]
-
-
-def test_a_rule_that_patches_a_wrong_order_goes():
-    first, second, third = CLEAN["x0"] > 69, CLEAN["x1"] > 59, CLEAN["x0"] <= 29
-    frame = CLEAN.assign(y=np.select([first, second, third], ["a", "b", "c"], "z"))
-    right = ["IF x0 > 69 THEN a", "IF x1 > 59 THEN b", "IF x0 <= 29 THEN c", "ELSE z"]
-    patched = ["IF x1 > 59 AND x0 <= 29 THEN b", right[2], *right[:2], right[3]]
-    assert edited(frame, "\n".join(patched), Optimiser.unpatch) == right
-
-
-def test_two_rules_that_skirt_an_exception_become_one_below_it():
-    broad = (CLEAN["x0"] > 49) & (CLEAN["x1"] > 19) & (CLEAN["x2"] > 19)
-    frame = CLEAN.assign(y=np.where(broad & ~((CLEAN["c"] == "p") & (CLEAN["d"] == "q")), "a", "z"))
-    premise = "IF x0 > 49 AND x1 > 19 AND x2 > 19"
-    start = f"{premise} AND c != p THEN a\n{premise} AND d != q THEN a\nELSE z"
-    guard, *rest = edited(frame, start, Optimiser.merge)
-    assert guard in ("IF c = p AND d = q THEN z", "IF d = q AND c = p THEN z")
-    assert rest == [f"{premise} THEN a", "ELSE z"]
 
 
 def overlapping(size, seed):
@@ -234,27 +223,28 @@ def overlapping(size, seed):
 
 
 SWITCHES = {
-    "improve": (Optimiser, "improve", lambda *_, **__: None),
-    "revise": (Optimiser, "_revise", lambda *_: None),
-    "add": (Optimiser, "_add", lambda *_, **__: False),
-    "reorder": (Optimiser, "reorder", lambda *_: False),
-    "guard": (Optimiser, "_put_with_guard", lambda *_: False),
-    "merge": (Optimiser, "merge", lambda *_: None),
-    "regroup": (optimising, "regrouped", lambda rule, *_: rule),
-    "climb": (Revision, "climbed", lambda revision, _: revision.shortened()),
-    "further starts": (stages, "_further_starts", lambda *_: []),
+    "improve": (CompactLearner, "_improve", lambda *_, **__: None),
+    "revise": (ListDraft, "improved", lambda _, rule, __: [rule]),
+    "add": (ListDraft, "proposals", lambda *_: []),
+    "reorder": (ListDraft, "shortened", lambda _, rule, __: [rule]),
+    "merge": (ListDraft, "similar_pairs", lambda _: []),
+    "climb": (RuleEditor, "climb", lambda editor, _: editor.prune()),
+    "restarts": (CompactLearner, "_restarts", lambda *_: []),
+    "close contenders": (learner, "CLOSE", 1),
 }
 
 
 @pytest.mark.parametrize("switch", SWITCHES)
 def test_switching_off_a_stage_lowers_the_score(switch, monkeypatch):
-    scores, settle = [], Optimiser.settle
+    scores = []
 
-    def note_score(optimiser, draft):
-        scores.append(PricedAccuracy(prices=Prices.for_table(optimiser.candidates)).score(draft))
-        settle(optimiser, draft)
+    def note_score(draft):
+        penalties = Objective.of(draft.candidates, 1).penalties
+        scores.append(
+            draft.correct() - sum(penalties[r.code].of(r.conditions) for r in draft.rules)
+        )
 
-    monkeypatch.setattr(Optimiser, "settle", note_score)
+    monkeypatch.setattr(learner, "_stabilise_thresholds", note_score)
     for is_off in (False, True):
         if is_off:
             monkeypatch.setattr(*SWITCHES[switch])
@@ -275,21 +265,18 @@ def test_a_threshold_settles_centrally_where_classes_overlap(monkeypatch):
         return np.square(cuts).mean()
 
     settled = miss()
-    monkeypatch.setattr(Optimiser, "settle", lambda *_: None)
+    monkeypatch.setattr(learner, "_stabilise_thresholds", lambda _: None)
     assert settled < 0.8 * miss()
 
 
-def test_a_weak_list_is_tidied_at_higher_prices(monkeypatch):
-    def terms():
-        return sum(rulecover.learn(weak(seed), algorithm="compact").terms for seed in range(30))
-
-    def weak(seed):
-        frame = noise(150, seed, 0.3)
-        return frame.assign(y=frame["y"] ^ (frame["x0"] > 50))
-
-    simplified = terms()
-    monkeypatch.setattr(Optimiser, "tidy", lambda *_: None)
-    assert simplified < terms()
+def test_a_region_where_the_class_is_a_coin_toss_is_not_memorised():
+    """There a rule can gain its penalty by luck, so only the need for evidence keeps it out."""
+    terms = 0
+    for seed in range(4):
+        frame = noise(4000, seed, 0.5)
+        frame["y"] &= frame["x0"] > 49
+        terms += rulecover.learn(frame, algorithm="compact").terms
+    assert terms <= 12
 
 
 def test_max_rules_keeps_the_most_useful():

@@ -76,7 +76,7 @@ def test_a_rare_class_needs_balance_and_the_note_says_so():
     table = read(as_csv(["x", "class"], rows))
     plain = rulecover.learn(table, algorithm="compact")
     assert not plain.rules
-    assert "--balance" in plain.notes[-1]
+    assert "balance=True" in plain.notes[-1]
     balanced = rulecover.learn(table, balance=True)
     assert balanced.predict(table) == ["rare" if x == "a" else "usual" for x, _ in rows]
     assert balanced.rows == pytest.approx(2000)
@@ -138,5 +138,5 @@ def test_an_option_that_cannot_be_honoured_is_an_error(options, phrase):
 
 @pytest.mark.parametrize("algorithm", ["compact", "risk", "scorecard"])
 def test_a_lower_price_buys_a_longer_model(algorithm):
-    sizes = [rulecover.learn(churn(4000), algorithm=algorithm, price=p).terms for p in (4, 1, 0.2)]
+    sizes = [rulecover.learn(churn(4000), algorithm=algorithm, price=p).terms for p in (4, 0.7, 0.1)]
     assert sizes[0] < sizes[1] < sizes[2]

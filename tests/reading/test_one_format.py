@@ -26,7 +26,7 @@ def test_thousands_follow_training_unless_the_file_has_become_comma_separated():
 
 def test_a_model_that_knows_no_spelling_heeds_the_other_columns():
     model = rules('target y\nIF income > 99 AND "debt ratio" > 0 THEN a\nELSE b')
-    with pytest.raises(rulecover.InputError, match="'income' mark thousands; give --decimal"):
+    with pytest.raises(rulecover.InputError, match="'income' mark thousands; give decimal="):
         model.predict(FAULTS / "de-thousands.csv")
 
 
@@ -134,7 +134,7 @@ def test_two_digit_years_get_a_note_and_a_choice():
         return datetime.fromtimestamp(cells(table["x"])[2], UTC).year
 
     table = rulecover.read(FAULTS / "dob.csv")
-    assert (year(table), "--first-year" in table.notes[0]) == (2068, True)
+    assert (year(table), "first_year=" in table.notes[0]) == (2068, True)
     table = rulecover.read(FAULTS / "dob.csv", first_year=1925)
     assert (year(table), table.notes) == (1968, ())
     assert accuracy(rules(str(rulecover.learn(table))), FAULTS / "dob.csv") == 1

@@ -11,7 +11,7 @@ def table(texts, name="x", **options):
 @pytest.mark.parametrize(("name", "column"), [("padded", "usage"), ("hours", "hour")])
 def test_zero_padded_quantities(name, column):
     found = rulecover.read(FAULTS / f"{name}.csv")
-    assert (found[column].kind, "as numbers; --nominal" in found.notes[0]) == ("numeric", True)
+    assert (found[column].kind, "as numbers; nominal=" in found.notes[0]) == ("numeric", True)
 
 
 @pytest.mark.parametrize(

@@ -23,8 +23,8 @@ def check(model: str, data: str, style: str, junit: str | None, **options: Any) 
     """Fail, with status 1, if the data no longer fits the rules.
 
     With no options it fails on a tested column that is gone or has changed kind, a new class, a
-    drop in accuracy, a class whose recall collapses, and a jump in gaps or unseen labels. Shares
-    run from 0 to 1.
+    drop in accuracy, a class whose recall collapses, and a jump in missing values or unseen
+    labels. Shares run from 0 to 1.
 
     \b
     Examples:

@@ -17,7 +17,7 @@ from rulecover.reports.describe import description_document, description_report
 @parameters.options_of(Roles)
 @parameters.options_of(ReadOptions)
 def describe(data: str, style: str, **options: Any) -> None:
-    """Show how a table is read: kinds, gaps, values and classes.
+    """Show how a table is read: kinds, missing cells, values and classes.
 
     \b
     Examples:

@@ -1,3 +1,5 @@
+"""Connect to DuckDB."""
+
 import os
 import tempfile
 from collections.abc import Iterator, Sequence

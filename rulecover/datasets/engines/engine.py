@@ -1,4 +1,4 @@
-"""What every engine offers. Its work runs on one thread, so that this one can cancel it."""
+"""Define what every engine offers. Its work runs on another thread, so it can be cancelled."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
@@ -34,7 +34,7 @@ class Engine(ABC):
 
     @abstractmethod
     def hashed(self, values: Sequence[str]) -> str:
-        """A whole number below HASHES that depends on nothing but these values."""
+        """Return SQL for a whole number below HASHES that depends only on these values."""
 
     @abstractmethod
     def _columns(self, query: str) -> tuple[pa.Schema, list[Kind]]: ...
@@ -44,7 +44,7 @@ class Engine(ABC):
 
     @abstractmethod
     def _execute(self, statement: str) -> None:
-        """All of it, for good, or none of it."""
+        """Run a statement and commit it, or leave the database as it was."""
 
     @abstractmethod
     def _cancel(self) -> None: ...
@@ -58,7 +58,7 @@ class Engine(ABC):
     def batches(
         self, query: str, activity: str, *, is_long: bool = False
     ) -> Iterator[pa.RecordBatch]:
-        """If `is_long`, the rows may be more than memory holds."""
+        """Yield a query's result. If it `is_long`, the rows may be more than memory holds."""
         self.queries += 1
         batches = self._batches(query, is_long=is_long)
         while (batch := self.run_cancellably(lambda: next(batches, None), activity)) is not None:
@@ -66,7 +66,7 @@ class Engine(ABC):
             yield batch
 
     def rows(self, query: str, activity: str) -> list[tuple[Any, ...]]:
-        """A number may come as its text."""
+        """Return a query's result as tuples. A number may come as its text."""
         parts = (
             zip(*(c.to_pylist() for c in b.columns), strict=True)
             for b in self.batches(query, activity)
@@ -101,7 +101,7 @@ class Engine(ABC):
             raise InputError(f"{self.name}: {self._explained(error)}") from None
 
     def _explained(self, error: Exception) -> str:
-        """The first lines name the cause; later ones repeat the query."""
+        """Return the first lines of an error, which name the cause, without any secret."""
         text = str(error).strip().split("\n\n")[0].split("\nLINE ")[0].split("; line ")[0]
         for secret in self._secrets:
             text = text.replace(secret, "***")

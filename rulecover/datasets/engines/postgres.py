@@ -1,3 +1,5 @@
+"""Connect to PostgreSQL."""
+
 import re
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote, unquote
@@ -50,7 +52,7 @@ class Postgres(Engine):
         return pa.schema(fields), kinds
 
     def _batches(self, query: str, *, is_long: bool) -> Iterator[pa.RecordBatch]:
-        """COPY is many times faster than a cursor. Each message is one whole row."""
+        """Fetch rows with COPY, which is many times faster than a cursor."""
         schema, lines = self._columns(f"SELECT * FROM ({query}) AS shape LIMIT 0")[0], bytearray()
         with self._link.cursor().copy(f"COPY ({query}) TO STDOUT (FORMAT csv)".encode()) as copy:
             for line in copy:

@@ -1,3 +1,5 @@
+"""Connect to Spark, by a Spark Connect URL or through a data frame's own session."""
+
 import re
 import uuid
 import warnings
@@ -26,7 +28,7 @@ class Spark(Engine):
     dialect, has_grouping_sets = DIALECTS["spark"], True
 
     def open(self, data: Any) -> None:
-        """A data frame's session is its owner's, and is left as it was found."""
+        """Start a session, or borrow that of a data frame, which is left as it was found."""
         self._undo, self._tag = ExitStack(), f"rulecover_{uuid.uuid4().hex}"
         self._session = session = _remote(data) if isinstance(data, str) else data.sparkSession
         for key, value in _SETTINGS.items():

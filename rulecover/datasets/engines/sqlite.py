@@ -1,3 +1,5 @@
+"""Connect to SQLite."""
+
 import marshal
 import sqlite3
 import zlib
@@ -61,7 +63,7 @@ def _hash(*cells: Any) -> int:
 
 
 def _array(cells: tuple[Any, ...]) -> pa.Array:
-    """Any cell may have any type."""
+    """Convert a column of cells, which in SQLite may each have another type."""
     try:
         return pa.array(cells)
     except pa.ArrowException:

@@ -100,7 +100,7 @@ def _gains(ranking: Ranking, confusion: Confusion, positive: str | None) -> dict
 
 
 def _columns(model: RuleModel, data: Measurements | None) -> list[tuple[str, int, str, str]]:
-    """Return each tested column with its rules, its figure and a bar's width, the weightiest first."""
+    """Return each tested column with its rules, figure and bar width, the weightiest first."""
     uses: Counter[str] = Counter()
     weights: dict[str, float] = dict.fromkeys(model.tested, 0)
     for rule in model.rules:

@@ -1,4 +1,4 @@
-"""Work out the figures that the page shows of a confusion matrix: its tiles, and the matrix itself."""
+"""Work out what the page shows of a confusion matrix: its tiles, and the matrix itself."""
 
 from typing import NamedTuple
 

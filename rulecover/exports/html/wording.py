@@ -103,7 +103,8 @@ def _aggregation_words(
 def _(aggregation: FirstMatch, model: RuleModel, words: dict[str, str]) -> dict[str, str]:
     return {
         "default": "Every other row",
-        "how": f"Read from the top. The first rule that fits a row gives its {words['prediction']}.",
+        "how": "Read from the top. The first rule that fits a row gives its "
+        f"{words['prediction']}.",
         "hidden": "Hidden rules above a rule still come first.",
         "cutoff": "",
     }

@@ -1,1 +1,1 @@
-"""The default learner, for noisy tables."""
+"""Learn a short list of classes from noisy data."""

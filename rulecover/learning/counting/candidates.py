@@ -1,8 +1,8 @@
-"""Every candidate test, and a way to count the rows that pass each of them at once.
+"""List every candidate test, and count the rows that pass each of them at once.
 
-Each cell is encoded once as a slot: one per label or numeric bin of its column, and one for gaps.
-A histogram of the slots of some rows then gives the count for every test, because a test passes
-a run of slots, less at most one.
+Each cell is encoded once as a slot. A column has a slot for each label or numeric bin, and one for
+missing values. A histogram of the slots of some rows then gives the count for every test, because a
+test passes a run of slots, less at most one.
 """
 
 from collections.abc import Iterable
@@ -42,7 +42,7 @@ class Language(NamedTuple):
     natural: bool = False
     """What a person would say: `is known`, sets, ranks, calendar parts and `flag = 1`."""
     monotone: frozenset[str] = frozenset()
-    """Columns that may be tested only by thresholds and for gaps."""
+    """Columns that may be tested only by thresholds and for missing values."""
 
 
 class _Family(NamedTuple):
@@ -57,7 +57,7 @@ class _Family(NamedTuple):
 
 
 class Candidates:
-    """Tests are numbered by column, then operator, then value, which is how ties are broken."""
+    """The tests, numbered by column, then operator, then value. Ties go to the lower number."""
 
     def __init__(self, data: TrainingData, language: Language) -> None:
         self.data, self.weights = data, data.weights
@@ -115,42 +115,44 @@ class Candidates:
 
     def _encode(self, index: int, language: Language, families: list[_Family]) -> Ints:
         column, first = self.columns[index], self._slot_bounds[-1]
-        gaps = column.is_missing()
+        missing = column.is_missing()
         if column.kind == "nominal":
-            codes, gap = column.cells, first + len(column.labels)
+            codes, missing_slot = column.cells, first + len(column.labels)
             seen = np.flatnonzero(column.label_counts())
             is_free = column.name not in language.monotone
             if is_free:
                 families.append(_Family(index, "=", seen, first + seen, first + seen + 1))
             if is_free and language.not_equal and len(seen) > 2:
-                families.append(_Family(index, "!=", seen, first, gap, first + seen))
+                families.append(_Family(index, "!=", seen, first, missing_slot, first + seen))
             if language.natural and len(seen) > 1 + is_free and self._is_ranked(index):
                 families.append(_Family(index, "<=", seen[:-1], first, first + seen[:-1] + 1))
-                families.append(_Family(index, ">", seen[:-1], first + seen[:-1] + 1, gap))
-            only_gaps_tell = False
+                families.append(_Family(index, ">", seen[:-1], first + seen[:-1] + 1, missing_slot))
+            is_constant = False
         else:
-            codes, bins = self._bin(index, gaps, language.bins)
-            gap, cuts = first + bins, np.arange(bins - 1)
+            codes, bins = self._bin(index, missing, language.bins)
+            missing_slot, cuts = first + bins, np.arange(bins - 1)
             families.append(_Family(index, "<=", cuts, first, first + cuts + 1))
-            families.append(_Family(index, ">", cuts, first + cuts + 1, gap))
-            only_gaps_tell = bins == 1
-        if gaps.any() and not gaps.all():
-            families.append(_Family(index, "is missing", np.arange(1), gap, gap + 1))
-            if language.natural or only_gaps_tell:
-                families.append(_Family(index, "is known", np.arange(1), first, gap))
-        self._slot_bounds.append(max(gap + int(gaps.any()), first + 1))
-        return np.where(gaps, gap, codes + np.int32(first))
+            families.append(_Family(index, ">", cuts, first + cuts + 1, missing_slot))
+            is_constant = bins == 1
+        if missing.any() and not missing.all():
+            families.append(
+                _Family(index, "is missing", np.arange(1), missing_slot, missing_slot + 1)
+            )
+            if language.natural or is_constant:
+                families.append(_Family(index, "is known", np.arange(1), first, missing_slot))
+        self._slot_bounds.append(max(missing_slot + int(missing.any()), first + 1))
+        return np.where(missing, missing_slot, codes + np.int32(first))
 
     def _is_ranked(self, index: int) -> bool:
-        """Weekdays and months have an order, but come round again, so sets say more."""
+        """Tell whether labels have an order. Weekdays and months come round again, so have none."""
         format = self.columns[index].format
         return isinstance(format, LabelFormat) and format.ordered and not self.features[index].part
 
-    def _bin(self, index: int, gaps: Mask, most: int) -> tuple[Ints, int]:
-        """A bin for each value if they are few, else bins of about equal weight."""
+    def _bin(self, index: int, missing: Mask, most: int) -> tuple[Ints, int]:
+        """Give each value a bin if they are few, and otherwise make bins of about equal weight."""
         cells = self.columns[index].cells
         order = cells.argsort(kind="stable" if cells.itemsize < 4 else None)
-        order = order[: len(order) - np.count_nonzero(gaps)]  # NaN sorts last.
+        order = order[: len(order) - np.count_nonzero(missing)]  # NaN sorts last.
         ordered = cells[order]
         ends = np.flatnonzero(ordered[1:] != ordered[:-1])
         if len(ends) >= most:
@@ -170,17 +172,17 @@ class Candidates:
         return codes, len(ends) + 1
 
     def reweighted(self, weights: Floats | None) -> "Candidates":
-        """The same tests, counted with other weights."""
+        """Return the same tests, to be counted with other weights."""
         other = copy(self)
         other.weights = weights
         return other
 
     def count(self, rows: Ints) -> Floats:
-        """For each test, the weight of those rows that pass it."""
+        """Return, for each test, the weight of those rows that pass it."""
         return self._by_test(self._histogram.of(rows, self.weights))
 
     def count_by_group(self, rows: Ints, amounts: Floats, groups: Ints, size: int) -> Floats:
-        """The same for each of several amounts per row, and each of `size` groups of rows."""
+        """Count as `count` does, for each of several amounts and each of `size` groups of rows."""
         return self._by_test(self._histogram.by_group(rows, amounts, groups, size))
 
     def _by_test(self, histogram: Array) -> Floats:
@@ -193,7 +195,7 @@ class Candidates:
         return counts.astype(float, copy=False)
 
     def of_family(self, feature: Feature, operator: str) -> range:
-        """The numbers of one feature's tests with one operator."""
+        """Return the numbers of one feature's tests with one operator."""
         spans = zip(self._families, pairwise(self.family_bounds), strict=True)
         wanted = self.features.index(feature), operator
         return next((range(*span) for family, span in spans if family[:2] == wanted), range(0))
@@ -215,7 +217,7 @@ class Candidates:
         return bool(self.binned) and self.features.index(condition.feature) in self.binned
 
     def describe(self, row: Ints) -> list[Condition]:
-        """The most specific conditions that one row satisfies."""
+        """Return the most specific conditions that one row satisfies."""
         passed: dict[int, int] = {}
         for test in np.flatnonzero(self.count(row)).tolist():
             family = int(self.family[test])
@@ -233,12 +235,12 @@ class Candidates:
         return self._conditions[test]
 
     def label_tests(self) -> list[tuple[int, range]]:
-        """Each nominal feature, by its place, with the numbers of its `=` tests."""
+        """List each nominal feature's position, with the numbers of its `=` tests."""
         spans = zip(self._families, pairwise(self.family_bounds), strict=True)
         return [(family.column, range(*span)) for family, span in spans if family.operator == "="]
 
     def number_of(self, condition: Condition) -> int:
-        """A number beyond those of the fixed tests, for a set that a search has put together."""
+        """Give a number, after those of the fixed tests, to a set that a search has made."""
         number = self._extra.setdefault(condition, self.size + len(self._extra))
         self._conditions[number] = condition
         return number
@@ -260,7 +262,7 @@ class Candidates:
 
 
 def _rare_classes(data: TrainingData) -> list[int]:
-    """Such a class may lie within one bin, so some of its own rows mark edges too."""
+    """List the classes that may lie within one bin, so that their own rows mark edges too."""
     weights, rows = (
         data.class_weights(),
         np.bincount(data.actual, None, len(data.classes)),

@@ -1,4 +1,4 @@
-"""Where to cut an ordered column, and how to spell the cut."""
+"""Find where to cut an ordered column, and how to spell the cut."""
 
 import math
 import sys
@@ -20,7 +20,7 @@ _CLOCK_STEPS = (86400, 3600, 1800, 900, 300, 60, 1, 1e-3, 1e-6)
 
 
 def threshold_between(kind: str, low: float, high: float) -> Quantity:
-    """The shortest value t with low <= t < high; of equally short ones, the most central."""
+    """Return the shortest value t with low <= t < high, and of those the most central."""
     if kind == "date":
         return to_moment(_roundest_on_the_clock(low, high, _CLOCK_STEPS[:2] + _CLOCK_STEPS[5:]))
     if kind == "time":
@@ -76,24 +76,24 @@ class Cuts:
         self._all_p = below[0, -1:].sum()
 
     def best(self, scores: Floats) -> Cut | None:
-        """Ties go to the larger p."""
+        """Return the cut with the highest score. Ties go to the larger p."""
         scores = np.where(self.p > 0, scores, -np.inf)
         if not len(scores) or (top := scores.max()) == -np.inf:
             return None
         return self._cut(int(np.argmax(self.p * (scores == top))), scores)
 
-    def central(self, gains: Floats, softness: float) -> Cut | None:
-        """The median of the cuts, each weighted by how near its gain comes to the best.
+    def central(self, gains: Floats, tolerance: float) -> Cut | None:
+        """Return the median of the cuts, each weighted by how near its gain comes to the best.
 
-        Where classes overlap, the very best cut owes its place to a few rows; this one does not.
+        Where classes overlap, the very best cut owes its place to a few rows. This one does not.
         """
         if not len(gains) or gains.max() == self._all_p:
             return self.best(gains)
-        weights = np.rint(1e6 * np.exp((gains - gains.max()) / softness)).cumsum()
+        weights = np.rint(1e6 * np.exp((gains - gains.max()) / tolerance)).cumsum()
         return self._cut(int(np.searchsorted(weights, weights[-1] / 2)), gains)
 
     def roundest(self, gains: Floats) -> Cut | None:
-        """Of the cuts that a few rows of a sample could make the best."""
+        """Return the roundest of the cuts that a few rows of a sample could make the best."""
         if not len(gains):
             return None
         slack = min(SAMPLE_ROWS * self._lightest, SAMPLE_SHARE * max(gains.max(), 0))
@@ -112,7 +112,7 @@ class Cuts:
 
 
 def _ranked(cells: Array) -> tuple[Array, Ints]:
-    """Ascending values, and each cell's place among them. Small whole numbers need no sort."""
+    """Return the sorted values, and each cell's rank. Small whole numbers need no sort."""
     if (
         cells.dtype == np.int16
         and len(cells)

@@ -14,7 +14,7 @@ LARGEST_PACK = 700
 
 
 class Histogram:
-    """Column c's cells are slots from bounds[c] up to bounds[c + 1].
+    """The slots of every cell. Those of column c run from bounds[c] up to bounds[c + 1].
 
     Counting costs time per cell. So for many rows, a few small columns are packed into one whose
     values are their combinations, and the combinations' counts are then shared out.
@@ -44,7 +44,7 @@ class Histogram:
         return np.bincount(slots, counts.take(combinations), self._bounds[-1])
 
     def by_group(self, rows: Ints, amounts: Floats, groups: Ints, size: int) -> Array:
-        """Sums by amount, group and slot. `amounts` and `groups` are those of these rows."""
+        """Sum by amount, group and slot. `amounts` and `groups` are those of these rows."""
         slots, width = self._bounds[-1], self._slots.shape[1]
         cells = (self._slots.take(rows, axis=0) + (groups * slots)[:, None]).ravel()
         sums = [np.bincount(cells, row.repeat(width), size * slots) for row in amounts]

@@ -19,7 +19,7 @@ SECOND_LABEL_BITS, LAST_LABEL_BITS = 5, 0.5
 """For reading. A long set is a lookup table, which nobody reads label by label."""
 
 
-Measure = Callable[[Floats, Floats], Floats]
+Scorer = Callable[[Floats, Floats], Floats]
 
 
 class Proposal(NamedTuple):
@@ -30,8 +30,8 @@ class Proposal(NamedTuple):
 
 
 @lru_cache(maxsize=1000)
-def extra_bits(labels: int) -> Floats:
-    """By the size of a set: how many more bits it takes to name than one label does."""
+def set_bits(labels: int) -> Floats:
+    """Return, for each size of set, how many more bits it takes to name than one label does."""
     sizes = np.arange(2, labels + 1)
     steps = np.log2(np.maximum((labels - sizes + 1) / sizes, 1))
     steps += np.maximum(SECOND_LABEL_BITS * 2 / sizes, LAST_LABEL_BITS)
@@ -39,7 +39,7 @@ def extra_bits(labels: int) -> Floats:
 
 
 class LabelSets:
-    """It scans the prefixes of all columns at once."""
+    """It scans the prefixes of all the nominal columns at once."""
 
     def __init__(self, candidates: Candidates) -> None:
         self._candidates = candidates
@@ -52,7 +52,7 @@ class LabelSets:
         self._column = np.repeat(np.arange(len(sizes)), sizes)
         self._start = self._starts[self._column]
         self._size = np.arange(len(self._tests)) - self._start + 1
-        bits = np.concatenate([extra_bits(size)[:-1] for size in sizes])
+        bits = np.concatenate([set_bits(size)[:-1] for size in sizes])
         self._cost = np.where(self._size > 2, bits * math.log(2), np.inf)
         """At a column's start plus a number of terms; sets have two or more."""
 
@@ -63,19 +63,19 @@ class LabelSets:
         self,
         p: Floats,
         n: Floats,
-        leaning: Measure,
-        rank: Measure,
+        label_order: Scorer,
+        rank: Scorer,
         floor: float,
         most: int,
     ) -> list[Proposal]:
-        """The best set of each of a few columns.
+        """Return the best set of each of a few columns.
 
-        Labels are sorted by `leaning`. `rank` is in nats, and must exceed `floor`.
+        Labels are sorted by `label_order`. A set's `rank` is in nats, and must exceed `floor`.
         """
         p, n = p.take(self._tests, -1), n.take(self._tests, -1)
         rows = pooled(p + n)
         # Labels that no covered row has go last, and are named by neither wording.
-        order = np.lexsort((-rows, np.where(rows > 1e-9, -leaning(p, n), np.inf), self._column))
+        order = np.lexsort((-rows, np.where(rows > 1e-9, -label_order(p, n), np.inf), self._column))
         sums = np.zeros((2, *p.shape[:-1], len(order) + 1))
         np.cumsum([p.take(order, -1), n.take(order, -1)], axis=-1, out=sums[..., 1:])
         p, n = sums[..., 1:] - sums.take(self._start, -1)

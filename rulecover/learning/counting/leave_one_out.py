@@ -1,4 +1,4 @@
-"""What a rule would cover without each of its conditions, or with another in its place."""
+"""Count what a rule would cover without each of its conditions, or with another in its place."""
 
 from collections.abc import Iterable
 
@@ -9,7 +9,7 @@ from rulecover.learning.counting.candidates import Candidates
 
 
 class LeaveOneOut:
-    """Dropping a condition wins the rows that fail only that one, so only near misses matter.
+    """The rows that fail at most one of a rule's conditions, which are all that one edit can win.
 
     `stakes` is 1 for a positive row, -1 for a negative one and 0 for any other. Each result has an
     entry for each condition, and a last one for the rule as it is.
@@ -24,13 +24,13 @@ class LeaveOneOut:
         self._find_near_misses()
 
     def covered(self, weights: Floats | None) -> Floats:
-        """p and n."""
+        """Return p and n without each condition."""
         size, amounts = len(self._passes) + 1, None if weights is None else weights.take(self._rows)
         sums = np.bincount(self._failed + size * (self._signs < 0), amounts, 2 * size)
         return _with_the_covered(sums.reshape(2, size).T).T
 
     def replacements(self, candidates: Candidates) -> Floats:
-        """p less n, with each candidate test in the place of each condition, or added."""
+        """Return p less n, with each candidate test in the place of each condition, or added."""
         weights = candidates.weights
         amounts = self._signs * (1.0 if weights is None else weights.take(self._rows))
         counts = candidates.count_by_group(
@@ -39,7 +39,7 @@ class LeaveOneOut:
         return _with_the_covered(counts[0])
 
     def replace(self, position: int, *passes: Mask) -> None:
-        """With none, the condition is dropped."""
+        """Put a new condition in the place of one, or with no `passes`, drop it."""
         for mask in self._passes[position : position + 1]:
             self._passed -= mask.view(np.int8)
         for mask in passes:

@@ -1,4 +1,4 @@
-"""Sets of rows that know their counts for every candidate test, and keep them between rules.
+"""Keep the rows and counts of each start of a rule, from one rule to the next.
 
 Successive rules of a class start with the same conditions, so each such prefix keeps its rows and
 counts. When rows are removed, a prefix subtracts them on its next visit. Without this, covering a
@@ -41,7 +41,7 @@ class PrefixCache:
 
 
 class RowSet:
-    """Its rows and counts are worked out when they are first needed."""
+    """Some rows, with their count for every candidate test. Both are worked out on first use."""
 
     __slots__ = (
         "_cache", "_children", "_condition", "_counts", "_gone", "_heard", "_parent", "_rows",
@@ -66,7 +66,7 @@ class RowSet:
         return child
 
     def by_test(self, test: int, condition: Condition, *, keep: bool) -> "RowSet":
-        """The same as `narrowed`, from the cache if it is there."""
+        """Return the same as `narrowed`, from the cache if it is there."""
         if self._cache is None:
             return self.narrowed(condition)
         if (child := self._children.get(test)) is None:
@@ -113,7 +113,7 @@ class RowSet:
                 self._counts -= self.candidates.count(rows)
 
     def forget_before(self, time: int) -> int:
-        """Drop the prefixes that have not been visited lately; the bytes of those that stay."""
+        """Drop the prefixes that have not been visited lately, and return the bytes of the rest."""
         kept = {}
         for test, child in self._children.items():
             if child._visited > time:
@@ -124,5 +124,5 @@ class RowSet:
         return sum(child._size() + child.forget_before(time) for child in kept.values())
 
     def _size(self) -> int:
-        """In bytes, roughly."""
+        """Estimate the bytes that this set holds."""
         return 0 if self._rows is None else self._rows.nbytes + 8 * self.candidates.size + 600

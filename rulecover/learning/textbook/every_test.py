@@ -1,4 +1,4 @@
-"""The textbook's step: try every test on every rule of the beam, and keep the best few."""
+"""Search as the textbook does: try every test on every rule of the beam, and keep the best."""
 
 import math
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ class EveryTest(Search):
         return [_taken(step, parents[step.parent]) for step in self.distinct_best(parents, steps)]
 
     def _cut_inside_bins(self, parent: Cover, goal: Goal) -> list[Cover]:
-        """Rows that share all their bins may still differ in their values."""
+        """Split rows that share all their bins, by the best cut on their raw values."""
         found = []
         for column in sorted(parent.candidates.binned):
             feature = parent.candidates.features[column]
@@ -47,7 +47,7 @@ class EveryTest(Search):
 
 
 def _taken(step: Step, parent: Cover) -> Cover:
-    """A pure rule's last threshold moves from its bin's edge up to the nearest negative."""
+    """Take a step. If the rule is then pure, widen its last cut up to the nearest negative."""
     rule = parent.with_test(step.test, -step.minus_p, step.n)
     last = rule.conditions[-1]
     if rule.n or not (isinstance(last, Comparison) and parent.candidates.is_approximate(step.test)):
@@ -60,7 +60,7 @@ def _taken(step: Step, parent: Cover) -> Cover:
 
 
 def _bar_idle_tests(scores: Floats, p: Floats, n: Floats, parent: Cover) -> None:
-    """A nominal test is used once; a threshold must split the rows, or a rule could never end."""
+    """Bar a test that is in the rule, or a threshold that splits nothing, so that rules end."""
     for test in parent.path:
         scores[test] = -math.inf
     if (thresholds := parent.candidates.thresholds) is not None:

@@ -1,4 +1,4 @@
-"""The two example-driven ways to learn one rule. The seed is the first uncovered positive row."""
+"""Learn one rule from a seed, which is the first positive row that is still uncovered."""
 
 from dataclasses import replace
 
@@ -12,7 +12,7 @@ from rulecover.learning.search import Search, learn_one_rule
 
 
 def seeded(start: Cover, goal: Goal, search: Search, observer: Observer) -> Cover:
-    """As in AQ (Michalski 1969): only tests that the seed passes are candidates."""
+    """Search among the tests that the seed passes, as AQ does (Michalski 1969)."""
     seed = start.positives.rows()[:1]
     observer.seeded(start.candidates.describe(seed))
     narrowed = replace(search, allowed=start.candidates.count(seed) > 0)

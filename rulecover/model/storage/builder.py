@@ -133,7 +133,7 @@ class ModelBuilder:
         if self.positive is None:
             if self.threshold is not None or self.negative is not None:
                 raise ModelError(
-                    "a flag line needs a class to flag; add a line such as 'risk of Yes'"
+                    "a decision threshold needs a class to flag; add a line such as 'risk of Yes'"
                 )
             return Classes(name, format, self.target_condition)
         if self.negative == self.positive:

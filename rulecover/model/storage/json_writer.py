@@ -55,7 +55,7 @@ def _reference_document(reference: Reference) -> dict[str, Any]:
 
 
 def json_text(document: dict[str, Any]) -> str:
-    """A line for each key and for each record of a list, so that it diffs by line."""
+    """Write JSON with a line for each key and each record of a list, so that it diffs well."""
     entries = []
     for key, value in document.items():
         if isinstance(value, list) and value and isinstance(value[0], dict | list):

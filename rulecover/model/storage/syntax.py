@@ -31,7 +31,7 @@ class Test(NamedTuple):
 
 
 def tokens_of(line: str) -> tuple[list[str], str]:
-    """The words of a line, and its comment."""
+    """Split a line into its words and its comment."""
     tokens = _TOKEN.findall(line)
     comment = tokens.pop() if tokens and tokens[-1][0] == "#" else ""
     if '"' in tokens:
@@ -55,7 +55,7 @@ def text_of(token: str) -> str:
 def read_tests(
     tokens: list[str], at: int, columns: Collection[str] | None
 ) -> tuple[list[Test], int]:
-    """The one condition, or the two of a range, that start here; and where they end.
+    """Read the one condition, or the two of a range, that start here, and say where they end.
 
     A word such as hour(x) is a calendar part, unless it is among `columns` or they are None.
     """

@@ -121,7 +121,7 @@ class _Parser:
             self._builder.comments[place], self._above = Comment(above, beside), []
 
     def _declaration(self, tokens: list[str]) -> str:
-        """It returns a name for the line, under which a remark on it is kept."""
+        """Read a line of the header, and return the key under which its comments are kept."""
         builder, keyword = self._builder, tokens[0].lower()
         match keyword, tokens[1:]:
             case "target", [name] if builder.target is None and not self._target_line:
@@ -259,7 +259,7 @@ def _with_figure(reference: Reference | None, figure: str, words: list[str]) -> 
 
 
 def _split_comment(comment: str) -> tuple[re.Match[str] | None, str]:
-    """The counts in a rule's comment, and the rest, which is the writer's own."""
+    """Split a rule's comment into its counts and what a person wrote."""
     if not (counts := _COUNTS.search(comment.replace("\xa0", " "))):
         return None, comment
     before, after = comment[: counts.start()].strip(), comment[counts.end() :].lstrip(" ;,")

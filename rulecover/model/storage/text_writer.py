@@ -30,7 +30,7 @@ def to_text(model: RuleModel) -> str:
 
 
 def _statements(model: RuleModel) -> Iterator[tuple[str, str]]:
-    """Each line, after the name by which the reader knows the remarks that belong to it."""
+    """Yield each line, after the key under which its comments are kept."""
     for start, rest in model.target.header().items():
         yield start.split()[0], f"{start} {rest}"
     if model.algorithm:

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from rulecover.arrays import Floats, Mask
-from rulecover.errors import InputError, quoted
+from rulecover.errors import InputError, option, quoted
 from rulecover.reading.columns.parsing import (
     SETTLED_BY,
     ParsedColumn,
@@ -30,6 +30,8 @@ REMEMBERED_NEW_VALUES = 1000
 
 
 class LabelReader:
+    """It reads one column of each chunk as a model's labels, and notes any new ones."""
+
     def __init__(self, source: Source, name: str, format: LabelFormat) -> None:
         self.name = name
         self.format = replace(
@@ -44,7 +46,7 @@ class LabelReader:
         self._position = source.position[source.names.require(name)]
 
     def read(self, chunk: Chunk) -> Column:
-        """The model's labels keep their codes; new ones follow them."""
+        """Encode a chunk's cells. The model's labels keep their codes, and new ones follow them."""
         distinct, known = chunk.cells[self._position].distinct(), self.format.code_of
         new: dict[str, int] = {}
         codes = []
@@ -71,7 +73,10 @@ class LabelReader:
 
 
 class QuantityReader:
-    """If `forgiving`, an unreadable cell is a gap, and the first one is kept in `problem`."""
+    """It reads one column of each chunk as a model's numbers, dates or times.
+
+    If it is `forgiving`, an unreadable cell is missing, and the first one is kept in `problem`.
+    """
 
     def __init__(
         self, source: Source, name: str, format: QuantityFormat, *, forgiving: bool = False
@@ -136,12 +141,12 @@ class QuantityReader:
             raise parsed.raw.error(
                 parsed.ambiguous if parsed.ambiguous.any() else telling,
                 f"leaves it unclear whether the column is {' or '.join(parsed.proves)}; "
-                f"give {SETTLED_BY[self.format.kind]}",
+                f"give {option(SETTLED_BY[self.format.kind])}",
             )
         return spelling
 
     def _point_or_thousands(self) -> str:
-        """How to read 1.234: as in training, unless the file has since become comma-separated."""
+        """Choose how to read 1.234: as in training, unless the file is now comma-separated."""
         assert isinstance(self.format, NumberFormat)
         changed = self._source.delimiter == "," and not self.format.comma_separated
         return COMMA if self.format.spelling == COMMA and not changed else POINT
@@ -159,12 +164,12 @@ def column_reader(
 
 
 def refuse_mixed_marks(source: Source, readers: list[ColumnReader]) -> None:
-    """45.000 is not 45 in a file that also says 0,1, unless the model knows that it is."""
+    """Refuse to read 45.000 as 45 in a file that also says 0,1, unless the model says so."""
     numbers = [r for r in readers if isinstance(r, QuantityReader) and r.format.kind == "numeric"]
     if any(COMMA in reader.evident for reader in numbers):
         for reader in numbers:
             if POINT in reader.assumed - reader.evident and not reader.format.spelling:
                 raise InputError(
                     f"{source.name}: other columns have decimal commas, so it is unclear whether "
-                    f"the points in {quoted(reader.name)} mark thousands; give --decimal"
+                    f"the points in {quoted(reader.name)} mark thousands; give {option('decimal')}"
                 )

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rulecover.errors import quoted
+from rulecover.errors import option, quoted
 from rulecover.reading.columns.parsing import ParsedColumn, RawColumn, with_options
 from rulecover.reading.files.fast_parser import MANY_VALUES
 from rulecover.table.column import Column, downcast
@@ -16,7 +16,6 @@ from rulecover.table.formats.quantities import UNREADABLE, QuantityFormat
 from rulecover.table.formats.times import HOURS_FIRST, MINUTES_FIRST, TimeFormat
 
 _WITH_UNIT = re.compile(r"[-+]?[$€£¥]?\d[\d.,]{0,20}( ?)(°?[^\W\d_]{1,8}(?:/[^\W\d_]{1,3})?)")
-_OTHER_FIXES = ", give the column to --nominal or --ignore"
 
 FEW_CODES = 8
 _CODE_NAME = re.compile(
@@ -26,7 +25,10 @@ _CODE_NAME = re.compile(
 
 
 def parse_column(raw: RawColumn, *, numeric: bool = False) -> ParsedColumn | None:
-    """The column as quantities; None if it holds labels. `numeric` settles that it is numbers."""
+    """Parse a column as quantities, or return None if it holds labels.
+
+    With `numeric`, the user has said that it holds numbers.
+    """
     declared = "numeric" if numeric else raw.field.kind
     if declared == "nominal":
         return None
@@ -59,7 +61,7 @@ def _fits_most(format: QuantityFormat, sample: list[str]) -> bool:
 
 
 def _number_format(sample: list[str]) -> NumberFormat:
-    """Many texts that end in K or M are abbreviated; many that end in kg have that unit."""
+    """Choose a format by the cells' suffixes: K or M abbreviate, and kg is a unit."""
     found = [match for word in sample if (match := _WITH_UNIT.fullmatch(word))]
     if len(sample) < 8 or not found:
         return NumberFormat()
@@ -82,7 +84,9 @@ def _has_typos(parsed: ParsedColumn, sample: list[str]) -> bool:
     if not parsed.errors.any() and (rare or values > 30 or strays <= values / 5):
         return True
     if (values > 30 and strays <= values / 5) or (values >= 5 and rare):
-        raise parsed.unreadable_error(_OTHER_FIXES)
+        raise parsed.unreadable_error(
+            f", give the column to {option('nominal')} or {option('ignore')}"
+        )
     if rare or values > 30:
         line, text = raw.earliest(parsed.unreadable)
         raw.note(f"read as labels, as {quoted(text)} ({raw.source.line_word} {line}) is no {noun}")
@@ -90,7 +94,7 @@ def _has_typos(parsed: ParsedColumn, sample: list[str]) -> bool:
 
 
 def quantity_column(parsed: ParsedColumn, elsewhere: set[str]) -> Column:
-    """`elsewhere` are the spellings that the file's other columns prove."""
+    """Encode a parsed column. `elsewhere` are the spellings that other columns prove."""
     raw, spelling = parsed.raw, _spelling(parsed, elsewhere)
     values = parsed.values(spelling)
     format = replace(parsed.format, spelling=_spelling_to_save(parsed, spelling, elsewhere))
@@ -121,7 +125,7 @@ def with_flag(column: Column) -> Column:
 
 
 def _spelling(parsed: ParsedColumn, elsewhere: set[str]) -> str | None:
-    """Ambiguous cells follow their column, else the file's other columns, else its separator."""
+    """Choose how to read ambiguous cells: by their column, other columns, or the separator."""
     raw, kind, own = parsed.raw, parsed.format.kind, parsed.evident_spellings()
     if kind == "time":
         return _time_spelling(parsed)
@@ -140,7 +144,7 @@ def _spelling(parsed: ParsedColumn, elsewhere: set[str]) -> str | None:
 
 
 def _time_spelling(parsed: ParsedColumn) -> str:
-    """Beside 1:03:10, a runner's 59:10 is minutes; beside 09:30:15, 09:45 is a time of day."""
+    """Choose how to read 59:10: as minutes beside 1:03:10, and otherwise as hours."""
     short = parsed.values(HOURS_FIRST)[parsed.ambiguous]
     longer = [w for w, two in zip(parsed.words, parsed.ambiguous, strict=True) if w and not two]
     mixed = len(short) > 0 and any(word.count(":") == 2 or "." in word for word in longer)
@@ -150,7 +154,10 @@ def _time_spelling(parsed: ParsedColumn) -> str:
 def _spelling_to_save(
     parsed: ParsedColumn, spelling: str | None, elsewhere: set[str]
 ) -> str | None:
-    """A point that any program writes says nothing of how another file spells its thousands."""
+    """Return the spelling that a model should remember, if there is one.
+
+    A decimal point is not remembered, since it says nothing of how another file marks thousands.
+    """
     if parsed.raw.field.kind == "numeric" or spelling == HOURS_FIRST:
         return None
     if spelling == POINT and not parsed.stated:
@@ -163,7 +170,10 @@ def _note_guesses(parsed: ParsedColumn, format: QuantityFormat) -> None:
     raw, words = parsed.raw, [word for word in parsed.words[:1000] if word]
     parsed.note_missing()
     if isinstance(format, NumberFormat) and format.abbreviated:
-        raw.note("read K, M and B as thousands, millions and billions; --nominal keeps the text")
+        raw.note(
+            "read K, M and B as thousands, millions and billions; "
+            f"{option('nominal')} keeps the text"
+        )
     if isinstance(format, TimeFormat) and parsed.ambiguous.any():
         if any(word.count(":") == 2 for word in words):
             units = "minutes and seconds" if format.spelling else "hours and minutes"
@@ -175,11 +185,13 @@ def _note_guesses(parsed: ParsedColumn, format: QuantityFormat) -> None:
         ):
             raw.note(
                 f"read two-digit years, as in {quoted(short)}, as {format.first_year} to "
-                f"{format.first_year + 99}; --first-year chooses, such as 1925 for dates of birth"
+                f"{format.first_year + 99}; {option('first_year')} chooses, such as 1925 for "
+                "dates of birth"
             )
 
 
 def holds_codes(raw: RawColumn, words: list[str | None]) -> bool:
+    """Tell whether a column of digits holds codes, such as 01234, and not quantities."""
     codes = {at: word for at, word in enumerate(words) if word and is_code(word)}
     if not codes:
         return False
@@ -199,6 +211,6 @@ def holds_codes(raw: RawColumn, words: list[str | None]) -> bool:
         # Quantities that need padding are mostly small, and most postcodes have no zero in front.
         are_codes = width > 2 and (len(known) < FEW_CODES or (width > 4 and share < 1 / 3))
     example = quoted(next(iter(codes.values())))
-    kind, other = ("labels", "--numeric") if are_codes else ("numbers", "--nominal")
+    kind, other = ("labels", option("numeric")) if are_codes else ("numbers", option("nominal"))
     raw.note(f"read zero-padded cells such as {example} as {kind}; {other} overrides")
     return bool(are_codes)

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from rulecover.errors import InputError, listed, quoted, suggestion
+from rulecover.errors import InputError, listed, option, quoted, suggestion
 from rulecover.reading.columns.parsing import MANY_TEXTS, RawColumn
 from rulecover.reading.options import missing_markers_of
 from rulecover.table import limits
@@ -28,12 +28,12 @@ _BAND = re.compile(
 
 
 def nominal_column(raw: RawColumn, *, merge: bool) -> Column:
-    """Labels are as declared, or else sorted."""
+    """Encode a column of labels. They keep their declared order, or else are sorted."""
     texts, markers = raw.cells.texts, missing_markers_of(raw.field.name, raw.source.options.missing)
     if len(texts) > limits.VALUES_IN_COLUMN:
         raise InputError(
             f"{raw.source.name}: column {quoted(raw.field.name)} has more than "
-            f"{limits.VALUES_IN_COLUMN:,} values, the limit; leave it out with --ignore"
+            f"{limits.VALUES_IN_COLUMN:,} values, the limit; leave it out with {option('ignore')}"
         )
     as_they_are = raw.source.verbatim or are_plain_codes(texts)
     if not as_they_are:
@@ -59,21 +59,22 @@ def nominal_column(raw: RawColumn, *, merge: bool) -> Column:
 
 
 def in_order(column: Column, order: Sequence[str]) -> Column:
-    """The column with its labels ranked as given. The order may name labels that it lacks."""
+    """Rank a column's labels as given. The order may name labels that the column lacks."""
     column = column.as_nominal().without_unused_labels()
     assert isinstance(column.format, LabelFormat)
     labels = tuple(dict.fromkeys(column.format.read(text) or text for text in order))
     used = (column.labels[code] for code in np.flatnonzero(column.label_counts()))
     if (left_out := next((label for label in used if label not in labels), None)) is not None:
         raise InputError(
-            f"--ordered gives no place to {quoted(left_out)} of column {quoted(column.name)}; "
-            f"add it, or name it with --missing ({suggestion(left_out, labels)})"
+            f"{option('ordered')} gives no place to {quoted(left_out)} of column "
+            f"{quoted(column.name)}; "
+            f"add it, or name it with {option('missing')} ({suggestion(left_out, labels)})"
         )
     return column.with_labels(labels, ordered=True)
 
 
 def _bands_in_order(labels: tuple[str, ...]) -> list[str] | None:
-    """Labels such as <18, 18-25, 26-35 and 65+, if that is what they all are and none overlap."""
+    """Sort labels such as <18, 18-25 and 65+, if all are ranges and none overlap."""
     if not 3 <= len(labels) <= MAX_BANDS:
         return None
     spans = {}
@@ -112,7 +113,9 @@ def _merged(raw: RawColumn, texts: list[str | None]) -> list[str | None]:
     if are_codes and all(4 * group[1][1] >= group[0][1] for group in clashes):
         raw.note(f"kept {example} apart, as codes that differ in case")
         return texts
-    raw.note(f"merged labels that {difference}, such as {example}; --nominal keeps them apart")
+    raw.note(
+        f"merged labels that {difference}, such as {example}; {option('nominal')} keeps them apart"
+    )
     usual = {text: group[0][0] for group in ranked for text, _ in group}
     if difference == "mean the same" and not is_boolean({fold(text) for text in usual.values()}):
         usual = {text: "yes" if TRUTH_OF[fold(text)] else "no" for text in usual}
@@ -120,7 +123,7 @@ def _merged(raw: RawColumn, texts: list[str | None]) -> list[str | None]:
 
 
 def are_plain_codes(texts: Sequence[str | None]) -> bool:
-    """Whether no text needs tidying and no two are spellings of one label, as with ids."""
+    """Tell whether no text needs tidying and no two spell one label, as with ids."""
     whole = "".join(filter(None, texts)) if len(texts) >= MANY_TEXTS else " "
     is_bare = whole.isascii() and whole.isprintable() and not any(x in whole for x in " .'")
     return is_bare and whole in (whole.lower(), whole.upper())

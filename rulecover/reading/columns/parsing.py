@@ -1,4 +1,4 @@
-"""Parse a column's distinct texts as quantities, and report the cells that are ambiguous or wrong."""
+"""Parse a column's distinct texts as quantities, and report those that are ambiguous or wrong."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from rulecover.arrays import Floats, Ints, Mask
-from rulecover.errors import InputError, listed, plural, quoted
+from rulecover.errors import InputError, listed, option, plural, quoted
 from rulecover.reading.cells import Cells, TextCells
 from rulecover.reading.options import missing_markers_of
 from rulecover.reading.source import Field, Source
@@ -21,11 +21,8 @@ from rulecover.table.formats.quantities import DASHES, UNREADABLE, QuantityForma
 
 Q = TypeVar("Q", bound=QuantityFormat)
 
-SETTLED_BY = {"numeric": "--decimal", "date": "--date-format"}
-_AMBIGUITY = {
-    "numeric": "may use a decimal mark or a thousands separator; give --decimal . or --decimal ,",
-    "date": "is ambiguous: is the day or the month first? Give --date-format, such as %d/%m/%Y",
-}
+SETTLED_BY = {"numeric": "decimal", "date": "date_format"}
+"""For each kind of column, the option that settles an ambiguous spelling."""
 
 MANY_TEXTS = 200
 _ISO_LINES = re.compile(
@@ -35,6 +32,8 @@ _ISO_LINES = re.compile(
 
 @dataclass(frozen=True, eq=False)
 class RawColumn:
+    """A column's texts, with what it takes to name one of them in a message."""
+
     source: Source
     field: Field
     cells: TextCells
@@ -46,7 +45,7 @@ class RawColumn:
         return np.bincount(self.cells.codes, minlength=len(self.cells.texts))
 
     def earliest(self, among: Mask) -> tuple[int, str]:
-        """The line and text of the first cell that holds one of the marked texts."""
+        """Return the line and text of the first cell that holds one of the marked texts."""
         row = int(np.argmax(among[self.cells.codes]))
         return int(np.concatenate(self.lines)[row]), self.cells.texts[self.cells.codes[row]] or ""
 
@@ -60,7 +59,7 @@ class RawColumn:
 
 
 def with_options(format: Q, source: Source, field: Field) -> Q:
-    """The format, with what the user and the file's own header say about this column."""
+    """Add to a format what the user and the file's own header say about the column."""
     options = source.options
     missing = tuple(
         dict.fromkeys(format.missing_markers + missing_markers_of(field.name, options.missing))
@@ -77,7 +76,7 @@ def with_options(format: Q, source: Source, field: Field) -> Q:
 
 
 def numbers_without_parsing(cells: Cells, source: Source, field: Field) -> Floats | None:
-    """The cells' values without visiting their texts, if that means what reading them would."""
+    """Return the cells' values without visiting their texts, if that gives the same result."""
     if field.kind is None:
         suits = source.options.decimal != "," and not source.options.date_format
     else:
@@ -130,13 +129,13 @@ class ParsedColumn:
         return any("," in (self.words[code] or "") for code in np.flatnonzero(self.ambiguous))
 
     def separators_spelling(self) -> str | None:
-        """How to read 1,234 when nothing else tells."""
+        """Return the spelling of 1,234 that the file's separator suggests."""
         return {";": COMMA, ",": POINT}.get(self.raw.source.delimiter or "")
 
     def values(self, spelling: str | None) -> Floats:
-        """The value of each text, with ambiguous ones read by `spelling`."""
+        """Return the value of each text, with ambiguous ones read by `spelling`."""
         if spelling is None and self.ambiguous.any():
-            raise self.raw.error(self.ambiguous, _AMBIGUITY[self.format.kind])
+            raise self.raw.error(self.ambiguous, _ambiguity(self.format.kind))
         preferred, other = self._first, self._second
         if spelling == self.format.spellings[1]:
             preferred, other = other, preferred
@@ -144,34 +143,35 @@ class ParsedColumn:
         return without_missing_numbers(values, self.format)
 
     def unreadable_error(self, other_fixes: str = "") -> InputError:
-        """It counts all such cells, so that nobody fixes them one run at a time."""
+        """Report all the unreadable cells at once, so that nobody fixes them one run at a time."""
         cells = int(self.raw.rows_per_text[self.errors].sum())
         words = list(dict.fromkeys(self.words[code] or "" for code in np.flatnonzero(self.errors)))
         tally = f" ({plural(cells, 'such cell')}: {listed(words, 4)})" if cells > 1 else ""
         if self.format.kind == "date" and not self.raw.field.date_format:
-            other_fixes += ", give --date-format"
+            other_fixes += f", give {option('date_format')}"
         return self.raw.error(
             self.errors,
-            f"is not a {self.format.noun}{tally}; correct it, name it with --missing{other_fixes}, "
-            "or read them all as gaps with --unreadable gap",
+            f"is not a {self.format.noun}{tally}; correct it, name it with "
+            f"{option('missing')}{other_fixes}, "
+            f"or read them all as missing with {option('unreadable', 'gap')}",
         )
 
     def note_missing(self) -> None:
-        """Say which cells became gaps though nobody named them."""
+        """Say which cells were read as missing though nobody named them."""
         raw = self.raw
         if self.format.lenient and self.stray.any():
             words = [self.words[code] or "" for code in np.flatnonzero(self.stray)]
-            raw.note(f"read as gaps, since they are not {self.format.noun}s: {listed(words, 4)}")
+            raw.note(f"read as missing, since they are not {self.format.noun}s: {listed(words, 4)}")
         blanks = (text for text, word in zip(raw.cells.texts, self.words, strict=True) if not word)
         if any(
             text and text.strip() in DASHES and text not in self.format.missing_markers
             for text in blanks
         ):
-            raw.note("read a lone '-' as a gap")
+            raw.note("read a lone '-' as missing")
 
 
 def _read(raw: RawColumn, format: QuantityFormat) -> tuple[list[str | None], Floats, Mask]:
-    """Each text's word, its two readings, and whether it is a word at all and not a gap."""
+    """Return each text tidied, its two readings, and whether it has a value at all."""
     texts, is_iso = raw.cells.texts, isinstance(format, DateFormat) and not format.pattern
     if is_iso and not format.missing_markers and (seconds := iso_seconds(texts)) is not None:
         return [text or None for text in texts], np.array([seconds, seconds]), ~np.isnan(seconds)
@@ -183,12 +183,12 @@ def _read(raw: RawColumn, format: QuantityFormat) -> tuple[list[str | None], Flo
 
 
 def _plainly(word: str) -> Readings:
-    """A file that declares numbers writes them as a program does."""
+    """Read a number as a program writes it, which is how a file that declares numbers does."""
     return Readings(*[plain_number(word)] * 2)
 
 
 def iso_seconds(texts: Sequence[str | None]) -> Floats | None:
-    """If each text is empty, or a moment in ISO 8601 and UTC."""
+    """Parse many texts at once, if each is empty or a moment in ISO 8601 and UTC."""
     lines = "\n".join([text or "" for text in texts]) + "\n" if len(texts) >= MANY_TEXTS else "-"
     if _ISO_LINES.fullmatch(lines) and len(cells := lines.replace("Z", "").splitlines()) == len(
         texts
@@ -197,3 +197,15 @@ def iso_seconds(texts: Sequence[str | None]) -> Floats | None:
             moments = np.array(cells, "datetime64[us]")
             return np.where(np.isnat(moments), np.nan, moments.view(np.int64) / 1e6)
     return None
+
+
+def _ambiguity(kind: str) -> str:
+    if kind == "date":
+        return (
+            f"is ambiguous: is the day or the month first? Give {option('date_format')}, such "
+            "as %d/%m/%Y"
+        )
+    return (
+        "may use a decimal mark or a thousands separator; "
+        f"give {option('decimal', '.')} or {option('decimal', ',')}"
+    )

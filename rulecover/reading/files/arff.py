@@ -137,7 +137,7 @@ def _read_general(source: Source, texts: list[bytes], first_line: int) -> Iterat
 
 
 def _sparse_cells(source: Source, rows: list[str], lines: list[int]) -> list[TextCells]:
-    """Python visits only the cells that are written; NumPy fills in the rest."""
+    """Expand sparse rows into columns. Python visits only the cells that are written."""
     import arff
 
     width = len(source.fields)
@@ -154,17 +154,17 @@ def _sparse_cells(source: Source, rows: list[str], lines: list[int]) -> list[Tex
     written = TextCells.of([text for entry in entries for text in entry.values()])
     by_column = np.split(columns.argsort(), np.cumsum(np.bincount(columns, minlength=width))[:-1])
     cells = []
-    for field, own in zip(source.fields, by_column, strict=True):
+    for column, own in zip(source.fields, by_column, strict=True):
         used, new_codes = np.unique(written.codes[own], return_inverse=True)
         codes = np.full(len(rows), len(used), code_type(len(used)))
         codes[positions[own]] = new_codes
         texts = [written.texts[code] for code in used.tolist()]
-        cells.append(TextCells(texts + [_omitted(field)] * (len(own) < len(rows)), codes))
+        cells.append(TextCells(texts + [_omitted(column)] * (len(own) < len(rows)), codes))
     return cells
 
 
 def _omitted(field: Field) -> str | None:
-    """Weka stores 0 for a cell that a sparse row leaves out: a nominal's first value."""
+    """Return the cell that a sparse row leaves out: 0, or a nominal column's first value."""
     if field.kind == "nominal":
         return field.labels[0] if field.labels else None
     return "0" if field.kind == "numeric" else "1970-01-01"
@@ -237,7 +237,7 @@ class BadLine(Exception):
 
 
 def tokens_of(line: str) -> list[str]:
-    """Words, quoted strings and braces. As in Weka, commas are the same as spaces."""
+    """Split a line into words, quoted strings and braces. As in Weka, a comma is a space."""
     tokens = _TOKEN.findall(line)
     if tokens and tokens[-1].startswith("%"):
         tokens.pop()
@@ -249,7 +249,7 @@ def tokens_of(line: str) -> list[str]:
 
 
 def unquoted(tokens: list[str]) -> list[str]:
-    """The text of each token of a header line."""
+    """Return the text of each token of a header line."""
     if not any(token[0] in "'\"" for token in tokens):
         return tokens
     row = next(decode_rows([",".join(map(_canonical, tokens))], len(tokens), sparse=False))
@@ -257,7 +257,7 @@ def unquoted(tokens: list[str]) -> list[str]:
 
 
 def canonical_row(line: str, width: int) -> tuple[str, float | None] | None:
-    """A data line as liac-arff wants it, and its weight; None for a comment or blank line."""
+    """Return a data line as liac-arff wants it, with its weight; or None if it has no data."""
     if _CANONICAL_SPARSE.fullmatch(line) or (
         line.count(",") == width - 1 and len(line) < 100_000 and _CANONICAL_DENSE.fullmatch(line)
     ):
@@ -281,13 +281,17 @@ def canonical_row(line: str, width: int) -> tuple[str, float | None] | None:
         pairs = (f"{i} {_canonical(value)}" for i, value in zip(indexes, values, strict=True))
         return "{" + ",".join(pairs) + "}", weight
     if len(tokens) != width:
-        fix = "write ? for a gap" if len(tokens) < width else "quote values with spaces or commas"
+        fix = (
+            "write ? for a missing value"
+            if len(tokens) < width
+            else "quote values with spaces or commas"
+        )
         raise BadLine(f"{len(tokens)} values, but the header declares {width} attributes; {fix}")
     return ",".join(map(_canonical, tokens)), weight
 
 
 def decode_rows(rows: Iterable[str], width: int, *, sparse: bool) -> Iterator[Any]:
-    """Lists of cells, or dicts of them by index. They stay text, to be passed on as written."""
+    """Split rows into lists of cells, or dicts of them by index. The cells stay text."""
     header = ["@relation r", *(f"@attribute a{index} string" for index in range(width)), "@data"]
     layout = arff.LOD_GEN if sparse else arff.DENSE_GEN
     yield from arff.load([*header, *rows], return_type=layout)["data"]

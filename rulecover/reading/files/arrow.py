@@ -71,7 +71,7 @@ def _chunks(source: Source, batches: Iterable[Any], order: list[int], step: int)
 
 
 def _simplified(array: pa.Array, field: Field, source: Source) -> pa.Array:
-    """Numbers, dates, durations and strings are all that the rest of the reader knows."""
+    """Convert an array to numbers, dates, durations or strings, which are all that readers know."""
     is_number = pa.types.is_integer(array.type) or pa.types.is_floating(array.type)
     if field.kind not in (None, "nominal") or is_number:
         return array.cast(pa.float32()) if array.type == pa.float16() else array
@@ -114,7 +114,7 @@ def open_frame(frame: Any, options: ReadOptions) -> Source:
 
 
 def to_arrow_table(stream: Any) -> pa.Table:
-    """A stream of batches can be read only once, and a table as often as need be."""
+    """Collect a stream of batches into a table, which can be read more than once."""
     try:
         return pa.RecordBatchReader.from_stream(_without_pandas_types(stream)).read_all()
     except (*ARROW_ERRORS, ValueError, TypeError) as error:
@@ -122,7 +122,7 @@ def to_arrow_table(stream: Any) -> pa.Table:
 
 
 def _without_pandas_types(frame: Any) -> Any:
-    """Arrow has no sparse columns, and no text for the intervals of `cut` or for periods."""
+    """Convert the pandas types that Arrow lacks: sparse columns, intervals and periods."""
     pandas = sys.modules.get("pandas")
     if pandas is None or not isinstance(frame, pandas.DataFrame):
         return frame

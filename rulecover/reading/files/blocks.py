@@ -1,4 +1,4 @@
-"""A stream of bytes as blocks of whole UTF-8 lines."""
+"""Read a stream of bytes as blocks of whole UTF-8 lines."""
 
 import codecs
 import re
@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from rulecover.errors import InputError
+from rulecover.errors import InputError, option
 from rulecover.reading.files.unpacking import ByteStream
 from rulecover.table import limits
 
@@ -35,7 +35,7 @@ class LineBlocks:
         self._size = min(max(BLOCK_BYTES, width * BYTES_PER_COLUMN), limits.LINE_BYTES)
 
     def take(self) -> bytes:
-        """The next block; empty at the end."""
+        """Return the next block, which is empty at the end."""
         block, self._returned = self._returned, b""
         block = block or self.more()
         self.line += count_lines(block)
@@ -78,7 +78,7 @@ class LineBlocks:
             line = self.line + data.count(b"\n", 0, getattr(error, "start", 0))
             raise InputError(
                 f"{self.name}, line {line}: not valid {getattr(error, 'encoding', 'text')}; "
-                "name the file's encoding with --encoding"
+                f"name the file's encoding with {option('encoding')}"
             ) from None
 
     def _detect(self, data: bytes) -> str:
@@ -90,17 +90,17 @@ class LineBlocks:
         if not fits:
             raise InputError(
                 f"{self.name}: binary data, or text that is not UTF-8, UTF-16 or Windows-1252; "
-                "if it is text, give --encoding"
+                f"if it is text, give {option('encoding')}"
             )
         encoding = min((fit.encoding for fit in fits), key=ENCODINGS.index)
         if encoding != "utf_8":
             name = "UTF-16" if encoding == "utf_16" else "Windows-1252 (cp1252)"
-            self._notes.append(f"read {self.name} as {name}; --encoding overrides")
+            self._notes.append(f"read {self.name} as {name}; {option('encoding')} overrides")
         return encoding
 
 
 def _whole_characters(data: bytes) -> bytes:
-    """Cut after two ASCII bytes at an even offset: a character's end in every encoding here."""
+    """Cut bytes at the end of a character, which two ASCII bytes at an even offset ensure."""
     end = len(data) & ~1
     while end and not data[end - 2 : end].isascii():
         end -= 2
@@ -120,12 +120,13 @@ def refuse_binary(block: bytes, name: str) -> None:
     sample = block[:4096]
     if len(re.findall(rb"[\x00-\x08\x0e-\x19\x1c-\x1e]", sample)) > 2 + len(sample) / 20:
         raise InputError(
-            f"{name}: binary data, not a table; if it is UTF-16 text, give --encoding utf-16-le"
+            f"{name}: binary data, not a table; if it is UTF-16 text, give "
+            f"{option('encoding', 'utf-16-le')}"
         )
 
 
 def read_text(file: BinaryIO, name: str) -> str:
-    """A whole text file, such as a model."""
+    """Read a whole text file, such as a model."""
     blocks = LineBlocks(ByteStream(file, name, limits.MODEL_BYTES), None, [])
     text = BytesIO()
     while block := blocks.take():

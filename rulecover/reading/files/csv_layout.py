@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from io import StringIO
 from typing import NamedTuple
 
-from rulecover.errors import InputError, plural, quoted
+from rulecover.errors import InputError, option, plural, quoted
 from rulecover.reading.options import ReadOptions
 from rulecover.reading.source import Field
 from rulecover.table.formats.numbers import read_number
@@ -22,7 +22,7 @@ SAMPLE_CELLS = 200_000
 
 
 class Dialect(NamedTuple):
-    """As the csv module takes it."""
+    """How a file separates and quotes its cells, in the terms of the csv module."""
 
     delimiter: str
     quotechar: str
@@ -83,7 +83,7 @@ def find_layout(text: str, name: str, options: ReadOptions, quote: str | None) -
     elif _looks_like_data(names, body):
         raise InputError(
             f"{name}, line {skipped + header.last_line}: this looks like data, not column names; "
-            "add a header with a name for each column, or give --no-header"
+            f"add a header with a name for each column, or give {option('no_header', True)}"
         )
     fields = [Field(n or f"column{i + 1}", unnamed=not n) for i, n in enumerate(names)]
     note = None
@@ -108,7 +108,7 @@ def _sample(text: str, dialect: Dialect) -> list[_Row]:
 
 
 def _likeliest_delimiter(text: str, quote: str) -> str:
-    """The one that gives the most rows of one width, and then the widest rows."""
+    """Choose the delimiter that gives the most rows of one width, and then the widest rows."""
 
     def evidence(delimiter: str) -> tuple[int, bool, int]:
         rows = [row for row in _sample(text, Dialect(delimiter, quote, True)) if row.filled]
@@ -126,7 +126,7 @@ def _likeliest_delimiter(text: str, quote: str) -> str:
 
 
 def _header_position(rows: list[_Row]) -> int:
-    """Skip titles and export details: rows much narrower than the table, or set apart from it."""
+    """Find the header below any titles, which are narrower than the table or set apart from it."""
     width = _commonest(row.extent for row in rows[len(rows) // 2 :])
     for position, row in enumerate(rows[:30]):
         below = rows[min(position + 1, len(rows) - 1)]
@@ -142,7 +142,7 @@ def _header_position(rows: list[_Row]) -> int:
 
 
 def _has_row_names(header: _Row, body: list[_Row]) -> bool:
-    """R's write.table gives the column of row names no cell in the header."""
+    """Tell whether the rows start with a name that has no header, as R's write.table does."""
     return (
         len(body) > 1
         and all(len(row.cells) == len(header.cells) + 1 for row in body)
@@ -184,7 +184,7 @@ def _commonest(widths: Iterable[int]) -> int:
 
 
 def quote_in_use(text: str) -> str:
-    """Weka wraps cells in single quotes. They count if every cell that starts with one is whole."""
+    """Return the file's quote, which is single only if that wraps whole cells, as in Weka's."""
     if "'" not in text:
         return '"'
     start, end = r"(?<![^,;\t|\r\n]) *+", r" *+(?![^,;\t|\r\n])"

@@ -70,7 +70,7 @@ class _CsvRows:
         return None if self._may_hold_blank_or_header_rows(cells) else cells[: self._width]
 
     def _may_hold_blank_or_header_rows(self, cells: list[Cells]) -> bool:
-        """Whether some row is blank in every column, or repeats the header."""
+        """Tell whether some row is blank in every column, or repeats the header."""
         suspects: np.ndarray | slice = slice(None)
         coded_first = sorted(range(self._width), key=lambda i: not isinstance(cells[i], TextCells))
         for index in coded_first:
@@ -122,7 +122,7 @@ class _CsvRows:
         self._blocks.give_back("".join(lines).encode(), with_more=True)
 
     def _check_quotes(self, lines: list[str], line: int) -> None:
-        """An unclosed quote pairs up with the next opening one, and would hide the rows between."""
+        """Refuse an unclosed quote, which would pair with the next and hide the rows between."""
         try:
             list(self._reader([re.sub('" +', '"', text) for text in lines], strict=True))
         except csv.Error:
@@ -150,7 +150,7 @@ class _CsvRows:
 
 
 def with_literal_quotes_escaped(block: bytes, delimiter: str) -> bytes:
-    """Quotes enclose a cell only if the cell ends where they close."""
+    """Escape quotes that are part of a cell's text, since the cell goes on after they close."""
     if b'"' not in block or not delimiter.isascii() or _has_only_enclosing_quotes(block, delimiter):
         return block
     end = re.escape(delimiter) + r"\r\n"
@@ -161,7 +161,7 @@ def with_literal_quotes_escaped(block: bytes, delimiter: str) -> bytes:
 
 
 def _has_only_enclosing_quotes(block: bytes, delimiter: str) -> bool:
-    """A quick proof for the usual block: every second quote ends a cell or is doubled."""
+    """Check quickly that every second quote ends a cell or is doubled, as it usually does."""
     characters = np.frombuffer(block + b"\n", np.uint8)
     quotes = np.flatnonzero(characters == ord('"'))
     ends_cell = np.zeros(256, bool)

@@ -1,4 +1,4 @@
-"""The shortcut for a large block in which every line is one complete, ordinary row.
+"""Parse a large block with Arrow, if every line of it is one complete, ordinary row.
 
 It never reports an error. On any doubt it returns None, and the format's general parser, which
 knows the odd cases and the line numbers, reads that block instead.

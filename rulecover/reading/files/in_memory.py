@@ -1,4 +1,4 @@
-"""A table that is already in memory, offered as a source so that a model can be applied to it."""
+"""Offer a table that is already in memory as a source, so that a model can be applied to it."""
 
 from dataclasses import dataclass, replace
 

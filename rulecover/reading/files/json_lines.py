@@ -1,4 +1,4 @@
-"""JSON Lines: an object on each line. A first pass finds every key, as one may turn up late."""
+"""Read JSON Lines. A first pass finds every key, since one may turn up late."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -79,12 +79,12 @@ def _text(value: object) -> str | None:
 
 
 def _valid_unicode(text: str) -> str:
-    """JSON can spell half of a character, which no file can hold."""
+    """Replace half of a surrogate pair, which JSON can spell and no file can hold."""
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def _read_fast(block: bytes, line_count: int, types: Types) -> list[Cells] | None:
-    """Through Arrow, if the block holds only the keys and types that are known already."""
+    """Parse a block with Arrow, if it holds only the keys and types that are already known."""
     kinds = {key: seen - {type(None)} for key, seen in types.items()}
     kinds = {key: {float} if seen == {int, float} else seen or {str} for key, seen in kinds.items()}
     if len(block) < fast_parser.MIN_BYTES_FOR_ARROW or not kinds:

@@ -1,4 +1,4 @@
-"""Parquet, Arrow and Feather files, and folders of Parquet files."""
+"""Read Parquet, Arrow and Feather files, and folders of Parquet files."""
 
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
@@ -52,7 +52,7 @@ def open_ipc(file: BinaryIO, name: str, options: ReadOptions) -> Source:
 
 
 def open_parts(paths: list[Path], name: str, options: ReadOptions) -> Source:
-    """One table from many files. Folders named key=value give columns, which come first."""
+    """Open many files as one table. Folders named key=value give columns, which come first."""
     schemas, rows = [], 0
     for path in paths:
         with _parquet_file(path, str(path)) as stored:
@@ -98,7 +98,7 @@ def _batches(
 
 
 def _columns_of_few_labels(stored: Any, schema: pa.Schema) -> list[str]:
-    """Their codes can be used as they are stored, without spelling out each cell."""
+    """List the columns whose stored codes can be used without spelling out each cell."""
     if not stored.metadata.num_row_groups:
         return []
     group, strings = stored.metadata.row_group(0), {c.name for c in schema if c.type == pa.string()}

@@ -1,4 +1,4 @@
-"""Bytes from a file or pipe, decompressed if they need it, and held to the limits."""
+"""Read bytes from a file or pipe, decompress them if need be, and hold them to the limits."""
 
 import re
 from collections.abc import Callable
@@ -93,7 +93,7 @@ def refuse_decompression_bomb(name: str, unpacked: int, stored: int) -> None:
 
 
 def spooled(stream: Readable, stack: ExitStack) -> BinaryIO:
-    """A copy of a pipe that can be read again: in memory if small, else in an unnamed file."""
+    """Copy a pipe so that it can be read again: to memory if it is small, or else to a file."""
     from tempfile import SpooledTemporaryFile
 
     copy = stack.enter_context(SpooledTemporaryFile(SPOOL_BYTES))  # noqa: SIM115
@@ -106,7 +106,7 @@ def spooled(stream: Readable, stack: ExitStack) -> BinaryIO:
 
 
 def open_zip(file: BinaryIO, name: str) -> "ZipFile":
-    """The archive, if what it claims to hold is within the limits. It can deliver no more."""
+    """Open an archive, if what it claims to hold is within the limits."""
     from zipfile import BadZipFile, ZipFile
 
     try:

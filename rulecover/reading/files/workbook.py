@@ -1,4 +1,4 @@
-"""A sheet of a workbook. It goes by way of CSV, so titles, blank rows and totals fare the same."""
+"""Read a sheet of a workbook. It goes by way of CSV, so its layout is found in the same way."""
 
 import csv
 import re
@@ -11,7 +11,7 @@ from zipfile import ZipFile
 
 from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
-from rulecover.errors import InputError, listed, quoted, suggestion
+from rulecover.errors import InputError, listed, option, quoted, suggestion
 from rulecover.reading.files.blocks import LineBlocks
 from rulecover.reading.files.csv_rows import open_csv
 from rulecover.reading.files.unpacking import ByteStream, open_member
@@ -52,7 +52,7 @@ def open_workbook(file: BinaryIO, name: str, options: ReadOptions) -> Source:
 
 
 def refuse_oversized_sheets(archive: ZipFile, name: str) -> None:
-    """The library fills in the rectangle around a sheet's cells, so two may ask for terabytes."""
+    """Refuse a sheet whose cells lie far apart, since the library fills in the space between."""
     if sum(member.file_size for member in archive.infolist()) > limits.WORKBOOK_BYTES:
         raise InputError(
             f"{name}: more than {limits.WORKBOOK_BYTES >> 20:,} MB unpacked, the limit"
@@ -94,7 +94,8 @@ def _chosen_sheet(book: Any, name: str, wanted: str | None, notes: list[str]) ->
             _refuse_oversized(name, (sheet.end[0] + 1) * (sheet.end[1] + 1))
             if wanted is None and (others := [other for other in offered if other != own]):
                 notes.append(
-                    f"read sheet {quoted(own)} of {name}; --sheet chooses {listed(others)}"
+                    f"read sheet {quoted(own)} of {name}; "
+                    f"{option('sheet')} chooses {listed(others)}"
                 )
             # Empty rows above stay, so that messages give the sheet's own row numbers.
             return [[""] * sheet.width] * sheet.start[0] + sheet.to_python(preserve_errors=True)  # type: ignore[no-any-return]
@@ -102,7 +103,7 @@ def _chosen_sheet(book: Any, name: str, wanted: str | None, notes: list[str]) ->
 
 
 def _is_fractional(cells: tuple[Any, ...]) -> bool:
-    """Below its heading. Such a column is numeric, whatever spelling the other columns have."""
+    """Tell whether a column holds fractions below its heading, which makes it numeric."""
     first = next((at for at, cell in enumerate(cells) if type(cell) in (int, float)), len(cells))
     others = (cell for cell in cells[first:] if type(cell) not in (int, float))
     has_fraction = any(type(cell) is float and not cell.is_integer() for cell in cells)

@@ -1,4 +1,4 @@
-"""Dates by a stated pattern: strptime's "%d/%m/%Y", or Java's "dd/MM/yyyy" as ARFF has it."""
+"""Read dates by a stated pattern: strptime's "%d/%m/%Y", or Java's "dd/MM/yyyy" for ARFF."""
 
 import re
 from datetime import datetime, timedelta, timezone
@@ -35,7 +35,7 @@ def read_pattern(text: str, pattern: str, first_year: int = FIRST_YEAR) -> datet
 
 @cache
 def java_expression(pattern: str) -> re.Pattern[str]:
-    """A letter that is not read exactly as Java reads it is a ValueError."""
+    """Translate a Java date pattern to a regular expression, or raise ValueError."""
     parts = [found[0] for found in _JAVA_PART.finditer(pattern)]
     expression = ""
     for part, following in zip(parts, [*parts[1:], " "], strict=False):

@@ -1,4 +1,4 @@
-"""Dates as people write them, held as seconds since 1970. A time with no zone counts as UTC."""
+"""Read dates as people write them, as seconds since 1970."""
 
 import re
 from dataclasses import dataclass
@@ -75,7 +75,7 @@ def read_iso(text: str) -> float | None:
 
 
 def read_date(text: str, first_year: int = FIRST_YEAR) -> Readings:
-    """The cell's value if the day comes first, and if the month does."""
+    """Return a cell's value if the day comes first, and if the month does."""
     if (seconds := read_iso(text)) is not None:
         return Readings(seconds, seconds)
     parts = _DAY_AND_TIME.fullmatch(text)

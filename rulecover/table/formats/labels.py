@@ -1,4 +1,4 @@
-"""When two spellings are the same label."""
+"""Decide when two spellings are the same label."""
 
 import unicodedata
 from collections import Counter
@@ -13,7 +13,7 @@ MISSING_LABELS = ("", "?")
 
 
 def fold(text: str) -> str:
-    """Equal for labels that differ only in case, spacing, width, or a final "." or ".0"."""
+    """Return a key that ignores a label's case, spacing, width, and a final "." or ".0"."""
     key = " ".join(unicodedata.normalize("NFKC", tidy(text)).lower().split())
     if key.endswith(".") and key[-2:-1].isalpha():
         return key[:-1]
@@ -27,14 +27,14 @@ class LabelFormat:
 
     labels: tuple[str, ...] = ()
     missing_markers: tuple[str, ...] = ()
-    """Further cells that mean a gap."""
+    """Further cells that mean a missing value."""
     ordered: bool = False
     """The labels run from low to high."""
     complete: bool = True
     """False in a hand-written model, which knows only the labels that its rules name."""
 
     def read(self, text: str) -> str | None:
-        """The known label that a cell means, else the tidied text; None for a gap."""
+        """Return the known label that a cell means, or else its tidied text; None if missing."""
         if text in self.code_of:
             return text
         word = tidy(text)
@@ -75,7 +75,7 @@ class LabelFormat:
 
     @cached_property
     def by_number(self) -> dict[float, str]:
-        """Where every label is another number, 1.50 is 1.5, and NA and its like are gaps."""
+        """The labels by value, if each is another number. Then 1.50 is 1.5, and NA is missing."""
         if not all(map(is_plain, self.labels)):
             return {}
         found = {float(label): label for label in self.labels}
@@ -83,5 +83,5 @@ class LabelFormat:
 
 
 def is_boolean(keys: set[str]) -> bool:
-    """One letter or digit alone, such as f, may mean anything."""
+    """Tell whether labels mean yes and no. One letter or digit alone may mean anything."""
     return any(keys == set(pair) or (keys < set(pair) and len(pair[0]) > 1) for pair in TRUTHS)

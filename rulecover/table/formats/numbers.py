@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1234.5, 1,234.5, 1.234,5, $1 234.50."""
+"""Read numbers as people write them: 1234.5, 1,234.5, 1.234,5 or $1 234.50."""
 
 import math
 import re
@@ -58,7 +58,7 @@ class NumberFormat(QuantityFormat):
 
 
 def read_number(text: str) -> Readings:
-    """The cell's value if the decimal mark is a point, and if it is a comma."""
+    """Return a cell's value if the decimal mark is a point, and if it is a comma."""
     if _PLAIN.fullmatch(text):
         value = float(text)
         if "." not in text:
@@ -83,7 +83,7 @@ def as_float32(number: float) -> float:
 
 
 def shortest_float32(number: float) -> float:
-    """A float32 as the shortest decimal that names it; any other number as it is."""
+    """Return the shortest decimal that names a float32. Any other number stays as it is."""
     shorter = (float(f"{number:.{digits}g}") for digits in range(1, 10))
     return next((short for short in shorter if as_float32(short) == number), number)
 
@@ -93,15 +93,15 @@ def plain_number(text: str) -> float | None:
 
 
 def is_plain(text: str) -> bool:
-    """A number as a program writes it."""
+    """Tell whether text is a number as a program writes it."""
     return _PLAIN.fullmatch(text) is not None and not is_code(text)
 
 
 def is_code(text: str) -> bool:
-    """Digits that a number would spoil: 007, or more of them than a float holds."""
+    """Tell whether a number would spoil some digits, as with 007 or more than a float holds."""
     return _CODE.fullmatch(text) is not None
 
 
 def format_number(number: float) -> str:
-    """The shortest text that reads back as exactly this number."""
+    """Return the shortest text that reads back as exactly this number."""
     return repr(float(number) + 0.0).removesuffix(".0").replace("e-0", "e-").replace("e+", "e")

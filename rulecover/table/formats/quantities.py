@@ -1,4 +1,4 @@
-"""What numbers, dates and times share: each is held as a float, and some cells read two ways."""
+"""Define what numbers, dates and times share: each is a float, and some cells read two ways."""
 
 import math
 from dataclasses import dataclass
@@ -33,23 +33,23 @@ class QuantityFormat:
     spelling: str | None = None
     """Which of `spellings` settles a cell that reads both ways."""
     missing_markers: tuple[str, ...] = ()
-    """Further cells that mean a gap."""
+    """Further cells that mean a missing value."""
     lenient: bool = False
-    """A cell that cannot be read is a gap too."""
+    """A cell that cannot be read is missing too."""
 
     def readings(self, word: str) -> Readings:
         raise NotImplementedError
 
     def literal(self, text: str) -> float | None:
-        """A value as a rule spells it."""
+        """Read a value as a rule spells it."""
         raise NotImplementedError
 
     def value(self, number: float) -> Quantity:
-        """A cell as a rule holds it."""
+        """Convert a cell to the value that a rule holds."""
         raise NotImplementedError
 
     def word(self, text: str) -> str | None:
-        """The cell tidied; None for a gap."""
+        """Return a cell's text tidied, or None if it is missing."""
         word = tidy(text)
         return (
             None
@@ -59,13 +59,13 @@ class QuantityFormat:
 
     @cached_property
     def missing_numbers(self) -> tuple[float, ...]:
-        """A gap that is given as -999 may be written -999.0."""
+        """The markers that are numbers, since -999 may also be written -999.0."""
         return tuple(
             value for value in map(self.literal, self.missing_markers) if value is not None
         )
 
     def read(self, text: str) -> float:
-        """NaN for a gap."""
+        """Return a cell's value, or NaN if it is missing."""
         if (word := self.word(text)) is None:
             return math.nan
         first, second = self.readings(word)

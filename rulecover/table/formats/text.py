@@ -1,4 +1,4 @@
-"""Text as people type it: stray spaces, words for a gap, and names in another case."""
+"""Tidy text as people type it: stray spaces, words for a missing value, and names' case."""
 
 import re
 import unicodedata
@@ -18,5 +18,5 @@ def tidy(text: str) -> str:
 
 
 def name_key(name: str) -> str:
-    """Equal for column names that differ only in case or separators."""
+    """Return a key that ignores a column name's case and separators."""
     return re.sub(r"[\s_.-]+", "", tidy(name).lower())

@@ -1,4 +1,4 @@
-"""Times of day and durations, held as seconds: 14:30, 2:30 PM, 1:03:10, 2 days 3:00:00."""
+"""Read times of day and durations as seconds: 14:30, 2:30 PM, 1:03:10 or 2 days 3:00:00."""
 
 import re
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class TimeFormat(QuantityFormat):
     spellings, usual_spelling = (HOURS_FIRST, MINUTES_FIRST), HOURS_FIRST
 
     def readings(self, word: str) -> Readings:
-        """The value if 3:10 is hours and minutes, and if it is minutes and seconds."""
+        """Return the value if 3:10 is hours and minutes, and if it is minutes and seconds."""
         time = _TIME.fullmatch(word)
         if not time or not (time["days"] or time["lead"]):
             return UNREADABLE

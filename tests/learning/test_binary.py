@@ -12,10 +12,10 @@ from sklearn.linear_model import LogisticRegression
 
 import rulecover
 from rulecover.datasets.roles import Roles, training_data
-from rulecover.learning.odds.falling_list import Insertion, ListObjective, falling
-from rulecover.learning.odds.logistic import fit_logistic
-from rulecover.learning.odds.tariff import Tariff
-from rulecover.learning.odds.workshop import Workshop
+from rulecover.learning.binary.context import SearchContext
+from rulecover.learning.binary.logistic import fit_logistic
+from rulecover.learning.binary.rates import pooled_to_fall
+from rulecover.learning.binary.risk_list import ListObjective, RiskDraft, RiskierRows
 from rulecover.learning.settings import Settings
 from rulecover.model.matching import patterns_of
 from tests.support import FAULTS, LOANS, ROOT, churn, cli, rules, texts
@@ -46,7 +46,7 @@ def test_risks_fall_down_the_list():
 
 def test_auto_chooses_by_whether_the_rarer_class_can_be_separated():
     model = rulecover.learn(TRAINING)
-    assert (model.algorithm, model.positive, "-a compact" in model.notes[0]) == (
+    assert (model.algorithm, model.positive, "algorithm='compact'" in model.notes[0]) == (
         "risk",
         "yes",
         True,
@@ -111,7 +111,7 @@ def test_cutoffs_hold_on_fresh_rows(algorithm):
 
 
 def test_when_nothing_is_flagged_the_note_names_the_options():
-    assert "--cost, --min-precision" in rulecover.learn(FAULTS / "fraud.csv").notes[-1]
+    assert "cost=, min_precision=" in rulecover.learn(FAULTS / "fraud.csv").notes[-1]
 
 
 @both
@@ -214,7 +214,9 @@ def test_degenerate_tables(algorithm):
 def test_pooling_is_isotonic_regression(groups):
     p, n = np.array(groups, float).T
     rates = [
-        a / (a + b) for a, b, members in falling(p.tolist(), n.tolist()) for _ in range(members)
+        a / (a + b)
+        for a, b, members in pooled_to_fall(p.tolist(), n.tolist())
+        for _ in range(members)
     ]
     assert rates == pytest.approx(
         isotonic_regression(p / (p + n), sample_weight=p + n, increasing=False)
@@ -242,22 +244,47 @@ def test_patterns_name_each_rows_matches(count, size):
 @pytest.mark.parametrize("place", [0, 1, 2])
 def test_one_histogram_gives_the_gain_of_every_insertion(place):
     data = training_data(rulecover.read(churn(400)), Roles(), [])
-    workshop = Workshop(data.one_against_the_rest(1).normalised(), Settings(), 20)
-    blend = 0.1 + 0.7 * workshop.is_positive
-    objective = ListObjective(
-        workshop, np.array([blend, 1 - blend]), Tariff(workshop.naming, 0, 0), None
-    )
-    tests = [(workshop.candidates.condition(t),) for t in range(workshop.candidates.size)]
-    draft = objective.fit((tests[0], tests[9]))
-    goal = Insertion(objective, draft, place)
+    context = SearchContext(data.one_against_the_rest(1).normalised(), Settings(), 20)
+    objective = ListObjective(context, 0.1 + 0.7 * context.is_positive, 0.5, None)
+    tests = [(context.candidates.condition(t),) for t in range(context.candidates.size)]
+    draft = RiskDraft(objective, [tests[0], tests[9]], context.penalty(0, 0))
+    goal, before = RiskierRows(draft, place), objective.of_group(*draft.fitted.sums).sum()
     gains = goal.rank(*goal.root.specialisations(), goal.root)
     assert np.count_nonzero(gains) > 10
     for test, gain in zip(tests, gains, strict=True):
-        longer = objective.fit((*draft.rules[:place], test, *draft.rules[place:]))
-        expected = objective.worth(*longer.sums).sum() - objective.worth(*draft.sums).sum()
+        longer = draft.fit((*draft.rules[:place], test, *draft.rules[place:]), None)
+        expected = objective.of_group(*longer.sums).sum() - before
         assert not gain or gain == pytest.approx(expected, abs=1e-4)
 
 
 def test_two_negations_give_way_to_the_label_that_they_leave():
     card = rulecover.learn(ROOT / "datasets" / "churn.csv", algorithm="scorecard")
     assert [str(c) for c in card.conditions if c.attribute == "contract"] == ["contract = monthly"]
+
+
+@both
+def test_a_crisp_threshold_is_found_between_the_edges_of_bins(algorithm):
+    draw = np.random.default_rng(0)
+    x = draw.uniform(0, 1000, 4000)
+    frame = pd.DataFrame({"x": x, "y": draw.random(4000) < np.where(x > 862, 0.7, 0.03)})
+    first = rulecover.learn(frame, algorithm=algorithm).rules[0]
+    assert first.conditions[0].value == pytest.approx(862, abs=2)
+
+
+def test_the_rows_that_the_search_leaves_out_still_weigh():
+    data = training_data(rulecover.read(churn(60_000)), Roles(), []).one_against_the_rest(1)
+    context = SearchContext(data.normalised(), Settings(), 20)
+    assert context.data.size < data.size / 3
+    assert context.data.class_weights() == pytest.approx(data.class_weights())
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "IF x = a THEN 51%\nIF x = b THEN 50%\nELSE 49%",
+        "IF x = a THEN +1\nIF x = c THEN -1\nSTART 0",
+    ],
+)
+def test_a_row_is_flagged_only_above_the_decision_threshold(body):
+    model = rules(f"target y\nrisk of yes\n{body}")
+    assert model.predict(pd.DataFrame({"x": [*"abc"]})) == ["yes", "not yes", "not yes"]

@@ -1,17 +1,19 @@
-"""The textbook algorithms, as choices for the covering loop."""
+"""Define the textbook algorithms, as choices for the covering loop."""
 
 import math
+from dataclasses import dataclass
 from itertools import islice
 
 from rulecover.datasets.training import TrainingData
 from rulecover.learning.counting.candidates import Candidates, Language
+from rulecover.learning.cover import Cover
 from rulecover.learning.covering import FindRule, Plan, classes_to_cover, cover_classes
-from rulecover.learning.measures import MEASURES, Context
+from rulecover.learning.goal import Goal
+from rulecover.learning.measures import MEASURES, Amount, Context, Measure, accuracy
 from rulecover.learning.observer import Observer
 from rulecover.learning.search import learn_one_rule
 from rulecover.learning.settings import Settings
 from rulecover.learning.textbook.every_test import EveryTest
-from rulecover.learning.textbook.goals import Purity, ThresholdGoal
 from rulecover.learning.textbook.seeded_search import seeded, specific_to_general
 from rulecover.model.rule import Rule
 
@@ -25,8 +27,48 @@ SEARCHES: dict[str, FindRule] = {
 }
 
 
+class Purity(Goal):
+    """PRISM: keep adding the most accurate test, and accept wherever that ends."""
+
+    name = "accuracy"
+
+    def rank(self, p: Amount, n: Amount, parent: Cover) -> Amount:
+        return accuracy(p, n)
+
+    def merit(self, rule: Cover) -> tuple[float, float]:
+        return len(rule.conditions), 0
+
+
+@dataclass(frozen=True)
+class ThresholdGoal(Goal):
+    """Mitchell: the best rule seen by some measure, if it reaches a threshold."""
+
+    name: str
+    measure: Measure
+    context: Context
+    threshold: float
+
+    def shown(self, p: Amount, n: Amount, parent: Cover) -> Amount:
+        return self.measure.value(p, n, self.context)
+
+    def rank(self, p: Amount, n: Amount, parent: Cover) -> Amount:
+        return self.measure.rank(p, n, self.context)
+
+    def merit(self, rule: Cover) -> tuple[float, float]:
+        return self.rank(rule.p, rule.n, rule), rule.p
+
+    def may_improve(self, rule: Cover, best: Cover) -> bool:
+        return (self.rank(rule.p, 0, rule), rule.p) > self.merit(best)
+
+    def objection(self, rule: Cover, remaining: Cover) -> str | None:
+        performance = self.measure.performance(rule.p, rule.n, self.context)
+        if performance >= self.threshold - 1e-12:
+            return None
+        return f"its performance, {performance:.3f}, is below the threshold, {self.threshold:g}"
+
+
 def prism(data: TrainingData, settings: Settings, observer: Observer) -> list[Rule]:
-    """Cendrowska 1987."""
+    """Learn a list by PRISM (Cendrowska 1987)."""
     plan = Plan(
         classes_to_cover(data, settings),
         lambda _: Purity(),
@@ -38,7 +80,7 @@ def prism(data: TrainingData, settings: Settings, observer: Observer) -> list[Ru
 
 
 def threshold(data: TrainingData, settings: Settings, observer: Observer) -> list[Rule]:
-    """Mitchell 1997, chapter 10."""
+    """Learn a list by sequential covering with a threshold (Mitchell 1997, chapter 10)."""
     name = settings.measure or ("accuracy" if settings.m is None else "m-estimate")
     m = DEFAULT_M if settings.m is None else settings.m
     limit = DEFAULT_THRESHOLD if settings.threshold is None else settings.threshold

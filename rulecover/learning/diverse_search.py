@@ -1,4 +1,4 @@
-"""A step for noisy tables: only tests that gain, and one for each column and operator.
+"""Search with a diverse beam: only tests that gain, and one for each column and operator.
 
 Otherwise a beam fills up with neighbouring thresholds on one column.
 """
@@ -16,12 +16,10 @@ from rulecover.learning.observer import Observer
 from rulecover.learning.search import Search, Step
 
 NO_GAIN = 1e-9
-LONGEST_RULE = 24
-"""On a column of thousands of labels, a search could shut them out one by one."""
 
 
 @dataclass(frozen=True)
-class VariedTests(Search):
+class DiverseSearch(Search):
     sets: LabelSets | None = None
 
     def worth_specialising(self, beam: list[Cover], goal: Goal, best: Cover) -> list[Cover]:
@@ -49,7 +47,7 @@ class VariedTests(Search):
         return [
             Step(-score, -p, index, parent.candidates.number_of(condition), n)
             for score, p, n, condition in self.sets.best(
-                *parent.specialisations(), goal.leaning, rank, floor, self.beam
+                *parent.specialisations(), goal.label_order, rank, floor, self.beam
             )
             if not self.min_coverage
             or parent.with_conditions(condition).coverage() >= self.min_coverage

@@ -1,4 +1,4 @@
-"""Logistic regression on a few patterns of rows, by Newton's method."""
+"""Fit a logistic regression to a few patterns of rows, by Newton's method."""
 
 import math
 
@@ -15,7 +15,7 @@ LARGEST_STEP = 2.0
 def fit_logistic(
     design: Array, p: Floats, n: Floats, ridge: float, start: Floats | None = None
 ) -> tuple[Floats, float]:
-    """The coefficients, of which the last is not shrunk, and their penalised log-likelihood."""
+    """Return the coefficients and their penalised log-likelihood. The last is the intercept."""
     penalty = np.append(np.full(design.shape[1] - 1, ridge), 1e-9)
     rows = p + n
     if start is None:
@@ -29,10 +29,10 @@ def fit_logistic(
         coefficients = coefficients + step * min(1, LARGEST_STEP / (np.abs(step).max() + 1e-12))
         if step @ slope < CLOSE_ENOUGH:
             break
-    value = likelihood(design @ coefficients, p, n) - penalty @ coefficients**2 / 2
+    value = log_likelihood(design @ coefficients, p, n) - penalty @ coefficients**2 / 2
     # Rounded, so that the last bits of another machine's linear algebra cannot tip a decision.
     return coefficients.round(9), round(float(value), 4)
 
 
-def likelihood(log_odds: Array, p: Floats, n: Floats) -> Array:
+def log_likelihood(log_odds: Array, p: Floats, n: Floats) -> Array:
     return np.asarray(log_odds @ p - np.logaddexp(0, log_odds) @ (p + n))

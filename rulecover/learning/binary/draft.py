@@ -1,0 +1,118 @@
+"""Let the optimiser edit a model that is fitted again as a whole after each change."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
+from typing import Generic, Protocol, TypeAlias, TypeVar
+
+import numpy as np
+
+from rulecover.arrays import Floats
+from rulecover.learning.binary.context import SearchContext
+from rulecover.learning.local_search import LEAST_GAIN, Draft, Insertion, Optimiser
+from rulecover.learning.measures import Amount
+from rulecover.learning.observer import Observer
+from rulecover.learning.rule_edits import Stakes, with_best_thresholds
+from rulecover.model.conditions import Conditions, phrases
+
+Rules: TypeAlias = tuple[Conditions, ...]
+
+INFEASIBLE = -1e9
+"""The score of rules that break a limit. It is finite, so that gains can be worked out."""
+SHARP_EDGE = 3
+"""A cut that gains this many nats over its bin's edge is a real boundary, and not luck."""
+
+
+class Scored(Protocol):
+    @property
+    def score(self) -> float:
+        """The fit to the rows, less the penalties."""
+
+
+F = TypeVar("F", bound=Scored)
+
+
+class BinaryDraft(Draft[Conditions], Generic[F]):
+    """A risk list or a scorecard that is being edited. F holds its probabilities or points."""
+
+    def __init__(self, context: SearchContext, rules: Sequence[Conditions]) -> None:
+        self.context, self.rules = context, list(rules)
+        self.fitted: F = self.fit(tuple(rules), None)
+        self._fits = {tuple(rules): self.fitted}
+        """The fits since the last insertion, so that the one that is chosen is not made twice."""
+
+    @abstractmethod
+    def fit(self, rules: Rules, similar: F | None) -> F:
+        """Fit some rules. The fit of a similar set may serve as a starting point."""
+
+    @abstractmethod
+    def best_position(self, rule: Conditions, position: int) -> int: ...
+
+    @abstractmethod
+    def proposals(self) -> Iterable[tuple[Conditions, int]]:
+        """Search for promising rules to add."""
+
+    @abstractmethod
+    def variants(self, rule: Conditions, position: int) -> Iterable[Conditions]:
+        """Yield a rule that was just taken out, and rules that might replace it."""
+
+    @abstractmethod
+    def log_odds_with_and_without(self, position: int) -> tuple[Amount, Floats]:
+        """Return each row's log-odds if a rule matched it, and if the rule did not."""
+
+    def insert(self, position: int, rule: Conditions) -> None:
+        self.rules.insert(position, rule)
+        self.fitted = self._fit_once(tuple(self.rules))
+        self._fits = {tuple(self.rules): self.fitted}
+
+    def pop(self, position: int) -> Conditions:
+        rule = self.rules.pop(position)
+        self.fitted = self._fit_once(tuple(self.rules))
+        return rule
+
+    def best_insertion(self, rule: Conditions, position: int) -> Insertion[Conditions]:
+        if not rule or rule in self.rules:
+            return Insertion(rule, position, 0)
+        position = self.best_position(rule, position)
+        longer = self._fit_once((*self.rules[:position], rule, *self.rules[position:]))
+        return Insertion(rule, position, longer.score - self.fitted.score)
+
+    def describe(self, rule: Conditions) -> str:
+        return f"IF {' AND '.join(phrases(rule))}"
+
+    def optimise(self, observer: Observer, max_rules: float, passes: int, fixed: int = 0) -> None:
+        """Add rules, and then revise them and add more, up to so many times."""
+        optimiser = Optimiser(self, observer, max_rules, fixed)
+        optimiser.grow(self.proposals)
+        for _ in range(passes):
+            before = self.fitted.score
+            optimiser.revise(self.variants)
+            for pair in self._tests_of_the_same_labels(fixed):
+                optimiser.merge(pair, lambda _: (rule for rule, _ in self.proposals()))
+            if self.fitted.score <= before + LEAST_GAIN:
+                break
+            optimiser.grow(self.proposals)
+
+    def with_exact_thresholds(self, fixed: int = 0) -> list[Conditions]:
+        """Return the rules, with thresholds moved to where the raw values show a clear boundary."""
+        context, rules = self.context, list(self.rules)
+        signs = np.where(context.is_positive, -1, 1)
+        for at in range(fixed, len(rules)):
+            inside, outside = self.log_odds_with_and_without(at)
+            gains = np.logaddexp(0, signs * outside) - np.logaddexp(0, signs * inside)
+            candidates = context.candidates.reweighted(context.weights * np.abs(gains))
+            stakes = Stakes(candidates, np.sign(gains))
+            rules[at] = with_best_thresholds(rules[at], stakes, SHARP_EDGE)
+        return rules
+
+    def _tests_of_the_same_labels(self, fixed: int) -> Iterator[tuple[Conditions, Conditions]]:
+        """Yield pairs such as `!= b` and `!= c`, which may be a long way to say `= a`."""
+        lone = [rule for rule in self.rules[fixed:] if len(rule) == 1 and rule[0].labels]
+        for first, second in combinations(lone, 2):
+            if first[0].feature == second[0].feature and {first, second} <= set(self.rules):
+                yield first, second
+
+    def _fit_once(self, rules: Rules) -> F:
+        if rules not in self._fits:
+            self._fits[rules] = self.fit(rules, self.fitted)
+        return self._fits[rules]

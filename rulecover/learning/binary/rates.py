@@ -1,0 +1,42 @@
+"""Turn the counts of a risk list's rules into probabilities that fall down the list."""
+
+import math
+
+from rulecover.arrays import Floats
+
+
+def falling_rates(p: Floats, n: Floats, fixed: int) -> list[float]:
+    """Return each rule's rate, with as few digits as tell them apart.
+
+    The rates fall from each rule to the next, except for the first `fixed` of them.
+    """
+    p, n = smoothed(p, n)
+    pools = pooled_to_fall(p[fixed:].tolist(), n[fixed:].tolist())
+    chances = [*(p / (p + n))[:fixed], *(a / (a + b) for a, b, size in pools for _ in range(size))]
+    roundings = [[_rounded(chance, digits) for chance in chances] for digits in (2, 3, 6)]
+    return next((r for r in roundings if len(set(r)) == len(set(chances))), roundings[-1])
+
+
+def pooled_to_fall(p: list[float], n: list[float]) -> list[tuple[float, float, int]]:
+    """Pool neighbours until the rates fall, and return each pool's p, n and size.
+
+    This is the pool-adjacent-violators algorithm of isotonic regression.
+    """
+    pools: list[tuple[float, float, int]] = []
+    for pool in zip(p, n, [1] * len(p), strict=True):
+        while pools and pools[-1][0] * pool[1] <= pool[0] * pools[-1][1]:
+            last = pools.pop()
+            pool = last[0] + pool[0], last[1] + pool[1], last[2] + pool[2]
+        pools.append(pool)
+    return pools
+
+
+def smoothed(p: Floats, n: Floats) -> tuple[Floats, Floats]:
+    """Add one row at the overall rate to each rule, so that none claims certainty."""
+    prior = (p.sum() + 0.5) / (p.sum() + n.sum() + 1)
+    return p + prior, n + 1 - prior
+
+
+def _rounded(chance: float, digits: int) -> float:
+    """Round the smaller of a probability and its complement, so that 99.96% is not 100%."""
+    return round(float(chance), digits - 1 - math.floor(math.log10(min(chance, 1 - chance))))

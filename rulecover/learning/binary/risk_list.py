@@ -1,0 +1,248 @@
+"""Learn a risk list: a first-match list whose probabilities fall from each rule to the next."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rulecover.arrays import Floats, Ints, pooled
+from rulecover.datasets.training import TrainingData
+from rulecover.errors import InputError, option
+from rulecover.learning.binary.context import POSITIVE, SearchContext
+from rulecover.learning.binary.draft import INFEASIBLE, BinaryDraft, Rules
+from rulecover.learning.binary.rates import falling_rates, pooled_to_fall, smoothed
+from rulecover.learning.binary.scorecard import CardDraft, max_rules_beyond_noise
+from rulecover.learning.counting.prefix_cache import RowSet
+from rulecover.learning.cover import Cover, GroupedCover, Groups
+from rulecover.learning.covering import left_by
+from rulecover.learning.decision_threshold import QUOTA_BINS, Quota, net_benefit
+from rulecover.learning.goal import Goal
+from rulecover.learning.measures import Amount, accuracy
+from rulecover.learning.observer import Observer
+from rulecover.learning.penalty import Penalty
+from rulecover.learning.search import learn_one_rule
+from rulecover.learning.settings import Settings
+from rulecover.learning.wording import worded
+from rulecover.model.conditions import Conditions
+from rulecover.model.matching import first_match
+from rulecover.model.metrics import Ranking
+from rulecover.model.rule import ProbabilityHead, Rule
+
+BINS, BEAM, PASSES = 32, 4, 2
+PER_NAT, PER_TERM = 0.1, 0.0125
+FIRST_PASS_DISCOUNT = 0.25
+TEACHER_PER_NAT, TEACHER_PER_TERM, TEACHER_SURCHARGE, TEACHER_RULES = 0.5, 0.0005, 0.2, 25
+TEACHER_SHARE = 0.75
+"""The teacher's share in the soft labels that the list learns from."""
+BRIER_WEIGHT = 2.5
+"""The weight of squared error, which minds the top of a list more than the likelihood does."""
+AUC_WEIGHT, PRECISION_WEIGHT = 3, 2
+"""The weights of AUC and average precision, as multiples of the table's entropy."""
+_EPSILON = 1e-7
+
+
+def risk_list(data: TrainingData, settings: Settings, observer: Observer) -> list[Rule]:
+    """Return the rules with their probabilities, and last the default."""
+    if settings.kept and (settings.increasing or settings.decreasing):
+        raise InputError(
+            f"{option('keep')} fixes the top of a risk list, so it cannot promise a direction"
+        )
+    rules, rest = [rule.conditions for rule in settings.kept], left_by(settings.kept, data)
+    room = (settings.max_rules or math.inf) - len(rules)
+    if room and rest.class_weights().all():
+        context = SearchContext(rest, settings, BINS)
+        if most := max_rules_beyond_noise(context, observer):
+            found = _search(context, min(room, most), observer)
+            rules += [worded(rule, context.candidates) for rule in found]
+    return _with_probabilities(rules, data, settings)
+
+
+def _search(context: SearchContext, max_rules: float, observer: Observer) -> list[Conditions]:
+    """Learn from soft labels, since a row's class is a noisy sign of its risk.
+
+    The labels are mostly the probabilities of a long scorecard, the teacher. This is distillation.
+    """
+    penalty = context.penalty(TEACHER_PER_NAT, TEACHER_PER_TERM, TEACHER_SURCHARGE)
+    teacher = CardDraft(context, [], penalty, beam=1)
+    teacher.optimise(Observer(), TEACHER_RULES, passes=0)
+    observer.log("Blend each row's class with its probability under a long scorecard.")
+    estimates = teacher.fitted.probabilities
+    labels = TEACHER_SHARE * estimates + (1 - TEACHER_SHARE) * context.is_positive
+    quota = context.quota(estimates)
+    threshold = quota.threshold if quota else context.settings.cutoff.by_cost or 0.5
+    objective = ListObjective(context, labels, threshold, quota)
+
+    # Some rules gain enough only together, so the list first grows at a discount.
+    draft = RiskDraft(objective, [], context.penalty(PER_NAT, FIRST_PASS_DISCOUNT * PER_TERM))
+    draft.optimise(observer, max_rules, passes=0)
+    observer.log("Revise each rule, at the full penalty.")
+    draft = RiskDraft(objective, draft.rules, context.penalty(PER_NAT, PER_TERM))
+    draft.optimise(observer, max_rules, PASSES)
+    return _fitted_to_quota(draft) if objective.quota else draft.with_exact_thresholds()
+
+
+def _fitted_to_quota(draft: "RiskDraft") -> list[Conditions]:
+    """Move thresholds to fill the quota with the real classes of all the rows."""
+    context, quota, rules = draft.context, draft.objective.quota, draft.rules
+    assert quota
+    whole = SearchContext(context.all_rows, context.settings, bins=2, undersample=False)
+    quota = quota._replace(cutoff=whole.cutoff_with_margin())
+    real = RiskDraft(
+        ListObjective(whole, 1.0 * whole.is_positive, quota.threshold, quota), [], draft.penalty
+    )
+    for at in range(len(rules)):
+        shifted = context.shifted(rules[at], QUOTA_BINS if at < 4 else 1)
+        trials = [rules, *([*rules[:at], new, *rules[at + 1 :]] for new in shifted)]
+        rules = max(trials, key=lambda trial: real.fit(tuple(trial), None).score)
+    return rules
+
+
+class ListObjective:
+    """How well a list describes the rows, before penalties."""
+
+    def __init__(
+        self, context: SearchContext, labels: Floats, threshold: float, quota: Quota | None
+    ) -> None:
+        self.context, self.quota = context, quota
+        self.amounts = np.array([labels, 1 - labels]) * context.weights
+        """Each row's weight as a positive, and as a negative."""
+        self._threshold = threshold
+        self._brier_weight = BRIER_WEIGHT / math.sqrt(self.amounts[0].sum() / self.amounts.sum())
+
+    def of_group(self, p: Amount, n: Amount) -> Amount:
+        """Score how well some rows are described by their own rate."""
+        p, n = np.maximum(p, _EPSILON), np.maximum(n, _EPSILON)
+        rate = p / (p + n)
+        value = p * np.log(rate) + n * np.log1p(-rate) + self._brier_weight * p * rate
+        return value + net_benefit(p, n, self._threshold)
+
+    def of_list(self, sums: Floats) -> float:
+        """Score a list, given p and n of each rule."""
+        p, n = np.array(pooled_to_fall(*sums.tolist())).T[:2]
+        ranking = Ranking(p / (p + n + _EPSILON), p, p + n + _EPSILON)
+        order = AUC_WEIGHT * ranking.auc + PRECISION_WEIGHT * ranking.average_precision
+        value = float(self.of_group(p, n).sum()) + self.context.entropy * order
+        return round(value + (self.quota.bonus(p, n) if self.quota else 0), 6)
+
+
+class ListFit(NamedTuple):
+    first: Ints
+    """The position of each row's first matching rule."""
+    sums: Floats
+    """p and n of each rule, and last of the default."""
+    score: float
+
+
+class RiskDraft(BinaryDraft[ListFit]):
+    def __init__(
+        self, objective: ListObjective, rules: Sequence[Conditions], penalty: Penalty
+    ) -> None:
+        self.objective, self.penalty = objective, penalty
+        super().__init__(objective.context, rules)
+
+    def fit(self, rules: Rules, similar: ListFit | None) -> ListFit:
+        context, first = self.context, self._first(rules)
+        sums = np.array([np.bincount(first, own, len(rules) + 1) for own in self.objective.amounts])
+        score = self.objective.of_list(sums) - sum(map(self.penalty.of, rules))
+        if (fewest := context.settings.min_coverage) and (
+            np.bincount(first, context.data.counts, len(rules))[: len(rules)] < fewest
+        ).any():
+            score = INFEASIBLE
+        return ListFit(first, sums, score)
+
+    def best_position(self, rule: Conditions, position: int) -> int:
+        rows, sums = np.flatnonzero(self.context.candidates.covers(rule)), self.fitted.sums
+        first, size = self.fitted.first.take(rows), len(self.rules) + 1
+        taken = np.array([np.bincount(first, a.take(rows), size) for a in self.objective.amounts])
+
+        def score_at(place: int) -> float:
+            new, left = taken[:, place:].sum(axis=1, keepdims=True), (sums - taken)[:, place:]
+            return self.objective.of_list(np.hstack([sums[:, :place], new, left]))
+
+        return max([position, *range(size)], key=score_at)
+
+    def proposals(self) -> Iterator[tuple[Conditions, int]]:
+        size, search = len(self.rules), self.context.search(BEAM, 1)
+        for position in dict.fromkeys([size, 0, size // 2]):
+            goal = RiskierRows(self, position)
+            yield learn_one_rule(goal.root, goal, search, Observer()).conditions, position
+
+    def variants(self, rule: Conditions, position: int) -> Iterator[Conditions]:
+        goal = RiskierRows(self, position)
+        yield from (rule, self.context.regrown(rule, goal.root, goal, 1))
+        if self.objective.quota:
+            yield from self.context.shifted(rule, QUOTA_BINS)
+
+    def log_odds_with_and_without(self, position: int) -> tuple[Amount, Floats]:
+        context, first = self.context, self.fitted.first
+        sums = 0.5 + np.bincount(
+            2 * first + context.data.actual, context.weights, 2 * len(self.rules) + 2
+        )
+        log_odds = np.log(sums[::2] / sums[1::2])
+        others = self._first((*self.rules[:position], *self.rules[position + 1 :]))
+        without = np.delete(log_odds, position).take(others)
+        return np.where(first < position, without, log_odds[position]), without
+
+    def _first(self, rules: Rules) -> Ints:
+        first = np.full(self.context.data.size, len(rules))
+        for position in reversed(range(len(rules))):
+            np.putmask(first, self.context.candidates.covers(rules[position]), position)
+        return first
+
+
+class RiskierRows(Goal):
+    """Seek a rule for one place in the list, which takes the riskier rows of those below it."""
+
+    name = "gain"
+
+    def __init__(self, draft: RiskDraft, position: int) -> None:
+        self._objective, self._penalty = draft.objective, draft.penalty
+        self._sums = sums = draft.fitted.sums[:, position:]
+        self._rates = sums[0] / (sums.sum(axis=0) + _EPSILON)
+        self._before = draft.objective.of_group(*sums).sum()
+        groups = Groups(draft.objective.amounts, draft.fitted.first - position, sums.shape[1])
+        rows = RowSet(draft.context.candidates, None, np.flatnonzero(groups.of_row >= 0))
+        self.root = GroupedCover((), (), rows, groups)
+
+    def rank(self, p: Amount, n: Amount, parent: Cover) -> Amount:
+        return self._gain(p, n) - self._gain_of(parent)
+
+    def label_order(self, p: Amount, n: Amount) -> Amount:
+        return pooled(p) / (self._rates @ (p + n) + _EPSILON)
+
+    def merit(self, rule: Cover) -> tuple[float, float]:
+        if not rule.conditions:
+            return -math.inf, 0
+        return self._gain_of(rule) - self._penalty.of(rule.conditions), 0
+
+    def may_improve(self, rule: Cover, best: Cover) -> bool:
+        return len(rule.conditions) < 2 or self.merit(rule) >= self.merit(best)
+
+    def _gain_of(self, rule: Cover) -> float:
+        assert isinstance(rule, GroupedCover)
+        return float(self._gain(*rule.sums[:, :, None])[0]) if rule.conditions else 0
+
+    def _gain(self, p: Floats, n: Floats) -> Floats:
+        """Return the gain of each candidate, given its p and n from each rule below."""
+        score, taken_p, taken_n = self._objective.of_group, p.sum(axis=0), n.sum(axis=0)
+        left = score(self._sums[0][:, None] - p, self._sums[1][:, None] - n).sum(axis=0)
+        gain = score(taken_p, taken_n) + left - self._before
+        return np.asarray(gain * (taken_p > self._rates @ (p + n)))
+
+
+def _with_probabilities(
+    rules: list[Conditions], data: TrainingData, settings: Settings
+) -> list[Rule]:
+    """Count on all the rows, and drop a rule that is too small or no riskier than the rest."""
+    fixed = len(settings.kept)
+    first = first_match(rules, data.table)
+    sums = np.bincount(2 * first + data.actual, data.weights, 2 * len(rules) + 2)
+    p, n = sums[::2], sums[1::2]
+    rates, covered = accuracy(*smoothed(p, n)), np.bincount(first, data.counts, len(rules) + 1)
+    for at in reversed(range(fixed, len(rules))):
+        is_idle = not p[at] or (at == len(rules) - 1 and rates[at] <= rates[-1])
+        if is_idle or covered[at] < (settings.min_coverage or 0):
+            return _with_probabilities(rules[:at] + rules[at + 1 :], data, settings)
+    heads = (ProbabilityHead(data.classes[POSITIVE], rate) for rate in falling_rates(p, n, fixed))
+    return list(map(Rule, [*rules, ()], heads))

@@ -1,0 +1,235 @@
+"""Learn a scorecard, by covering with weights.
+
+A row weighs as much as the card is wrong about it. So a rule that explains a row does not remove
+it, but makes it count for less. All the points are fitted together, by logistic regression.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from rulecover.arrays import Array, Floats, Ints
+from rulecover.datasets.training import TrainingData
+from rulecover.errors import InputError, option
+from rulecover.learning.binary.context import POSITIVE, SearchContext
+from rulecover.learning.binary.draft import INFEASIBLE, BinaryDraft, Rules
+from rulecover.learning.binary.logistic import NATS_PER_POINT, fit_logistic, log_likelihood
+from rulecover.learning.cover import Cover
+from rulecover.learning.decision_threshold import QUOTA_BINS, Quota
+from rulecover.learning.goal import Goal
+from rulecover.learning.measures import TINY, Amount
+from rulecover.learning.observer import Observer
+from rulecover.learning.penalty import Penalty
+from rulecover.learning.search import learn_one_rule
+from rulecover.learning.settings import Settings
+from rulecover.learning.wording import worded
+from rulecover.model.conditions import Conditions
+from rulecover.model.matching import all_matches, patterns_of
+from rulecover.model.rule import PointsHead, Rule
+
+BINS, BEAM, PASSES = 20, 3, 2
+PER_NAT, PER_TERM, SURCHARGE = 0.42, 0.0011, 0.33
+RIDGE = 0.7
+DAMPING = 6
+"""This many rows keep a rule that covers nearly everything from looking infinitely good."""
+
+
+def scorecard(data: TrainingData, settings: Settings, observer: Observer) -> list[Rule]:
+    """Return the rules with their points, and last the starting points."""
+    context, kept = SearchContext(data, settings, BINS), len(settings.kept)
+    penalty = context.penalty(PER_NAT, PER_TERM, SURCHARGE)
+    card = CardDraft(context, [rule.conditions for rule in settings.kept], penalty)
+    if card.fitted.score == INFEASIBLE:
+        directions = f"{option('increasing')} or {option('decreasing')}"
+        raise InputError(f"a rule of {option('keep')} goes against {directions}")
+    if most := max_rules_beyond_noise(context, observer):
+        max_rules = min(settings.max_rules or math.inf, kept + most)
+        card.optimise(observer, max_rules, PASSES, kept)
+        if quota := context.quota(card.fitted.probabilities):
+            card = CardDraft(context, card.rules, penalty, quota=quota)
+            card.optimise(observer, max_rules, passes=1, fixed=kept)
+    rules = card.rules if card.quota else card.with_exact_thresholds(kept)
+    rules[kept:] = [worded(rule, context.candidates) for rule in rules[kept:]]
+    return _with_points(rules, kept, card)
+
+
+def max_rules_beyond_noise(context: SearchContext, observer: Observer) -> int:
+    """Limit the number of rules by the strength of the best one.
+
+    If its log-likelihood gain is below its description length, the data may be noise, so allow
+    none. Otherwise allow one rule for each nat by which the gain is larger.
+    """
+    if not context.candidates.size or not context.data.class_weights().all():
+        return 0
+    observed, support = copy(context), context.data.support
+    observed.weights = np.ones(context.data.size) if support is None else support
+    card = CardDraft(observed, [], Penalty(context.length, per_bit=math.log(2)))
+    before = card.fitted.score
+    card.optimise(Observer(), max_rules=1, passes=0)
+    if not card.rules:
+        observer.log("No rule stands out from what noise would give, so none is kept.")
+    return math.ceil(card.fitted.score - before)
+
+
+@dataclass(frozen=True, eq=False)
+class CardFit:
+    log_odds: dict[Conditions, float]
+    """What each rule adds. The rule with no conditions comes last, and is the intercept."""
+    score: float
+    by_pattern: Floats
+    """The total log-odds of each pattern of matching rules."""
+    pattern_of_row: Ints
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        return np.asarray(1 / (1 + np.exp(-self.by_pattern))).take(self.pattern_of_row)
+
+
+class CardDraft(BinaryDraft[CardFit]):
+    """A scorecard whose score is its log-likelihood, less the penalties."""
+
+    def __init__(
+        self,
+        context: SearchContext,
+        rules: Sequence[Conditions],
+        penalty: Penalty,
+        beam: int = BEAM,
+        quota: Quota | None = None,
+    ) -> None:
+        self.penalty, self.beam, self.quota = penalty, beam, quota
+        self._signs = (1, -1) if context.directions else (0,)
+        super().__init__(context, rules)
+
+    def fit(self, rules: Rules, similar: CardFit | None) -> CardFit:
+        context = self.context
+        masks = list(map(context.candidates.covers, rules))
+        patterns, pattern_of_row = patterns_of(masks, context.data.size)
+        design, p, n = _regression(patterns, pattern_of_row, context.data, context.weights)
+        start = np.array([similar.log_odds.get(r, 0) for r in (*rules, ())]) if similar else None
+        log_odds, likelihood = fit_logistic(design, p, n, RIDGE, start)
+        score = likelihood - sum(map(self.penalty.of, rules))
+        if self.quota:
+            score += self.quota.bonus_by_score(design @ np.rint(log_odds / NATS_PER_POINT), p, n)
+        signs = zip(rules if context.directions else (), np.sign(log_odds).tolist(), strict=False)
+        if any(sign and sign not in context.signs_allowed(rule) for rule, sign in signs):
+            score = INFEASIBLE
+        by_rule = dict(zip((*rules, ()), log_odds.tolist(), strict=True))
+        return CardFit(by_rule, score, design @ log_odds, pattern_of_row)
+
+    def best_position(self, rule: Conditions, position: int) -> int:
+        return position  # The order of a scorecard's rules makes no difference.
+
+    def proposals(self) -> Iterator[tuple[Conditions, int]]:
+        root = self._residuals()
+        for sign in self._signs:
+            goal = Correction(self.penalty, root.p + root.n, sign)
+            # The estimated gain flatters long rules, so the best single condition competes too.
+            single = replace(self.context.search(1, sign), max_conditions=1)
+            for search in (single, self.context.search(self.beam, sign)):
+                yield learn_one_rule(root, goal, search, Observer()).conditions, len(self.rules)
+
+    def variants(self, rule: Conditions, position: int) -> Iterator[Conditions]:
+        yield rule
+        root = self._residuals()
+        for sign in self._signs:
+            goal = Correction(self.penalty, root.p + root.n, sign)
+            yield self.context.regrown(rule, root, goal, sign)
+        if self.quota:
+            yield from self.context.shifted(rule, QUOTA_BINS)
+
+    def log_odds_with_and_without(self, position: int) -> tuple[Amount, Floats]:
+        fitted, rule = self.fitted, self.rules[position]
+        now, own = fitted.by_pattern.take(fitted.pattern_of_row), fitted.log_odds[rule]
+        without = now - own * self.context.candidates.covers(rule)
+        return without + own, without
+
+    def _residuals(self) -> Cover:
+        """Return all the rows, each weighted by how wrong the card is about it."""
+        context, is_positive = self.context, self.context.is_positive
+        weights = context.weights * np.abs(is_positive - self.fitted.probabilities)
+        sides = np.flatnonzero(is_positive), np.flatnonzero(~is_positive)
+        return Cover.root(context.candidates.reweighted(weights), *sides)
+
+
+@dataclass(frozen=True)
+class Correction(Goal):
+    """Seek a rule whose rows the card gets wrong in one direction.
+
+    Here p is the card's shortfall on the positive rows, and n is its excess on the others.
+    """
+
+    penalty: Penalty
+    total: float
+    sign: int
+    """1 or -1 to look in only that direction, and 0 for both."""
+    name = "gain"
+
+    def rank(self, p: Amount, n: Amount, parent: Cover) -> Amount:
+        return self._gain(p, n) - self._gain(parent.p, parent.n)
+
+    def label_order(self, p: Amount, n: Amount) -> Amount:
+        return (p - n) / (p + n + TINY)
+
+    def merit(self, rule: Cover) -> tuple[float, float]:
+        if not rule.conditions:
+            return -math.inf, 0
+        return self._gain(rule.p, rule.n) - self.penalty.of(rule.conditions), 0
+
+    def may_improve(self, rule: Cover, best: Cover) -> bool:
+        return len(rule.conditions) < 2 or self.merit(rule)[0] >= 0
+
+    def _gain(self, p: Amount, n: Amount) -> Amount:
+        """Estimate the log-likelihood that points for these rows would add."""
+        gain = (p + 1) * np.log((p + 1) / (n + 1)) - (p - n)
+        # The intercept is fitted again too, which adds more for a rule that covers more rows.
+        gain *= self.total / (self.total - p - n + DAMPING)
+        return gain * (self.sign * (p - n) > 0) if self.sign else gain
+
+
+def _regression(
+    patterns: Array, pattern_of_row: Ints, data: TrainingData, weights: Floats | None
+) -> tuple[Array, Floats, Floats]:
+    """Return the design matrix, with a row for each pattern of rules, and each one's p and n."""
+    sums = np.bincount(2 * pattern_of_row + data.actual, weights, 2 * len(patterns))
+    return np.column_stack([patterns, np.ones(len(patterns))]), sums[::2], sums[1::2]
+
+
+def _with_points(rules: list[Conditions], fixed: int, card: CardDraft) -> list[Rule]:
+    """Fit the points on all the rows, and round each up or down, whichever then fits better."""
+    context, data = card.context, card.context.all_rows
+    patterns, pattern_of_row = all_matches(rules, data.table)
+    design, p, n = _regression(patterns, pattern_of_row, data, data.weights)
+    exact = fit_logistic(design, p, n, RIDGE)[0] / NATS_PER_POINT
+    points = np.rint(exact)
+    for at in (*range(len(points)), -1):
+        trials = np.tile(points, (2, 1))
+        trials[:, at] = np.floor(exact[at]), np.ceil(exact[at])
+        scores = trials @ design.T
+        bonuses = [card.quota.bonus_by_score(own, p, n) if card.quota else 0 for own in scores]
+        points = trials[(log_likelihood(NATS_PER_POINT * scores, p, n) + bonuses).argmax()]
+    covered = np.bincount(pattern_of_row, data.counts, len(design)) @ design
+    for at in range(fixed, len(rules)):
+        is_small = covered[at] < (context.settings.min_coverage or 0)
+        if is_small or int(np.sign(points[at])) not in context.signs_allowed(rules[at]):
+            return _with_points(rules[:at] + rules[at + 1 :], fixed, card)
+    heads = (PointsHead(data.classes[POSITIVE], int(own)) for own in points)
+    *lines, start = map(Rule, [*rules, ()], heads)
+    return [*lines[:fixed], *_by_column(lines[fixed:]), start]
+
+
+def _by_column(rules: list[Rule]) -> list[Rule]:
+    """Group rules by the column that they start with, the columns with most points first."""
+    weight: dict[str, int] = {}
+    for rule in rules:
+        for name in dict.fromkeys(condition.feature.column for condition in rule.conditions):
+            weight[name] = weight.get(name, 0) + abs(rule.points or 0)
+    place = {name: at for at, name in enumerate(sorted(weight, key=lambda name: -weight[name]))}
+    led = [
+        r._replace(conditions=tuple(sorted(r.conditions, key=lambda c: place[c.feature.column])))
+        for r in rules
+    ]
+    return sorted(led, key=lambda r: (place[r.conditions[0].feature.column], -(r.points or 0)))

@@ -1,1 +1,0 @@
-"""Risk lists and scorecards: two objectives on one optimiser, for a matter of odds."""

@@ -1,0 +1,88 @@
+"""Edit the conditions of one rule, given what each row is worth to it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rulecover.arrays import Array
+from rulecover.learning.counting.candidates import Candidates
+from rulecover.learning.cover import Cover
+from rulecover.model.conditions import Comparison, Condition, Conditions, InSet
+
+NEAR_ROWS = 2
+"""A cut that gets about this many more rows wrong is nearly as good as the best."""
+
+
+@dataclass(frozen=True, eq=False)
+class Stakes:
+    """The rows that a rule would help or harm by covering them. `candidates` weighs them."""
+
+    candidates: Candidates
+    signs: Array
+    """1 for a row that it would help, -1 for one that it would harm, and 0 for any other."""
+
+    def cover(self, conditions: Conditions = ()) -> Cover:
+        """Return a rule with the rows that it helps as positives, and the others as negatives."""
+        rows = self.candidates.covers(conditions).nonzero()[0]
+        signs = self.signs.take(rows)
+        sides = rows.compress(signs > 0), rows.compress(signs < 0)
+        return Cover.root(self.candidates, *sides, conditions=conditions)
+
+
+def without_each(rule: Conditions) -> list[Conditions]:
+    """Return the rule without its first condition, without its second, and so on."""
+    return [rule[:at] + rule[at + 1 :] for at in range(len(rule))]
+
+
+def with_best_thresholds(rule: Conditions, stakes: Stakes, least_gain: float = 0) -> Conditions:
+    """Move each threshold from its bin's edge to the best cut on raw values, if it gains."""
+    gain = None
+    for at, condition in enumerate(rule):
+        # Where each value has a bin, the search has tried every cut.
+        if isinstance(condition, Comparison) and stakes.candidates.is_binned(condition):
+            if gain is None:
+                gain = (cover := stakes.cover(rule)).p - cover.n
+            cuts = stakes.cover(without_each(rule)[at]).cuts(condition)
+            if (cut := cuts.best(cuts.p - cuts.n)) and cut.score >= gain + least_gain:
+                rule, gain = (*rule[:at], cut.condition, *rule[at + 1 :]), cut.score
+    return rule
+
+
+def with_stable_thresholds(rule: Conditions, stakes: Stakes) -> Conditions:
+    """Move each threshold to the middle of the cuts that do nearly as well as the best.
+
+    In a sample, move it to the roundest of them, since the real boundary may well be round.
+    """
+    data = stakes.candidates.data
+    # A light class's rows must not count as next to nothing, or a cut would drift among them.
+    row_weights = data.class_weights() / np.maximum(data.by_class(data.counts), 1e-9)
+    tolerance = NEAR_ROWS * row_weights[row_weights > 0].min()
+    for at, condition in enumerate(rule):
+        if isinstance(condition, Comparison):
+            cover, cuts = stakes.cover(rule), stakes.cover(without_each(rule)[at]).cuts(condition)
+            gains = cuts.p - cuts.n
+            # A threshold may also serve to shut out missing values, which no cut can match.
+            if (best := cuts.best(gains)) and best.score >= cover.p - cover.n:
+                cut = cuts.roundest(gains) if data.is_sample else cuts.central(gains, tolerance)
+                rule = (*rule[:at], (cut or best).condition, *rule[at + 1 :])
+    return rule
+
+
+def generalisation(first: Conditions, second: Conditions) -> Conditions:
+    """Return the tightest conditions that hold wherever one of two rules does."""
+    return tuple(dict.fromkeys(filter(None, (_either(a, b) for a in first for b in second))))
+
+
+def _either(first: Condition, second: Condition) -> Condition | None:
+    """Return the tightest condition that holds wherever one of the two does."""
+    if first.feature != second.feature:
+        return None
+    if first.implies(second) or second.implies(first):
+        return second if first.implies(second) else first
+    if not (isinstance(first, InSet) and isinstance(second, InSet) and first.labels):
+        return None
+    if not (first.negated or second.negated):
+        return InSet(first.feature, tuple(dict.fromkeys(first.values + second.values)))
+    barred, other = (first, second) if first.negated else (second, first)
+    still = tuple(value for value in barred.values if (value in other.members) == other.negated)
+    return InSet(first.feature, still, negated=True) if still else None
