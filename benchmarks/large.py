@@ -160,7 +160,8 @@ def accuracy(folder: Path | None, _: Path) -> None:
                     for size in (15_000, "all")
                 )
                 figures = [
-                    f"{r.auc:.3f}" if algorithm != "compact" else f"{100 * r.accuracy:.2f}" for r in runs
+                    f"{r.auc:.3f}" if algorithm != "compact" else f"{100 * r.accuracy:.2f}"
+                    for r in runs
                 ]
                 row(
                     f"{path.stem}, {algorithm}",

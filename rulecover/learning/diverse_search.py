@@ -11,7 +11,7 @@ import numpy as np
 from rulecover.arrays import Floats
 from rulecover.learning.counting.label_sets import LabelSets
 from rulecover.learning.cover import Cover
-from rulecover.learning.goal import Goal
+from rulecover.learning.goal import Goal, Merit
 from rulecover.learning.observer import Observer
 from rulecover.learning.search import Search, Step
 
@@ -22,7 +22,7 @@ NO_GAIN = 1e-9
 class DiverseSearch(Search):
     sets: LabelSets | None = None
 
-    def worth_specialising(self, beam: list[Cover], goal: Goal, best: Cover) -> list[Cover]:
+    def worth_specialising(self, beam: list[Cover], goal: Goal, best: Merit) -> list[Cover]:
         return [rule for rule in beam if self.can_grow(rule) and goal.may_improve(rule, best)]
 
     def best_specialisations(

@@ -1,9 +1,13 @@
 """Define what a search seeks: which test to try next, which rule is best, and which will do."""
 
 from abc import ABC, abstractmethod
+from typing import TypeAlias
 
 from rulecover.learning.cover import Cover
 from rulecover.learning.measures import Amount, accuracy
+
+Merit: TypeAlias = tuple[float, float]
+"""A rule's score, and then what breaks a tie."""
 
 
 class Goal(ABC):
@@ -23,11 +27,11 @@ class Goal(ABC):
         return accuracy(p, n)
 
     @abstractmethod
-    def merit(self, rule: Cover) -> tuple[float, float]:
+    def merit(self, rule: Cover) -> Merit:
         """Score a whole rule. The search returns the first of the highest merit that it saw."""
 
-    def may_improve(self, rule: Cover, best: Cover) -> bool:
-        """Tell whether some specialisation of the rule could beat the best."""
+    def may_improve(self, rule: Cover, best: Merit) -> bool:
+        """Tell whether some specialisation of the rule could beat the best merit so far."""
         return True
 
     def objection(self, rule: Cover, remaining: Cover) -> str | None:

@@ -70,7 +70,7 @@ class Optimiser(Generic[R]):
         """
         draft, before = self.draft, list(self.draft.rules)
         for done, old in enumerate(before[self.fixed :]):
-            draft.pop(position := draft.rules.index(old))
+            draft.pop(position := list(map(id, draft.rules)).index(id(old)))  # Faster than ==.
             new = self._insert_best((rule, position) for rule in variants(old, position))
             if new is None:
                 self._log("Delete", old)

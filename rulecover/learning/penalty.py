@@ -15,7 +15,7 @@ from rulecover.arrays import Floats
 from rulecover.learning.counting.candidates import Candidates
 from rulecover.learning.counting.label_sets import set_bits
 from rulecover.learning.measures import TINY, Amount
-from rulecover.model.conditions import Condition
+from rulecover.model.conditions import Condition, InSet
 
 RAW_DATE_BITS = 4
 """A cut on a raw date says little of future rows, so a calendar part should win a close call."""
@@ -36,12 +36,17 @@ class DescriptionLength:
         self.of_candidates: Floats = np.array(by_feature)[candidates.column]
 
     def of(self, conditions: Sequence[Condition]) -> float:
-        bits = 0.0
+        return self.with_terms(conditions)[0]
+
+    def with_terms(self, conditions: Sequence[Condition]) -> tuple[float, float]:
+        """Return the bits of some conditions, and their terms as `terms_as_read` counts them."""
+        bits, terms = 0.0, float(len(conditions))
         for condition in conditions:
             bits += self._by_feature[condition.feature]
-            if condition.terms > 1:
-                bits += set_bits(self._labels[condition.feature]).item(condition.terms)
-        return bits
+            if isinstance(condition, InSet) and (labels := len(condition.values)) > 1:
+                bits += set_bits(self._labels[condition.feature]).item(labels)
+                terms += terms_as_read(labels) - 1
+        return bits, terms
 
 
 @dataclass(frozen=True)
@@ -58,8 +63,8 @@ class Penalty:
 
     def of(self, rule: Sequence[Condition]) -> float:
         """Return the penalty of a rule with these conditions."""
-        terms = sum(terms_as_read(condition.terms) for condition in rule)
-        own = self.per_bit * self.length.of(rule) + self.per_term * terms
+        bits, terms = self.length.with_terms(rule)
+        own = self.per_bit * bits + self.per_term * terms
         return own * (1 + self.surcharge * (len(rule) - 1) ** 2)
 
     @cached_property

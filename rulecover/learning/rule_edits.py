@@ -57,14 +57,16 @@ def with_stable_thresholds(rule: Conditions, stakes: Stakes) -> Conditions:
     # A light class's rows must not count as next to nothing, or a cut would drift among them.
     row_weights = data.class_weights() / np.maximum(data.by_class(data.counts), 1e-9)
     tolerance = NEAR_ROWS * row_weights[row_weights > 0].min()
+    gain = (cover := stakes.cover(rule)).p - cover.n
     for at, condition in enumerate(rule):
         if isinstance(condition, Comparison):
-            cover, cuts = stakes.cover(rule), stakes.cover(without_each(rule)[at]).cuts(condition)
+            cuts = stakes.cover(without_each(rule)[at]).cuts(condition)
             gains = cuts.p - cuts.n
             # A threshold may also serve to shut out missing values, which no cut can match.
-            if (best := cuts.best(gains)) and best.score >= cover.p - cover.n:
+            if (best := cuts.best(gains)) and best.score >= gain:
                 cut = cuts.roundest(gains) if data.is_sample else cuts.central(gains, tolerance)
-                rule = (*rule[:at], (cut or best).condition, *rule[at + 1 :])
+                gain, _, moved = cut or best
+                rule = (*rule[:at], moved, *rule[at + 1 :])
     return rule
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rulecover.arrays import Floats, Mask, pooled
 from rulecover.learning.cover import Cover
-from rulecover.learning.goal import Goal
+from rulecover.learning.goal import Goal, Merit
 from rulecover.learning.observer import Observer
 
 
@@ -17,10 +17,13 @@ def learn_one_rule(
 ) -> Cover:
     """Return the best rule that the search sees, or the `rival` if none beats it."""
     best, beam = rival or start, [start]
-    while parents := search.worth_specialising(beam, goal, best):
+    best_merit = goal.merit(best)
+    while parents := search.worth_specialising(beam, goal, best_merit):
         beam = search.best_specialisations(parents, goal, observer)
         observer.chose(beam)
-        best = max([best, *beam], key=goal.merit)
+        for rule in beam:
+            if (merit := goal.merit(rule)) > best_merit:
+                best, best_merit = rule, merit
     return best
 
 
@@ -45,7 +48,7 @@ class Search(ABC):
     """The candidates that may be used, if not all."""
 
     @abstractmethod
-    def worth_specialising(self, beam: list[Cover], goal: Goal, best: Cover) -> list[Cover]: ...
+    def worth_specialising(self, beam: list[Cover], goal: Goal, best: Merit) -> list[Cover]: ...
 
     @abstractmethod
     def best_specialisations(

@@ -17,7 +17,7 @@ from rulecover.learning.counting.prefix_cache import RowSet
 from rulecover.learning.cover import Cover, GroupedCover, Groups
 from rulecover.learning.covering import left_by
 from rulecover.learning.decision_threshold import QUOTA_BINS, Quota, net_benefit
-from rulecover.learning.goal import Goal
+from rulecover.learning.goal import Goal, Merit
 from rulecover.learning.measures import Amount, accuracy
 from rulecover.learning.observer import Observer
 from rulecover.learning.penalty import Penalty
@@ -211,13 +211,13 @@ class RiskierRows(Goal):
     def label_order(self, p: Amount, n: Amount) -> Amount:
         return pooled(p) / (self._rates @ (p + n) + _EPSILON)
 
-    def merit(self, rule: Cover) -> tuple[float, float]:
+    def merit(self, rule: Cover) -> Merit:
         if not rule.conditions:
             return -math.inf, 0
         return self._gain_of(rule) - self._penalty.of(rule.conditions), 0
 
-    def may_improve(self, rule: Cover, best: Cover) -> bool:
-        return len(rule.conditions) < 2 or self.merit(rule) >= self.merit(best)
+    def may_improve(self, rule: Cover, best: Merit) -> bool:
+        return len(rule.conditions) < 2 or self.merit(rule) >= best
 
     def _gain_of(self, rule: Cover) -> float:
         assert isinstance(rule, GroupedCover)

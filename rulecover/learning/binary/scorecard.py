@@ -20,7 +20,7 @@ from rulecover.learning.binary.draft import INFEASIBLE, BinaryDraft, Rules
 from rulecover.learning.binary.logistic import NATS_PER_POINT, fit_logistic, log_likelihood
 from rulecover.learning.cover import Cover
 from rulecover.learning.decision_threshold import QUOTA_BINS, Quota
-from rulecover.learning.goal import Goal
+from rulecover.learning.goal import Goal, Merit
 from rulecover.learning.measures import TINY, Amount
 from rulecover.learning.observer import Observer
 from rulecover.learning.penalty import Penalty
@@ -174,12 +174,12 @@ class Correction(Goal):
     def label_order(self, p: Amount, n: Amount) -> Amount:
         return (p - n) / (p + n + TINY)
 
-    def merit(self, rule: Cover) -> tuple[float, float]:
+    def merit(self, rule: Cover) -> Merit:
         if not rule.conditions:
             return -math.inf, 0
         return self._gain(rule.p, rule.n) - self.penalty.of(rule.conditions), 0
 
-    def may_improve(self, rule: Cover, best: Cover) -> bool:
+    def may_improve(self, rule: Cover, best: Merit) -> bool:
         return len(rule.conditions) < 2 or self.merit(rule)[0] >= 0
 
     def _gain(self, p: Amount, n: Amount) -> Amount:

@@ -161,11 +161,13 @@ class CompactLearner:
 
     def _rearrange(self, draft: ListDraft) -> None:
         """Shorten rules by moving them, and merge those that are alike, until neither gains."""
-        optimiser = Optimiser(draft, self._observer)
+        optimiser, tried = Optimiser(draft, self._observer), set()
         for _ in optimiser.rounds():
             optimiser.revise(draft.shortened)
             for pair in draft.similar_pairs():
-                optimiser.merge(pair, partial(draft.merged, pair))
+                if pair not in tried:
+                    tried.add(pair)
+                    optimiser.merge(pair, partial(draft.merged, pair))
 
     def _prune(self, draft: ListDraft) -> None:
         """Drop conditions and rules until each one that is left gains its penalty."""

@@ -13,7 +13,7 @@ from rulecover.arrays import Floats
 from rulecover.datasets.training import TrainingData
 from rulecover.learning.counting.candidates import Candidates
 from rulecover.learning.cover import Cover
-from rulecover.learning.goal import Goal
+from rulecover.learning.goal import Goal, Merit
 from rulecover.learning.measures import TINY, Amount, foil_gain
 from rulecover.learning.penalty import DescriptionLength, Penalty, evidence, rounded
 from rulecover.model.conditions import Condition
@@ -92,11 +92,11 @@ class NetGain(Goal):
     def shown(self, p: Amount, n: Amount, parent: Cover) -> Amount:
         return foil_gain(p, n, parent.p, parent.n) / math.log(2)
 
-    def merit(self, rule: Cover) -> tuple[float, float]:
+    def merit(self, rule: Cover) -> Merit:
         return self._merit(rule.p, rule.n, self._penalty(rule)) if rule.conditions else -math.inf, 0
 
-    def may_improve(self, rule: Cover, best: Cover) -> bool:
-        return self._merit(rule.p, 0, self._penalty(rule)) > max(0, self.merit(best)[0])
+    def may_improve(self, rule: Cover, best: Merit) -> bool:
+        return self._merit(rule.p, 0, self._penalty(rule)) > max(0, best[0])
 
     def objection(self, rule: Cover, remaining: Cover) -> str | None:
         if self.merit(rule)[0] <= 0:

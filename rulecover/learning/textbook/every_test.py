@@ -8,7 +8,7 @@ import numpy as np
 
 from rulecover.arrays import Floats
 from rulecover.learning.cover import Cover
-from rulecover.learning.goal import Goal
+from rulecover.learning.goal import Goal, Merit
 from rulecover.learning.observer import Observer
 from rulecover.learning.search import Search, Step
 from rulecover.model.conditions import Comparison
@@ -16,7 +16,7 @@ from rulecover.model.conditions import Comparison
 
 @dataclass(frozen=True)
 class EveryTest(Search):
-    def worth_specialising(self, beam: list[Cover], goal: Goal, best: Cover) -> list[Cover]:
+    def worth_specialising(self, beam: list[Cover], goal: Goal, best: Merit) -> list[Cover]:
         parents = [rule for rule in beam if self.can_grow(rule)]
         return parents if any(goal.may_improve(rule, best) for rule in parents) else []
 

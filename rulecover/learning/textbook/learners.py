@@ -8,7 +8,7 @@ from rulecover.datasets.training import TrainingData
 from rulecover.learning.counting.candidates import Candidates, Language
 from rulecover.learning.cover import Cover
 from rulecover.learning.covering import FindRule, Plan, classes_to_cover, cover_classes
-from rulecover.learning.goal import Goal
+from rulecover.learning.goal import Goal, Merit
 from rulecover.learning.measures import MEASURES, Amount, Context, Measure, accuracy
 from rulecover.learning.observer import Observer
 from rulecover.learning.search import learn_one_rule
@@ -35,7 +35,7 @@ class Purity(Goal):
     def rank(self, p: Amount, n: Amount, parent: Cover) -> Amount:
         return accuracy(p, n)
 
-    def merit(self, rule: Cover) -> tuple[float, float]:
+    def merit(self, rule: Cover) -> Merit:
         return len(rule.conditions), 0
 
 
@@ -54,11 +54,11 @@ class ThresholdGoal(Goal):
     def rank(self, p: Amount, n: Amount, parent: Cover) -> Amount:
         return self.measure.rank(p, n, self.context)
 
-    def merit(self, rule: Cover) -> tuple[float, float]:
+    def merit(self, rule: Cover) -> Merit:
         return self.rank(rule.p, rule.n, rule), rule.p
 
-    def may_improve(self, rule: Cover, best: Cover) -> bool:
-        return (self.rank(rule.p, 0, rule), rule.p) > self.merit(best)
+    def may_improve(self, rule: Cover, best: Merit) -> bool:
+        return (self.rank(rule.p, 0, rule), rule.p) > best
 
     def objection(self, rule: Cover, remaining: Cover) -> str | None:
         performance = self.measure.performance(rule.p, rule.n, self.context)
