@@ -1,0 +1,45 @@
+"""Each heuristic of the binary learners must beat learning without it, on fresh rows."""
+
+from statistics import mean
+
+import pytest
+
+import rulecover
+from tests.support import churn
+
+FRESH = rulecover.read(churn(20_000, seed=99))
+
+
+def fresh_results(size, **options):
+    models = (rulecover.learn(churn(size, seed), **options) for seed in range(6))
+    return [rulecover.evaluate(FRESH, model=model) for model in models]
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "constant", "without"),
+    [
+        ("risk", "risk_list.TEACHER_SHARE", 0),
+        ("risk", "risk_list.FIRST_PASS_DISCOUNT", 1),
+        ("risk", "risk_list.BRIER_WEIGHT", 0),
+        ("risk", "risk_list.AUC_WEIGHT", 0),
+        ("risk", "risk_list.PRECISION_WEIGHT", 0),
+        ("scorecard", "scorecard.SURCHARGE", 0),
+    ],
+)
+def test_it_raises_the_auc(monkeypatch, algorithm, constant, without):
+    def auc():
+        return mean(result.auc for result in fresh_results(1000, algorithm=algorithm))
+
+    with_it = auc()
+    monkeypatch.setattr(f"rulecover.learning.binary.{constant}", without)
+    assert with_it > auc() + 0.003
+
+
+def test_net_benefit_lowers_the_cost_of_mistakes(monkeypatch):
+    def cost():
+        matrices = (result.confusion.matrix for result in fresh_results(3000, cost=4))
+        return mean(4 * matrix[1, 0] + matrix[0, 1] for matrix in matrices)
+
+    with_it = cost()
+    monkeypatch.setattr("rulecover.learning.binary.risk_list.net_benefit", lambda *_: 0)
+    assert with_it < 0.99 * cost()
