@@ -22,6 +22,7 @@ from rulecover.keywords import (
     RecountKeywords,
 )
 from rulecover.model.aggregations import Fired
+from rulecover.model.calibration import stale_risks
 from rulecover.model.conditions import Condition
 from rulecover.model.model import RuleModel
 from rulecover.model.rule import Rule
@@ -189,7 +190,7 @@ def read(data: Data, **reading: Unpack[ReadKeywords]) -> Table:
 def load(path: Location) -> Model:
     """Load a saved or hand-written model, from text or JSON."""
     content = load_model(path)
-    return Model(content, content.notes)
+    return Model(content, (*content.notes, *_stale_notes(content)))
 
 
 def describe(data: Data, **options: Unpack[DescribeKeywords]) -> "Description":
@@ -282,9 +283,8 @@ def recount(model: ModelSource, data: Data, **options: Unpack[RecountKeywords]) 
     recounted, notes = with_cutoff(scan.recounted, cutoff), scan.reader.notes()
     if scan.reader.new_classes:
         notes.append(f"added to the model's classes: {listed(scan.reader.new_classes)}")
-    return Model(
-        recounted, (*notes, *threshold_notes(recounted, cutoff), *scan.reader.absent_labels())
-    )
+    notes += [*_stale_notes(recounted), *threshold_notes(recounted, cutoff)]
+    return Model(recounted, (*notes, *scan.reader.absent_labels()))
 
 
 def diff(
@@ -346,6 +346,12 @@ def export(
     text = Exported(EXPORTS[to].write(content, **options))
     text.notes = notes
     return text
+
+
+def _stale_notes(model: RuleModel) -> list[str]:
+    return [
+        f"{risk}; `check` fails until the model is learned again" for risk in stale_risks(model)
+    ]
 
 
 def _content(model: ModelSource) -> RuleModel:

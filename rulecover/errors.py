@@ -63,11 +63,11 @@ def command_line_messages() -> Iterator[None]:
 
 
 def without_passwords(text: str) -> str:
-    """Hide the secrets of a database's URL, which may turn up wherever a file's name can."""
+    """Hide a URL's password and query, since a URL may turn up wherever a file's name can."""
     if ":/" not in text:
         return text
-    text = re.sub(r"(://?[^:/@\s]*:).*@", r"\1***@", text)
-    return re.sub(r"(?i)(password|token)=[^&;\s]+", r"\1=***", text)
+    text = re.sub(r"(://?[^:/@?\s]*:).*@", r"\1***@", text)
+    return re.sub(r"""(\w\w:/[^\s?;]*[?;])(?=[^\s=]+=).*?(?=: |['"](?:\W|$)|$)""", r"\1***", text)
 
 
 def quoted(text: str) -> str:

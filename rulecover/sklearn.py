@@ -28,6 +28,7 @@ from rulecover.reading.files.arrow import to_arrow_table
 from rulecover.reading.options import ReadOptions
 from rulecover.table.column import Column
 from rulecover.table.formats.labels import LabelFormat
+from rulecover.table.formats.numbers import NumberFormat
 from rulecover.table.table import Table
 
 # scikit-learn finds the parameters in the signature of __init__.
@@ -66,9 +67,7 @@ class RuleListClassifier(_Parameters, ClassifierMixin, BaseEstimator):  # type: 
         self.classes_, codes = np.unique(y, return_inverse=True)
         labels = [str(label) for label in self.classes_.tolist()]
         table = read(self._as_data(X))
-        name = "class"
-        while name in table.by_name:
-            name += "_"
+        name = _unused("class", table)
         target = Column(name, LabelFormat(tuple(labels)), codes)
         weights = (
             None if sample_weight is None else _check_sample_weight(sample_weight, codes * 1.0)
@@ -79,10 +78,13 @@ class RuleListClassifier(_Parameters, ClassifierMixin, BaseEstimator):  # type: 
             raise ValueError("sample_weight is zero for every row")
         # The caller chose these features, so a numeric one is never taken for a row counter.
         use = [column.name for column in table.columns if column.kind != "nominal"]
-        table = replace(table, columns=(*table.columns, target), counts=weights)
+        table = replace(table, columns=(*table.columns, target))
         self._class_rows = dict(zip(labels, np.bincount(codes, weights).tolist(), strict=True))
-        self.model_ = learn(table, target=name, use=use, **self.get_params())
-        self.feature_importances_ = _importances(self.model_.content, table)
+        weighted, weight = _with_sample_weight(table, weights, codes)
+        self.model_ = learn(weighted, target=name, use=use, weight=weight, **self.get_params())
+        self.feature_importances_ = _importances(
+            self.model_.content, replace(table, counts=weights)
+        )
         return self
 
     def predict_proba(self, X: Any) -> Array:
@@ -128,6 +130,28 @@ class RuleListClassifier(_Parameters, ClassifierMixin, BaseEstimator):  # type: 
         if hasattr(X, "reset_index"):
             X = X.reset_index(drop=True)
         return to_arrow_table(X).replace_schema_metadata().rename_columns(names)
+
+
+def _with_sample_weight(
+    table: Table, weights: Array | None, classes: Array
+) -> tuple[Table, str | None]:
+    """Give the table its counts or a column of weights, and return that column's name if so.
+
+    Whole numbers from 1, as bagging passes, are counts. Other weights, and those that depend on the
+    class alone, say how much rows matter, on any scale.
+    """
+    if weights is None or np.ptp(weights) == 0:
+        return table, None
+    is_by_class = all(np.ptp(weights[classes == code]) == 0 for code in np.unique_values(classes))
+    are_whole = (weights % 1 == 0).all() and (weights.min() <= 1)
+    if are_whole and not is_by_class:
+        return replace(table, counts=weights), None
+    column = Column(_unused("sample_weight", table), NumberFormat(), weights)
+    return replace(table, columns=(*table.columns, column)), column.name
+
+
+def _unused(name: str, table: Table) -> str:
+    return _unused(f"{name}_", table) if name in table.by_name else name
 
 
 def _importances(model: RuleModel, table: Table) -> Array:

@@ -18,15 +18,25 @@ from rulecover.reports.terminal import draw, escape_controls, plain_text
 from rulecover.reports.wrapping import wrapped
 
 
+def is_terminal(stream: TextIO | None) -> bool:
+    """Tell whether a person is watching. Windows calls NUL a terminal, but it has no size."""
+    try:
+        return (
+            stream is not None and stream.isatty() and bool(os.get_terminal_size(stream.fileno()))
+        )
+    except OSError:
+        return False
+
+
 def write(content: str | bytes) -> bool:
     """Write a result, and return False if the reader has gone, as `head` does."""
-    if sys.stdout is not None and sys.stdout.isatty():
+    if is_terminal(sys.stdout):
         content = escape_controls(content if isinstance(content, str) else content.decode())
     return _send(content, sys.stdout)
 
 
 def terminal_width(stream: TextIO | None) -> int | None:
-    if stream is None or not stream.isatty():
+    if stream is None or not is_terminal(stream):
         return None
     columns = os.environ.get("COLUMNS", "")
     return int(columns) if columns.isdecimal() else os.get_terminal_size(stream.fileno()).columns
@@ -64,7 +74,7 @@ def _send(content: str | bytes, stream: TextIO | None) -> bool:
 def show_report(report: Document, style: str = "table") -> bool:
     if style == "markdown":
         return write(to_markdown(report))
-    if sys.stdout is not None and sys.stdout.isatty():
+    if is_terminal(sys.stdout):
         draw(report, lambda text: _send(text, sys.stdout))
         return True
     return write(plain_text(report))

@@ -1,6 +1,7 @@
 """Declare the arguments and options that several commands share."""
 
 import os
+import re
 import sys
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any, TypeVar
 import click
 
 from rulecover.errors import InputError, flag
+from rulecover.model.storage.files import refuse_replacing_data
 from rulecover.options import Option, Options
 from rulecover.reading.locating import database_file, files_at, is_database, is_many_files
 from rulecover.reading.options import ReadOptions
@@ -62,7 +64,7 @@ save_option = click.option(
 reading_options = options_of(ReadOptions, without=ReadOptions.CHOOSE_KINDS)
 
 
-def check_files(*inputs: str | None, output: str | None = None) -> None:
+def check_files(*inputs: str | None, output: str | None = None, query: str | None = None) -> None:
     """Refuse, before any work is done, what would lose data or could not be saved."""
     if inputs.count("-") > 1:
         raise InputError("only one input can be -, since there is one standard input")
@@ -73,8 +75,10 @@ def check_files(*inputs: str | None, output: str | None = None) -> None:
         cause = "it is a folder" if path.is_dir() else "its folder does not exist"
         raise InputError(f"cannot write {output}: {cause}")
     files = [f for name in filter(None, inputs) for f in _files_of(name)]
+    files += re.findall(r"""['"]([^'"\0]{1,250})['"]""", query or "")  # DuckDB reads files by name.
     if path.is_file() and any(_is_same_file(str(file), path) for file in files):
         raise InputError(f"cannot write {output}: it is also an input; choose another name")
+    refuse_replacing_data(output)
 
 
 def _files_of(name: str) -> Sequence[str | Path]:

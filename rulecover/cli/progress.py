@@ -5,6 +5,7 @@ import sys
 import time
 from typing import TYPE_CHECKING, Self
 
+from rulecover.cli.output import is_terminal
 from rulecover.learning.cover import Cover
 from rulecover.learning.observer import Observer
 from rulecover.progress import watcher
@@ -18,7 +19,7 @@ REDRAW_SECONDS = 0.1
 
 class ProgressBar(Observer):
     def __init__(self) -> None:
-        self._wanted = sys.stderr is not None and sys.stderr.isatty()
+        self._wanted = is_terminal(sys.stderr)
         self._due = time.monotonic() + PATIENCE_SECONDS
         self._bar: Progress | None = None
         self._rows = self._done = self._left = 0.0

@@ -47,4 +47,4 @@ class InMemoryDataset(Dataset):
     def _hashes(self) -> Ints:
         table = self.table
         counts = [] if table.counts is None else [table.counts]
-        return row_hashes([*(column.cells for column in table.columns), *counts], table.size)
+        return row_hashes([*(c.cells for c in table.columns if c.varies), *counts], table.size)

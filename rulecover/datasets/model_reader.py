@@ -73,6 +73,9 @@ class ModelReader:
                 if not forgiving:
                     raise
                 self._absent_columns.append(str(error))
+        for name in {c.feature.column for c in model.conditions if c.feature.part}:
+            if isinstance(dates := self.columns.get(name), QuantityReader):
+                dates.refuse_lost_clocks()
         self.label_columns = [r for r in self.columns.values() if isinstance(r, LabelReader)]
         self.complete_label_columns = [r for r in self.label_columns if r.format.complete]
         """Those of which the model knows every label, so that it can tell a new one."""

@@ -1,12 +1,13 @@
 """Offer one table or query of an engine, with its columns as SQL and its rows as a source."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from copy import copy
+from dataclasses import replace
 
 import pyarrow as pa
 import sqlglot
 
-from rulecover.datasets.engines.engine import HASHES, Engine, Kind
+from rulecover.datasets.engines.engine import HASHES, Engine
 from rulecover.errors import InputError, UnsafeInSql, option
 from rulecover.reading.files.arrow import source_of_batches
 from rulecover.reading.options import ReadOptions
@@ -24,11 +25,11 @@ class Relation(RowProvider):
         )
         self.sql = f"{inner} AS given"
         self.name = engine.name if engine.own_table else f"{table or 'the query'} in {engine.name}"
-        schema, kinds = engine.columns(f"SELECT * FROM {self.sql}")
-        self.kinds: dict[str, Kind] = dict(zip(schema.names, kinds, strict=True))
-        self.schema = pa.schema(
-            (c.name, pa.string() if kind == "other" else c.type)
-            for c, kind in zip(schema, kinds, strict=True)
+        schema, types = engine.columns(f"SELECT * FROM {self.sql}")
+        self.types = dict(zip(schema.names, types, strict=True))
+        self._schema = pa.schema(
+            (column.name, pa.string() if own.kind == "other" else column.type)
+            for column, own in zip(schema, types, strict=True)
         )
         self.texts: dict[str, dict[str | None, float]] = {}
         """For the columns that have been profiled, each text and its rows."""
@@ -36,25 +37,23 @@ class Relation(RowProvider):
 
     def cell(self, name: str | None) -> SqlColumn:
         """Return a column as SQL. None stands for a column that the table lacks."""
-        cell = SqlColumn(
+        return SqlColumn(
             self.dialect, "NULL" if name is None else f"given.{self.dialect.identifier(name)}"
         )
-        cell.text += " COLLATE BINARY" * (self.dialect.name == "sqlite")
-        return cell
 
     def label_text(self, name: str) -> str:
-        if self.kinds[name] == "date":  # Each engine spells a moment in its own way.
+        if self.types[name].kind == "date":  # Each engine spells a moment in its own way.
             raise UnsafeInSql(name)
         return self.cell(name).text
 
     def values(self) -> list[str]:
         """Return every column as SQL, in a type that the reader knows."""
-        cells = ((self.cell(name), kind) for name, kind in self.kinds.items())
+        cells = ((self.cell(name), own.kind) for name, own in self.types.items())
         return [cell.text if kind == "other" else cell.column for cell, kind in cells]
 
     def in_order(self) -> "Relation":
         """Sort the rows, so that a small table is the same however it is stored."""
-        return self._with(f"ORDER BY {ordinals(len(self.kinds))}")
+        return self._with(f"ORDER BY {ordinals(len(self.types))}")
 
     def head(self, rows: int) -> "Relation":
         return self._with(f"LIMIT {rows}")
@@ -66,16 +65,26 @@ class Relation(RowProvider):
 
     def open(self, options: ReadOptions) -> Source:
         def batches() -> Iterator[pa.RecordBatch]:
-            needed = self.kinds if source.needed is None else source.needed
-            pairs = enumerate(zip(self.kinds, self.values(), strict=True))
+            needed = self.types if source.needed is None else source.needed
+            pairs = enumerate(zip(self.types, self.values(), strict=True))
             columns = ", ".join(
                 f"{value if name in needed else 0} AS c{at}" for at, (name, value) in pairs
             )
             query = f"SELECT {columns} FROM {self.sql} {self._clause}"
             yield from self.engine.batches(query, "Reading", is_long=self._is_long)
 
-        source = source_of_batches(self.name, self.schema, batches(), options)
+        source = self.source_of(batches(), options)
         source.in_database = True
+        return source
+
+    def source_of(self, batches: Iterable[pa.RecordBatch], options: ReadOptions) -> Source:
+        """Return some rows that have all these columns as a source."""
+        source = source_of_batches(self.name, self._schema, batches, options)
+        for at, field in enumerate(source.fields):
+            if order := list((own := self.types[field.name]).order):
+                source.fields[at] = replace(field, kind="nominal", order=order)
+            elif own.is_instant:
+                source.fields[at] = replace(field, has_lost_zone=True)
         return source
 
     def _with(self, clause: str) -> "Relation":

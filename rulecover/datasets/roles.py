@@ -27,6 +27,13 @@ _ID_NAME = re.compile(
 )
 
 
+_QUANTITY_NAME = re.compile(
+    r"\b(?:age|year|month|week|day|hour|minute|second|time|tenure|duration|size|count|quantity|qty"
+    r"|amount|price|cost|income|score|level|grade|rank|point|percent|pct|dose|temp|temperature|degree"
+    r"|height|weight|length|width|depth|distance|speed|visit|call|children|kg|cm|km|mg|mile)s?\b"
+)
+
+
 @dataclass(frozen=True)
 class Roles(Options):
     """What each column is for."""
@@ -98,7 +105,9 @@ def training_data(table: Table, roles: Roles, notes: list[str]) -> TrainingData:
         product_of(table.counts, amounts.get("count")),
     )
     counts = product_of(support, table.sampling_weights)
-    weights = product_of(counts, amounts.get("weight"))
+    weight = amounts.get("weight")
+    is_even = weight is None or 0 < weight.min() == weight.max()
+    weights = counts if is_even else product_of(counts, weight)
     if is_sample and support is None:
         support = np.ones(table.size)
     data = _labelled(
@@ -196,13 +205,18 @@ def is_identifier(column: Column, size: int) -> bool:
         return bool(is_prose or distinct >= 0.9 * known)
     cells = column.cells
     if cells[0] in (0, 1) and cells[-1] - cells[0] == size - 1 and (np.diff(cells) == 1).all():
-        return True
+        return bool(_ID_NAME.search(column.name) or not _QUANTITY_NAME.search(_words(column.name)))
     if not (_ID_NAME.search(column.name) or column.unnamed):
         return False
     if not (cells == np.trunc(cells)).all():
         return False
     # Ids too long for a float may have been rounded to the same one.
     return bool(cells.min() > 2.0**53 or len(np.unique_counts(cells).values) == size)
+
+
+def _words(name: str) -> str:
+    """Split a name such as ageYears or age_years into lower-case words."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_\d]+", " ", name).lower()
 
 
 def holds_classes(column: Column) -> bool:

@@ -158,7 +158,8 @@ def cell_hashes(cells: Array, position: int) -> Ints:
 
 def training_hashes(data: TrainingData) -> Ints:
     """Hash each row's features, class and weight."""
-    cells = [data.actual, *(data.table[name].cells for name in data.features)]
+    columns = (data.table[name] for name in data.features)
+    cells = [data.actual, *(column.cells for column in columns if column.varies)]
     return row_hashes(cells if data.weights is None else [*cells, data.weights], data.size)
 
 

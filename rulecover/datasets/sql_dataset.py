@@ -27,7 +27,6 @@ from rulecover.errors import InputError, UnsafeInSql, option
 from rulecover.model.counts import Batch
 from rulecover.model.model import RuleModel
 from rulecover.reading.columns.conforming import ColumnReader
-from rulecover.reading.files.arrow import source_of_batches
 from rulecover.reading.loading import load_table
 from rulecover.reading.locating import Data
 from rulecover.reading.options import ReadOptions
@@ -91,7 +90,7 @@ class SqlDataset(StreamedDataset):
             inspect(reader, batch)
 
     def _head(self, roles: Roles) -> Data:
-        is_column = roles.target in (None, *self._relation.kinds)
+        is_column = roles.target in (None, *self._relation.types)
         return self._relation.head(1 if is_column else HEAD_ROWS)
 
     def _stratum_sizes(self, strata: Strata, roles: Roles) -> StratumSizes:
@@ -114,7 +113,7 @@ class SqlDataset(StreamedDataset):
     ) -> tuple[BufferedRows, Draw]:
         if not self._samples_in_sql:
             return super()._draw(strata, roles, rates, by_copies=by_copies)
-        relation, width = self._relation, len(self._relation.kinds)
+        relation, width = self._relation, len(self._relation.types)
         query = self._draw_query(
             self._keys(strata), self._amount(roles), rates, by_copies=by_copies
         )
@@ -124,7 +123,7 @@ class SqlDataset(StreamedDataset):
             for at in (1, width + 2, width + 3)
         )
         rows = (batch.select(range(2, width + 2)) for batch in batches)
-        source = source_of_batches(relation.name, relation.schema, rows, self.reading)
+        source = relation.source_of(rows, self.reading)
         source.line_word, own = "sampled row", own.astype(np.intp)
         chances = chances_of(
             amounts * (copies if by_copies else 1), np.array([*rates.values()])[own]
@@ -172,7 +171,7 @@ class SqlDataset(StreamedDataset):
     def _keys(self, strata: Strata) -> list[str]:
         """Return the strata's keys as SQL text. None is a constant, which GROUP BY refuses."""
         relation = self._relation
-        text = relation.cell(strata.column or next(iter(relation.kinds))).text
+        text = relation.cell(strata.column or next(iter(relation.types))).text
         keys = [f"COALESCE({text if strata.column else f'SUBSTR({text}, 1, 0)'}, '')"]
         for model in strata.models:
             reader = ModelReader(model, relation.open(self.reading))

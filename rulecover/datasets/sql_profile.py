@@ -18,7 +18,7 @@ from rulecover.sql.labels import ListedLabelColumn
 from rulecover.sql.predicates import AbsentColumn, ColumnInSql, Predicates, values_named
 from rulecover.sql.quantities import QuantityColumn, TypedQuantityColumn
 from rulecover.table.column import Column
-from rulecover.table.formats.dates import read_iso
+from rulecover.table.formats.dates import read_date
 from rulecover.table.formats.numbers import shortest_float32
 
 MAX_TEXTS = 1_000_000
@@ -99,7 +99,7 @@ class ColumnProfiler:
         if name not in self._numbers:
             return AbsentColumn()
         format, options = self._numbers[name].format, self._source.options
-        kind = self._relation.kinds[self._source.names.require(name)]
+        kind = self._relation.types[self._source.names.require(name)].kind
         if kind in {"date": ("date",), "numeric": ("exact", "double", "float32")}.get(
             format.kind, ()
         ):
@@ -133,7 +133,7 @@ class ColumnProfiler:
                 raise UnsafeInSql(name)
             is_date = self._numbers[name].format.kind == "date"
             ends: Iterator[float] = (_as_cell(end, is_date) for end in (low, high))
-            if self._relation.kinds[self._source.names.require(name)] == "float32":
+            if self._relation.types[self._source.names.require(name)].kind == "float32":
                 ends = map(shortest_float32, ends)
             spans[name] = (
                 float(known or 0),
@@ -156,7 +156,10 @@ class ColumnProfiler:
                     else f"SUM(CASE WHEN {value} IS NOT NULL THEN {amount} END)"
                 )
                 unsafe_cases = f"COUNT(CASE WHEN {unsafe} THEN 1 END)" if unsafe else "0"
-                parts += [known, f"MIN({value})", f"MAX({value})", unsafe_cases]
+                ends = [f"MIN({value})", f"MAX({value})"]
+                if self._numbers[name].format.kind == "date" and relation.dialect.has_infinity:
+                    ends = [f"CAST({end} AS TEXT)" for end in ends]  # Python has no such date.
+                parts += [known, *ends, unsafe_cases]
             ((rows, *figures),) = relation.engine.rows(
                 f"SELECT {aliased(parts)} FROM {relation.sql}", "Measuring"
             )
@@ -199,4 +202,4 @@ def _as_cell(value: Any, is_date: bool) -> float:
         return float(value)
     if isinstance(value, float):  # SQLite's Julian day.
         return round((value - 2440587.5) * 86400, 3)
-    return math.nan if (seconds := read_iso(str(value))) is None else seconds
+    return math.nan if (seconds := read_date(str(value)).first) is None else seconds

@@ -97,7 +97,7 @@ class TrainingData:
         """
         if self.weights is not None and not self.weights.all():
             return self.take(np.flatnonzero(self.weights)).normalised(balance=balance)
-        # Counts whose mean is this low are shares, as boosting passes them.
+        # Counts whose mean is this low are shares of a table, such as a survey's.
         scale = 1 if self.counts is None or self.counts.mean() > 0.5 else self.counts.mean()
         data = self._with_amounts(lambda x: None if x is None else exactly_summable(x / scale))
         if not (self.is_weighted or balance):

@@ -9,7 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rulecover import progress
-from rulecover.arrays import Ints
+from rulecover.arrays import Floats, Ints
+from rulecover.datasets.copies import copy_groups
+from rulecover.datasets.sampling import training_hashes
+from rulecover.datasets.training import TrainingData
 from rulecover.errors import InputError, option, quoted
 from rulecover.evaluation.importance import ColumnImportance
 from rulecover.evaluation.results import Evaluation, FoldResult
@@ -24,13 +27,50 @@ from rulecover.table.formats.labels import LabelFormat
 DEFAULT_FOLDS = 10
 LATEST_SHARE = 0.25
 NEVER_TESTED = -1
+MAX_PIECES = 1_000_000
 MIN_SECONDS_FOR_WORKERS = 0.3
 
 
 class Folds(NamedTuple):
-    fold_of_row: Ints
+    """Which fold tests each piece of the table. A piece is a row, or a part of a counted one."""
+
+    fold_of_piece: Ints
     method: str
     """How they were chosen, in words."""
+    row_of_piece: Ints | None = None
+
+    @property
+    def size(self) -> int:
+        return int(self.fold_of_piece.max()) + 1
+
+    def tested(self, fold: int) -> Floats:
+        """Return the share of each row that a fold tests."""
+        if (rows := self.row_of_piece) is None:
+            return np.asarray(self.fold_of_piece == fold, float)
+        return np.asarray(np.bincount(rows, self.fold_of_piece == fold) / np.bincount(rows))
+
+
+def dealt_folds(data: TrainingData, count: int | None, seed: int | None) -> Folds:
+    """Deal the rows as if each count were written out, and keep a row's copies in its fold.
+
+    If `seed` is None, they are dealt in file order, and copies are like other rows.
+    """
+    order = np.arange(data.size) if seed is None else _in_order_of_content(data)
+    if seed is not None and (copies := copy_groups(data)) is not None:
+        folds = _deal_groups(copies, data.actual, order, count, seed)
+        return Folds(folds, f"{folds.max() + 1}-fold cross-validation, with copies kept together")
+    if data.support is not None:
+        rows_per_piece = max(1, data.support.sum() / MAX_PIECES)
+        order = order.repeat(np.rint(data.support[order] / rows_per_piece).clip(1).astype(np.intp))
+    return stratified_folds(data.actual[order], count, seed)._replace(row_of_piece=order)
+
+
+def _in_order_of_content(data: TrainingData) -> Ints:
+    """Sort the rows by their cells, so that their order in the file makes no difference."""
+    factors = data.weights if data.is_weighted else None
+    if factors is not None and data.counts is not None:
+        factors = factors / data.counts
+    return training_hashes(replace(data, weights=factors)).argsort(kind="stable")
 
 
 def stratified_folds(actual: Ints, count: int | None, seed: int | None) -> Folds:
@@ -53,25 +93,37 @@ def stratified_folds(actual: Ints, count: int | None, seed: int | None) -> Folds
     return Folds(folds, f"{folds.max() + 1}-fold cross-validation")
 
 
-def folds_by_group(groups: Column, actual: Ints, count: int | None, seed: int | None) -> Folds:
-    """Deal whole groups, those with the rarest class first. A missing value is a group of one."""
-    _, first, group = np.unique(groups.cells, return_index=True, return_inverse=True)
-    group = first.argsort().argsort()[group]  # Number them in file order.
-    missing = np.flatnonzero(groups.is_missing())
-    group[missing] = len(first) + np.arange(len(missing))
-    group = np.unique(group, return_inverse=True)[1]
-    size = int(group.max()) + 1
-    if size < (count or 2):
+def folds_by_group(
+    groups: Column, data: TrainingData, count: int | None, seed: int | None
+) -> Folds:
+    """Deal whole groups. A missing value is a group of one."""
+    group = np.unique(groups.cells, return_inverse=True)[1]
+    group = np.where(groups.is_missing(), -1 - np.arange(data.size), group)
+    if (size := len(np.unique_values(group))) < (count or 2):
         raise InputError(
             f"{option('group')}: {quoted(groups.name)} has fewer groups, {size}, than folds"
         )
+    order = np.arange(data.size)
+    if seed is not None:
+        order = _in_order_of_content(replace(data, features=(*data.features, groups.name)))
+    folds = _deal_groups(group, data.actual, order, count, seed)
+    return Folds(folds, f"{folds.max() + 1}-fold cross-validation by {groups.name}")
+
+
+def _deal_groups(
+    group: Ints, actual: Ints, order: Ints, count: int | None, seed: int | None
+) -> Ints:
+    """Return each row's fold. The groups that hold the rarest class are dealt first."""
+    first = np.unique(group[order], return_index=True)[1]
+    group = np.unique(group, return_inverse=True)[1]
+    size, turn = len(first), first.argsort().argsort()
     rarity = np.bincount(actual).argsort(kind="stable").argsort()
     rarest = np.full(size, len(rarity))
     np.minimum.at(rarest, group, rarity[actual])
-    draws = np.arange(size) if seed is None else np.random.PCG64(seed).random_raw(size)
+    draws = turn if seed is None else np.random.PCG64(seed).random_raw(size)[turn]
     folds = np.empty(size, np.int32)
     folds[np.lexsort((draws, rarest))] = np.arange(size) % max(2, count or min(DEFAULT_FOLDS, size))
-    return Folds(folds[group], f"{folds.max() + 1}-fold cross-validation by {groups.name}")
+    return folds[group]
 
 
 def latest_rows(order: Column) -> Folds:
@@ -105,11 +157,11 @@ def cross_validate(
     jobs: int | None,
 ) -> list[Evaluation]:
     """Return the pooled result of each variant of the settings."""
-    data, count = task.data, int(folds.fold_of_row.max()) + 1
+    data, count = task.data, folds.size
     groups = data.table[data.table.names.require(by)].as_nominal() if by else None
     if len(data.classes) == 2:  # Every fold must look for the same class.
         data = replace(data, rarer=data.classes[positive_class(data, task.settings)])
-    test = partial(_test_fold, task.with_data(data), variants, folds.fold_of_row, groups)
+    test = partial(_test_fold, task.with_data(data), variants, folds, groups)
     results: dict[int, list[FoldResult]] = {}
     if data.size < 1000:  # Its first fold shows whether starting workers would pay.
         began, results[0] = time.perf_counter(), test(0)
@@ -125,12 +177,12 @@ def cross_validate(
 def _test_fold(
     task: LearningTask,
     variants: Sequence[Settings],
-    fold_of_row: Ints,
+    folds: Folds,
     groups: Column | None,
     fold: int,
 ) -> list[FoldResult]:
-    rows = np.flatnonzero(fold_of_row == fold)
-    training, test = task.data.take(np.flatnonzero(fold_of_row != fold)), task.data.take(rows)
+    rows = np.flatnonzero(shares := folds.tested(fold))
+    training, test = task.data.portion(1 - shares), task.data.portion(shares)
     results = []
     for model in task.with_data(training).learn_each(variants):
         labels, importance = test.labels_for(model), ColumnImportance(model)

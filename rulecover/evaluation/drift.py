@@ -10,6 +10,7 @@ from typing import TypeAlias
 from rulecover.datasets.dataset import Scan
 from rulecover.errors import InputError, option, quoted
 from rulecover.evaluation.verdict import ROUNDING, Check, at_least, at_most, none_of, skipped
+from rulecover.model.calibration import ODDS_RATIO, stale_risks
 from rulecover.model.conditions import IsMissing
 from rulecover.model.metrics import Metric, Reference, recalls_of
 from rulecover.model.model import RuleModel
@@ -19,8 +20,6 @@ from rulecover.table.formats.labels import LabelFormat
 MIN_ACCURACY_DROP, MAX_ACCURACY_DROP = 0.05, 0.15
 """The range of the drop in accuracy that is allowed."""
 MIN_AUC_DROP, MAX_AUC_OPTIMISM = 0.03, 0.12
-ODDS_RATIO = 1.5
-"""The change in a rule's odds that counts as large."""
 RECALL_P_VALUE, COLUMN_P_VALUE, RATE_P_VALUE = 0.01, 0.001, 0.001
 NO_COUNTS = "the model has no counts to compare with; `rulecover recount` adds them"
 
@@ -110,7 +109,7 @@ def auc_drop(scan: Scan, least: float | None) -> Check:
 
 def rate_changes(scan: Scan) -> Check:
     """Check that each rule's share of positive rows is still about what it was."""
-    model, causes = scan.model, []
+    model, causes = scan.model, stale_risks(scan.model)
     pairs = enumerate(zip(model.with_default, scan.recounted.with_default, strict=True))
     counted = [(at, rule, now) for at, (rule, now) in pairs if rule.counts and rule.counts.covered]
     for at, rule, now in counted:

@@ -11,9 +11,9 @@ from rulecover.errors import option
 from rulecover.evaluation.cross_validation import (
     Folds,
     cross_validate,
+    dealt_folds,
     folds_by_group,
     latest_rows,
-    stratified_folds,
 )
 from rulecover.evaluation.importance import ColumnImportance
 from rulecover.evaluation.results import Evaluation, FoldResult
@@ -103,8 +103,8 @@ def _folds(task: LearningTask, method: Method) -> Folds:
     if method.split_by is not None:
         return latest_rows(task.set_aside(method.split_by))
     if method.group is not None:
-        return folds_by_group(task.set_aside(method.group), task.data.actual, method.folds, seed)
-    return stratified_folds(task.data.actual, method.folds, seed)
+        return folds_by_group(task.set_aside(method.group), task.data, method.folds, seed)
+    return dealt_folds(task.data, method.folds, seed)
 
 
 def _compared(task: LearningTask, test: Tester) -> Evaluation:

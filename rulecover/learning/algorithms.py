@@ -1,9 +1,11 @@
 """Choose the algorithm that suits the data and the options, run it, and count the model."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
+from rulecover.datasets.copies import copy_groups, without_copies
 from rulecover.datasets.sampling import undersampled
 from rulecover.datasets.training import TrainingData
 from rulecover.errors import InputError, listed, option
@@ -11,6 +13,7 @@ from rulecover.learning.class_lists import class_list
 from rulecover.learning.covering import default_class
 from rulecover.learning.decision_threshold import with_cutoff
 from rulecover.learning.observer import Observer
+from rulecover.learning.screening import without_useless_columns
 from rulecover.learning.settings import BINARY, Settings
 from rulecover.model.aggregations import Additive, FirstMatch
 from rulecover.model.counts import CountTable, labelled_batch
@@ -28,6 +31,23 @@ TRIAL_ROWS = 4000
 
 def fit(data: TrainingData, settings: Settings, observer: Observer) -> RuleModel:
     """Learn a model from the rows, and count it on them."""
+    if settings.is_exact:
+        return _list_model(data, settings, observer)
+    if (group := copy_groups(data)) is None:
+        return _fit(without_useless_columns(data), settings, observer)
+    distinct = without_copies(data, group)
+    observer.log(f"Many rows are copies, so learn from the {distinct.size:,} distinct ones.")
+    shrinkage = distinct.by_class(distinct.counts).sum() / data.by_class(data.counts).sum()
+    fewest = settings.min_coverage and max(1, settings.min_coverage * shrinkage)
+    if len(data.classes) == 2:
+        distinct = replace(distinct, rarer=data.classes[positive_class(data, settings)])
+    model = _fit(
+        without_useless_columns(distinct), replace(settings, min_coverage=fewest), observer
+    )
+    return refit(data.count(model), data.count, settings)[0]
+
+
+def _fit(data: TrainingData, settings: Settings, observer: Observer) -> RuleModel:
     offered, rows = settings.algorithms(), data.by_class(data.counts)
     if offered[0] in BINARY:
         return _binary_model(offered[0], data, settings, observer)
@@ -107,8 +127,27 @@ def _binary_model(
     return with_cutoff(data.count(model).counted_model(), settings.cutoff)
 
 
-def refit(counts: CountTable, settings: Settings) -> RuleModel:
-    """Return a model with the counts of all the rows, and with their risks and threshold."""
+def refit(
+    counts: CountTable, count: Callable[[RuleModel], CountTable], settings: Settings
+) -> tuple[RuleModel, CountTable]:
+    """Fit a model that was learned from a part of the rows to the counts of all of them.
+
+    Rules below the least coverage, which the part could only estimate, are dropped.
+    """
+    while True:
+        model, fewest = _with_counted_risks(counts, settings), settings.min_coverage or 0
+        rules = tuple(
+            rule
+            for at, rule in enumerate(model.rules)
+            if at < len(settings.kept) or (rule.counts and rule.counts.covered >= fewest)
+        )
+        if len(rules) == len(model.rules):
+            return model, counts
+        counts = count(replace(model, rules=rules))
+
+
+def _with_counted_risks(counts: CountTable, settings: Settings) -> RuleModel:
+    """Return the model with these counts, and with the risks and threshold that follow."""
     model = counts.model
     if model.algorithm == "risk" and not counts.weights:
         from rulecover.learning.binary.rates import falling_rates

@@ -44,6 +44,8 @@ def with_cutoff(model: RuleModel, cutoff: Cutoff) -> RuleModel:
         raise InputError(
             f"{option(next(iter(given)))} needs a model with counts; run recount first"
         )
+    if ranking and (weighted := model.ranking(by_weight=True)):
+        ranking = weighted.scaled_to(ranking.rows.sum())
     threshold = decision_threshold(ranking or Ranking.of([]), cutoff)
     return model.with_target(replace(model.target, threshold=threshold or 0.0))
 
@@ -70,7 +72,9 @@ def threshold_notes(model: RuleModel, cutoff: Cutoff) -> list[str]:
     """Say why no row is flagged, if none is."""
     if not isinstance(model.target, Binary):
         return []
-    if (ranking := model.ranking()) is None or (ranking.probability > model.target.threshold).any():
+    if (ranking := model.ranking(by_weight=True)) is None or (
+        ranking.probability > model.target.threshold
+    ).any():
         return []
     if cutoff.min_precision is not None:
         best = (ranking.positives.cumsum() / ranking.rows.cumsum()).max()

@@ -17,6 +17,7 @@ from rulecover.errors import InputError, option, quoted
 from rulecover.learning.algorithms import fit
 from rulecover.learning.decision_threshold import threshold_notes
 from rulecover.learning.observer import Observer
+from rulecover.learning.screening import constraint_notes
 from rulecover.learning.settings import BINARY, BINARY_BY_KIND, Settings
 from rulecover.learning.windowing import learn_by_windowing
 from rulecover.model.conditions import Comparison, Condition
@@ -167,6 +168,9 @@ class LearningTask:
                 f"{quoted(str(model.positive))} cannot be cleanly separated, so this is a risk "
                 f"list; {option('algorithm', 'compact')} gives a list of classes"
             )
+        notes += (
+            constraint_notes(self.data, self.settings, model) if model.algorithm in BINARY else []
+        )
         notes += threshold_notes(model, self.settings.cutoff) if model.rules else []
         old, new = self._keep and self._keep.default.label, model.default.label
         if old and model.algorithm not in BINARY and old.lower() != new.lower():

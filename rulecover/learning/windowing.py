@@ -15,7 +15,6 @@ from rulecover.learning.observer import Observer
 from rulecover.learning.settings import Settings
 from rulecover.model.counts import CountTable
 from rulecover.model.model import RuleModel
-from rulecover.model.rule import Rule
 
 MAX_ROUNDS = 4
 ACCURACY_TOLERANCE, PRECISION_TOLERANCE = 0.002, 0.1
@@ -45,9 +44,7 @@ def learn_by_windowing(
             return learn_by_windowing(sample, count, settings, observer)
         counts = count(attempt)
         has_new_mistakes, is_imprecise = _surprises(data.count(attempt), counts, data.size)
-        model = refit(counts, settings)
-        while len(rules := _with_enough_coverage(model, settings)) < len(model.rules):
-            model = refit(counts := count(replace(model, rules=rules)), settings)
+        model, counts = refit(counts, count, settings)
         if is_better := (loss := _loss(counts, settings)) < least_loss:
             best, least_loss = model, loss
         # A narrow rule that was corrected on one side may now reach too far on another.
@@ -71,16 +68,6 @@ def _surprises(estimate: CountTable, exact: CountTable, sample_rows: int) -> tup
         expected_precision - precision[: len(expected_precision)]
     ).max() > PRECISION_TOLERANCE
     return bool(are_few or fall > ACCURACY_TOLERANCE), bool(is_imprecise)
-
-
-def _with_enough_coverage(model: RuleModel, settings: Settings) -> tuple[Rule, ...]:
-    """Return the rules that meet the least coverage, which the sample could only estimate."""
-    return tuple(
-        rule
-        for at, rule in enumerate(model.rules)
-        if at < len(settings.kept)
-        or (rule.counts and rule.counts.covered >= (settings.min_coverage or 0))
-    )
 
 
 def _loss(counts: CountTable, settings: Settings) -> float:

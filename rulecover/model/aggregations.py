@@ -2,8 +2,7 @@
 
 from abc import ABC, abstractmethod
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -14,7 +13,7 @@ import numpy as np
 from rulecover.arrays import Ints, Mask
 from rulecover.model.matching import all_matches, first_match
 from rulecover.model.metrics import Reference
-from rulecover.model.rule import ProbabilityHead, Rule, RuleCounts, round_count
+from rulecover.model.rule import ProbabilityHead, Rule, RuleCounts
 from rulecover.model.targets import Binary, Target
 from rulecover.table.table import Table
 
@@ -85,16 +84,14 @@ class Aggregation(ABC):
         """Return what the JSON form says of the aggregation."""
 
     @abstractmethod
-    def score_counts(
-        self, rules: Sequence[Rule], groups: Iterable[tuple[Fired, float, float]]
-    ) -> dict[int, tuple[float, float]]:
-        """Sum patterns' positive rows and all their rows into the `scores` of a reference."""
+    def group_of(self, rules: Sequence[Rule], fired: Fired) -> int:
+        """Return a key that rows share if they get the same prediction in the same way."""
 
     @abstractmethod
     def groups(
         self, rules: Sequence[Rule], reference: Reference | None, target: Target
-    ) -> Sequence[Rule] | None:
-        """Split the counted rows by their prediction, each group as a rule with its counts."""
+    ) -> Mapping[int, Rule]:
+        """Return each group of the counted rows, by its key, as a rule with its counts."""
 
 
 @dataclass(frozen=True)
@@ -130,15 +127,13 @@ class FirstMatch(Aggregation):
     def json_fields(self, rules: Sequence[Rule]) -> dict[str, int]:
         return {}
 
-    def score_counts(
-        self, rules: Sequence[Rule], groups: Iterable[tuple[Fired, float, float]]
-    ) -> dict[int, tuple[float, float]]:
-        return {}  # The counts of the rules say it all.
+    def group_of(self, rules: Sequence[Rule], fired: Fired) -> int:
+        return fired[0]
 
     def groups(
         self, rules: Sequence[Rule], reference: Reference | None, target: Target
-    ) -> Sequence[Rule]:
-        return rules
+    ) -> Mapping[int, Rule]:
+        return dict(enumerate(rules))
 
 
 @dataclass(frozen=True)
@@ -179,28 +174,19 @@ class Additive(Aggregation):
     def json_fields(self, rules: Sequence[Rule]) -> dict[str, int]:
         return {"start": rules[-1].points or 0}
 
-    def score_counts(
-        self, rules: Sequence[Rule], groups: Iterable[tuple[Fired, float, float]]
-    ) -> dict[int, tuple[float, float]]:
-        totals: dict[int, list[float]] = defaultdict(lambda: [0.0, 0.0])
-        for fired, positives, rows in groups:
-            total = totals[self.score(rules, fired)]
-            total[0] += positives
-            total[1] += rows
-        return {score: (round_count(a), round_count(b)) for score, (a, b) in sorted(totals.items())}
+    def group_of(self, rules: Sequence[Rule], fired: Fired) -> int:
+        return self.score(rules, fired)
 
     def groups(
         self, rules: Sequence[Rule], reference: Reference | None, target: Target
-    ) -> Sequence[Rule] | None:
-        if not (reference and reference.scores):
-            return None
+    ) -> Mapping[int, Rule]:
         positive = str(target.positive_class(reference, rules[-1]))
-        return [
-            target.relabelled(
+        return {
+            score: target.relabelled(
                 Rule((), ProbabilityHead(positive, probability_of(score)), RuleCounts(rows, hits))
             )
-            for score, (hits, rows) in reference.scores.items()
-        ]
+            for score, (hits, rows) in (reference.scores if reference else {}).items()
+        }
 
     def score(self, rules: Sequence[Rule], fired: Fired) -> int:
         return sum([rules[at].points or 0 for at in fired])

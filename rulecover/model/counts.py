@@ -235,15 +235,24 @@ class CountTable:
         model, confusion = self.model, self.confusion()
         # Good and Turing: new rows hold about as many unseen labels as these held lone ones.
         lone = {name: rows[rows <= 1].sum() for name, rows in self._label_rows.items()}
-        groups = self._positives(model.positive) if model.positive is not None else ()
+        weighted = self.weighted() if "probability" in model.outputs else None
         return Reference(
             round_count(confusion.matrix.trace()),
             confusion.rows,
             recalls_of(confusion),
             {name: round_count(rows) for name, rows in self.missing.items()},
             {name: round_count(rows + self.unseen[name]) for name, rows in lone.items()},
-            scores=model.aggregation.score_counts(model.with_default, groups),
+            # A list's own counts already say what its groups hold.
+            scores={} if model.aggregation.order_matters else self._by_prediction(),
+            weights=weighted._by_prediction() if weighted else {},
         )
+
+    def _by_prediction(self) -> dict[int, tuple[float, float]]:
+        """Return the positive rows and all the rows of each group that shares a prediction."""
+        model, totals = self.model, defaultdict[int, Floats](lambda: np.zeros(2))
+        for fired, positives, rows in self._positives(str(model.positive)):
+            totals[model.aggregation.group_of(model.with_default, fired)] += positives, rows
+        return {key: (round_count(a), round_count(b)) for key, (a, b) in sorted(totals.items())}
 
     def _positives(self, positive: str) -> Iterator[tuple[Fired, float, float]]:
         """Yield each labelled cell as its pattern, its positive rows and all its rows."""

@@ -98,6 +98,10 @@ class Ranking:
     def entries(self) -> Array:
         return np.column_stack([self.probability, self.positives, self.rows])
 
+    def scaled_to(self, rows: float) -> "Ranking":
+        factor = rows / (self.rows.sum() or 1)
+        return Ranking(self.probability, self.positives * factor, self.rows * factor)
+
     @property
     def rate(self) -> float:
         """The share of all rows that are positive."""
@@ -232,6 +236,8 @@ class Reference(NamedTuple):
     auc: float | None = None
     scores: Mapping[int, tuple[float, float]] = {}
     """For each score of an additive model, its positive rows and all its rows."""
+    weights: Mapping[int, tuple[float, float]] = {}
+    """The same by weight, for each score or each rule of a risk list, if the rows had weights."""
 
     @property
     def baseline(self) -> float | None:

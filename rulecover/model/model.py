@@ -21,6 +21,7 @@ from rulecover.model.metrics import Confusion, Ranking, Reference, recalls_of
 from rulecover.model.rule import Rule, round_count
 from rulecover.model.targets import Target
 from rulecover.table.column import Format
+from rulecover.table.formats.quantities import QuantityFormat
 from rulecover.table.table import Table
 
 Setting: TypeAlias = str | int | float | bool | tuple[str, ...]
@@ -95,6 +96,11 @@ class RuleModel:
         """Every column that the model knows, with its format. The target comes last."""
         own = {} if self.target.condition else {self.target.name: self.target.format}
         return {**self.formats, **own}
+
+    @property
+    def reads_as_format_2(self) -> bool:
+        """Whether it gives some cells the meaning that they had in formats 1 and 2."""
+        return any(isinstance(f, QuantityFormat) and f.as_format_2 for f in self.formats.values())
 
     @property
     def condition_count(self) -> int:
@@ -173,13 +179,21 @@ class RuleModel:
     @cached_property
     def groups(self) -> Sequence[Rule] | None:
         """The counted rows in groups that share a prediction, each as a rule with counts."""
-        if not self.is_counted:
-            return None
-        return self.aggregation.groups(self.with_default, self.reference, self.target)
+        return self.groups_of(self.reference) if self.is_counted else None
 
-    def ranking(self) -> Ranking | None:
+    def groups_of(self, reference: Reference | None) -> Sequence[Rule]:
+        groups = self.aggregation.groups(self.with_default, reference, self.target)
+        if not (reference and reference.weights):
+            return list(groups.values())
+        return [
+            rule._replace(counts=rule.counts._replace(by_weight=reference.weights.get(key, (0, 0))))
+            for key, rule in groups.items()
+            if rule.counts
+        ]
+
+    def ranking(self, *, by_weight: bool = False) -> Ranking | None:
         """Rank the counted rows, if the model gives probabilities and has its counts."""
-        return self.target.ranking(self.groups) if self.groups else None
+        return self.target.ranking(self.groups, by_weight) if self.groups else None
 
     def confusion(self) -> Confusion | None:
         """Return the confusion matrix of the counted rows, if the saved counts tell all of it."""

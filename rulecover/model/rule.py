@@ -17,6 +17,8 @@ class RuleCounts(NamedTuple):
     """Each other class, with its covered rows."""
     alone: tuple[float, float] | None = None
     """What `covered` and `correct` would be if no rule stood above this one."""
+    by_weight: tuple[float, float] | None = None
+    """The weight of the positive rows and of all the rows, for a group of a weighted model."""
 
     @property
     def accuracy(self) -> float | None:

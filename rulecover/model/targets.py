@@ -107,7 +107,7 @@ class Target(ABC):
         """Return the class that rankings look for, or None if there are more than two."""
 
     @abstractmethod
-    def ranking(self, groups: Sequence[Rule]) -> Ranking | None:
+    def ranking(self, groups: Sequence[Rule], by_weight: bool) -> Ranking | None:
         """Rank counted groups of rows, if the target gives probabilities to rank them by."""
 
     @abstractmethod
@@ -157,7 +157,7 @@ class Classes(Target):
             return min(reversed(self.classes), key=lambda label: recalls.get(label, (0, 0))[1])
         return next(label for label in self.classes if label != default.label)
 
-    def ranking(self, groups: Sequence[Rule]) -> None:
+    def ranking(self, groups: Sequence[Rule], by_weight: bool) -> None:
         return None
 
     def loss(self, performance: Performance) -> float:
@@ -240,12 +240,16 @@ class Binary(Target):
     def positive_class(self, reference: Reference | None, default: Rule) -> str:
         return self.positive
 
-    def ranking(self, groups: Sequence[Rule]) -> Ranking:
+    def ranking(self, groups: Sequence[Rule], by_weight: bool) -> Ranking:
         return Ranking.of(
-            (self.probability(group, self.positive), self.hits(group), group.counts.covered)
+            (self.probability(group, self.positive), *self.positives_among(group, by_weight))
             for group in groups
-            if group.counts
         )
+
+    def positives_among(self, group: Rule, by_weight: bool) -> tuple[float, float]:
+        """Return a group's positive rows and all its rows, or their weights if it has any."""
+        assert group.counts
+        return (by_weight and group.counts.by_weight) or (self.hits(group), group.counts.covered)
 
     def loss(self, performance: Performance) -> float:
         return performance.log_loss or 0.0

@@ -38,6 +38,9 @@ class ArrowCells:
             texts: list[str | None] = [format_time(timedelta(seconds=time)) for time in times]
         else:
             texts = (words if words.type == pa.string() else words.cast(pa.string())).to_pylist()
+        if pa.types.is_timestamp(words.type) or pa.types.is_date(words.type):
+            for at in np.flatnonzero(np.isinf(seconds := _seconds(words))).tolist():
+                texts[at] = "infinity" if seconds[at] > 0 else "-infinity"
         codes = _view(array.indices).astype(code_type(len(texts)))
         if array.null_count:
             codes[~_known(array)] = len(texts)
@@ -55,8 +58,7 @@ class ArrowCells:
         if array.type == pa.string():
             return _plain_numbers(array)
         if pa.types.is_timestamp(array.type) or pa.types.is_date(array.type):
-            microseconds = array.cast(pa.timestamp("us"), safe=False).view(pa.int64())
-            return _floats(microseconds.cast(pa.float64(), safe=False)) / 1e6
+            return _seconds(array)
         if pa.types.is_duration(array.type):
             ticks = _floats(array.view(pa.int64()).cast(pa.float64(), safe=False))
             return (ticks / _TICKS_PER_SECOND[array.type.unit]).round(6)
@@ -69,6 +71,17 @@ class ArrowCells:
         elif not pa.types.is_floating(array.type):
             return None
         return _floats(array.cast(pa.float64(), safe=False))
+
+    def offsets(self) -> Floats | None:
+        array = self.array
+        if not pa.types.is_timestamp(array.type) or array.type.tz in (None, "UTC"):
+            return None
+        import pyarrow.compute as pc
+
+        seconds, offsets = _seconds(array), np.zeros(len(array))
+        rows = np.flatnonzero(np.isfinite(seconds))
+        offsets[rows] = _seconds(pc.local_timestamp(array.take(_wrap(rows)))) - seconds[rows]
+        return offsets.round()
 
     def points(self) -> tuple[int, int]:
         if self.array.type != pa.string():
@@ -164,6 +177,17 @@ def _plain_numbers(array: pa.Array) -> Floats | None:
     numbers = np.full(len(is_number), np.nan)
     numbers[is_number] = known
     return numbers
+
+
+def _seconds(dates: pa.Array) -> Floats:
+    """Return seconds since 1970. DuckDB stores an infinite date as the largest number that fits."""
+    if dates.type == pa.date32():
+        ticks = _floats(dates.view(pa.int32()).cast(pa.float64()))
+        return np.where(np.abs(ticks) >= 2**31 - 1, np.copysign(np.inf, ticks), ticks * 86400)
+    ticks = _floats(dates.view(pa.int64()).cast(pa.float64(), safe=False))
+    microseconds = dates.cast(pa.timestamp("us"), safe=False).view(pa.int64())
+    seconds = _floats(microseconds.cast(pa.float64(), safe=False)) / 1e6
+    return np.where(np.abs(ticks) >= 2.0**63, np.copysign(np.inf, ticks), seconds)
 
 
 def _floats(array: pa.Array) -> Floats:

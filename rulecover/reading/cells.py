@@ -18,6 +18,9 @@ class Cells(Protocol):
     def numbers(self) -> Floats | None:
         """Return the values if all are plain numbers or missing, and None on any doubt."""
 
+    def offsets(self) -> Floats | None:
+        """Return the seconds by which each timestamp's clock is ahead of UTC, if it has a zone."""
+
     def points(self) -> tuple[int, int]:
         """Count the numbers that, like 1.234, may be thousands, and those that prove a point."""
 
@@ -62,6 +65,9 @@ class TextCells:
         return TextCells([self.texts[code] for code in used.tolist()], codes)
 
     def numbers(self) -> None:
+        return None
+
+    def offsets(self) -> None:
         return None
 
     def points(self) -> tuple[int, int]:

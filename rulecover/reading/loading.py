@@ -1,7 +1,6 @@
 """Read a whole table into memory."""
 
 import csv
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -10,7 +9,7 @@ import numpy as np
 from rulecover.arrays import Floats, Ints
 from rulecover.errors import InputError, TableTooLarge, option, quoted
 from rulecover.reading.cells import Cells, TextCells
-from rulecover.reading.columns.inferring import parse_column, quantity_column, with_flag
+from rulecover.reading.columns.inferring import parse_column, quantity_column, with_flag, with_zone
 from rulecover.reading.columns.labelling import in_order, nominal_column
 from rulecover.reading.columns.parsing import (
     ParsedColumn,
@@ -29,8 +28,6 @@ from rulecover.table.column import Column, downcast
 from rulecover.table.formats.numbers import COMMA, POINT, NumberFormat, is_plain
 from rulecover.table.formats.quantities import QuantityFormat
 from rulecover.table.table import Table
-
-_TOTALS = re.compile(r"(?:grand )?totals?:?|sum", re.I)
 
 
 def load_table(
@@ -57,6 +54,8 @@ def load_table(
                 raise InputError(
                     f"{quoted(clash[0])} cannot be both {option('numeric')} and labels"
                 )
+            for name in source.position.keys() - skipped:
+                source.readable(name)
             buffered = _TableBuffer(source, as_text | orders.keys(), most_cells)
         # Text was dropped wherever it looked like plain numbers. If other cells say otherwise, as
         # 007 does at the end of a column of zip codes, that text is needed after all.
@@ -74,7 +73,7 @@ def load_table(
         pieces = buffered.pieces.pop(name)
         if name in parsed:
             from_text = quantity_column(parsed.pop(name), spellings)
-            column = with_flag(pieces.with_numbers(from_text, buffered.size))
+            column = with_zone(with_flag(pieces.with_numbers(from_text, buffered.size)))
         else:
             column = nominal_column(pieces.raw, merge=name not in as_text)
         columns.append(in_order(column, orders[name]) if name in orders else column)
@@ -116,6 +115,7 @@ class _ColumnBuffer:
         self.may_be_thousands = self.proved_point = False
         self.texts: dict[int, TextCells] = {}
         """By the row on which each starts."""
+        self._offsets: list[Floats] = []
         self._shortcut = shortcut
         self._numbers = bytearray()  # It grows in place; joining arrays would double the memory.
 
@@ -128,6 +128,8 @@ class _ColumnBuffer:
         else:
             self._pad_to(start)
             self._numbers += numbers.data
+            if (offsets := cells.offsets()) is not None:
+                self._offsets.append(offsets)
             if self.source.delimiter == ";" and not self.proved_point:
                 doubtful, proofs = cells.points()
                 self.may_be_thousands |= doubtful > 0
@@ -153,7 +155,8 @@ class _ColumnBuffer:
         assert isinstance(from_text.format, QuantityFormat)
         cells = without_missing_numbers(cells, from_text.format)
         cells = downcast(cells) if from_text.kind == "numeric" else cells
-        return replace(from_text, cells=cells, written={})
+        offsets = np.concatenate(self._offsets) if self._offsets else None
+        return replace(from_text, cells=cells, written={}, offsets=offsets)
 
     def _pad_to(self, rows: int) -> None:
         self._numbers += bytes(8 * rows - len(self._numbers))
@@ -196,15 +199,6 @@ class _TableBuffer:
         self.counts = None
         if counts:
             self.counts = np.concatenate([counts.get(at, np.ones(len(lines[at]))) for at in lines])
-        if source.may_have_totals:
-            self._refuse_totals(source, int(chunk.lines[-1]))
-
-    def _refuse_totals(self, source: Source, last_line: int) -> None:
-        first = next(iter(self.pieces.values())).raw.cells
-        if len(first.codes) > 2 or (len(first.codes) and self.size > 2):
-            label = (first.texts[first.codes[-1]] or "").strip()
-            if _TOTALS.fullmatch(label) and (first.codes == first.codes[-1]).sum() == 1:
-                raise source.error(last_line, f"{label!r} starts a totals row, not data; delete it")
 
     def parse(
         self, as_text: Collection[str], numeric: Collection[str]

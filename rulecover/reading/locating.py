@@ -28,6 +28,8 @@ class RereadableFile(NamedTuple):
     start: int
 
 
+_NOT_DATA = (".md", ".crc", ".log", ".rules")
+
 Location: TypeAlias = str | os.PathLike[str]
 Data: TypeAlias = Location | RereadableFile | Frame | Table | RowProvider
 
@@ -80,8 +82,8 @@ def is_database(data: object) -> bool:
 
 def database_file(url: str) -> str | None:
     """Return the file that a URL names. A relative path follows three slashes, as in SQLAlchemy."""
-    scheme, _, rest = url.partition(":///")
-    return rest if rest and scheme.lower() in ("duckdb", "sqlite") else None
+    found = re.match(r"(?:duckdb|sqlite)(?:\+\w+)?:///([^?]+)", url, re.IGNORECASE)
+    return found[1] if found else None
 
 
 def is_many_files(location: Location) -> bool:
@@ -90,33 +92,45 @@ def is_many_files(location: Location) -> bool:
 
 
 def files_at(location: Location) -> list[Path]:
-    """List the data files of a folder or pattern, in order of name.
-
-    As in Spark, names that start with _ or . are not data.
-    """
+    """List the data files of a folder and its subfolders, or of a pattern, in order of name."""
     from glob import glob
-
-    def parts(path: Path) -> Iterator[Path]:
-        if not path.is_dir():
-            yield path
-            return
-        if (path / "_delta_log").exists():
-            raise InputError(f"{path}: a Delta table's files include deleted rows; export it first")
-        for child in sorted(path.iterdir()):
-            if "=" in child.name if child.is_dir() else child.name[0] not in "_.":
-                yield from parts(child)
 
     tops = [Path(location)]
     if not tops[0].is_dir():
+        spelled = tops[0].parts
         matches = map(Path, sorted(glob(os.fspath(location), recursive=True)))  # noqa: PTH207
-        tops = [path for path in matches if path.name[:1] not in "_."]
-    found = list(dict.fromkeys(file for top in tops for file in parts(top)))
+        tops = [path for path in matches if not any(map(_is_hidden, {*path.parts} - {*spelled}))]
+        for folder in {folder for path in tops for folder in path.parents}:
+            _refuse_delta_table(folder)
+    visited: set[Path] = set()
+    found = list(dict.fromkeys(file for top in tops for file in _files_below(top, visited)))
     if not any(map(_is_parquet, found)):
         problem = (
             "a directory with no" if Path(location).is_dir() else "no such file; it matches no"
         )
         raise InputError(f"{os.fspath(location)}: {problem} Parquet files")
     return found
+
+
+def _files_below(path: Path, visited: set[Path]) -> Iterator[Path]:
+    if not path.is_dir():
+        yield path
+    elif path.resolve() not in visited:  # A link may lead back to a folder above it.
+        visited.add(path.resolve())
+        _refuse_delta_table(path)
+        for child in sorted(path.iterdir()):
+            if not _is_hidden(child.name) and child.suffix.lower() not in _NOT_DATA:
+                yield from _files_below(child, visited)
+
+
+def _is_hidden(name: str) -> bool:
+    """Tell whether a file or folder holds no data, by the rule that Spark follows."""
+    return name.startswith(".") or (name.startswith("_") and "=" not in name)
+
+
+def _refuse_delta_table(folder: Path) -> None:
+    if (folder / "_delta_log").exists():
+        raise InputError(f"{folder}: a Delta table's files include deleted rows; export it first")
 
 
 def _is_parquet(path: Path) -> bool:

@@ -26,6 +26,12 @@ class Field:
     float32: bool = False
     order: list[str] | None = None
     """An ordered category's labels. A reader may fill it in as its chunks come."""
+    has_lost_zone: bool = False
+    """A database keeps these moments in UTC, whatever zone they were written in."""
+    stored: dict[str, str] | None = None
+    """The number that the file stores for each cell that is shown otherwise, as 51% is 0.51."""
+    problem: str | None = None
+    """Why the column cannot be read. It is an error only if the column is needed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +65,6 @@ class Source:
     declared_target: str | None = None
     least_rows: int = 0
     """Rows that it is known to have, so that a table too large to hold can be refused early."""
-    may_have_totals: bool = False
-    """A spreadsheet or its export, which may end in a totals row."""
     in_database: bool = False
     needed: set[str] | None = None
     """If set before the first chunk, only these columns matter, and only for what they mean."""
@@ -76,6 +80,13 @@ class Source:
                     f"(columns {first + 1} and {index + 1}); rename one"
                 )
         self.names = ColumnNames(self.position, self.name)
+
+    def readable(self, name: str) -> int:
+        """Return the position of a column whose cells are needed."""
+        position = self.position[self.names.require(name)]
+        if problem := self.fields[position].problem:
+            raise InputError(f"{self.name}: column {quoted(name)} {problem}")
+        return position
 
     def error(self, line: int, problem: str) -> InputError:
         return InputError(f"{self.name}, {self.line_word} {line}: {problem}")
@@ -101,7 +112,6 @@ class BufferedRows(RowProvider):
             chunks=iter(self.chunks),
             notes=list(self.like.notes),
             least_rows=0,
-            may_have_totals=False,
         )
 
 

@@ -1,5 +1,6 @@
 """Lay out a model as `learn`, `show` and `recount` print it: as a report, or as CSV."""
 
+from collections.abc import Mapping
 from functools import singledispatch
 from typing import NamedTuple
 
@@ -46,7 +47,7 @@ def _(aggregation: FirstMatch, view: TargetView) -> Document:
     rules = view.model.with_default
     names = [[str(number), rule.premise] for number, rule in enumerate(rules[:-1], 1)]
     grid = Grid(["#", "IF"], "><", [*names, ["", "(default)"]])
-    return [view.with_figures(grid, [str(rule.head) for rule in rules], rules)]
+    return [view.with_figures(grid, [str(rule.head) for rule in rules], view.model.groups or rules)]
 
 
 @_rules.register
@@ -90,16 +91,25 @@ def _(aggregation: Additive, view: TargetView) -> Grid | None:
     model, ranking = view.model, view.model.ranking()
     if not (model.reference and ranking and ranking.positives.any()):
         return None
+    weights = model.reference.weights
     bands = _score_bands(
         model.reference, aggregation.cutoff(model.with_default, model.target).score
     )
-    banded = model.reference._replace(scores={band.low: band[2:] for band in bands})
+    banded = model.reference._replace(
+        scores={band.low: band[2:] for band in bands},
+        weights={band.low: _within(band, weights) for band in bands} if weights else {},
+    )
     ends = [dict.fromkeys([band.low, band.high]) for band in bands]
     return view.with_figures(
         Grid(["Score"], ">", [[" to ".join(map(str, own))] for own in ends]),
         [" to ".join(percent(probability_of(end)) for end in own) for own in ends],
-        aggregation.groups(model.with_default, banded, model.target) or (),
+        model.groups_of(banded),
     )
+
+
+def _within(band: _Band, by_score: Mapping[int, tuple[float, float]]) -> tuple[float, float]:
+    pairs = [pair for score, pair in by_score.items() if band.low <= score <= band.high]
+    return sum(positives for positives, _ in pairs), sum(rows for _, rows in pairs)
 
 
 def _score_bands(reference: Reference, cutoff: int) -> list[_Band]:

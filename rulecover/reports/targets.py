@@ -79,7 +79,12 @@ class ClassesView(TargetView):
         if model.reference.baseline:
             summary += f"; majority baseline {percent(model.reference.baseline)}"
         title = "Recorded accuracy, unless edited since" if model.notes else "Training accuracy"
-        return [Line(""), self._class_grid(), Line(""), Line(f"{title}: {summary}", "bold")]
+        lines = [Line(f"{title}: {summary}", "bold")]
+        if isinstance(weight := model.settings.get("weight"), str):
+            lines.append(
+                Line(f"These figures count rows; learning weighted them by {word(weight)}.")
+            )
+        return [Line(""), self._class_grid(), Line(""), *lines]
 
     def certainty(self, prediction: Prediction) -> str | None:
         confidence = prediction.confidence
@@ -111,7 +116,8 @@ class ClassesView(TargetView):
 class BinaryView(TargetView):
     def __init__(self, model: RuleModel, target: Binary) -> None:
         super().__init__(model)
-        self._target, self._ranking = target, model.ranking()
+        self._target, self._ranking = target, model.ranking(by_weight=True)
+        self._is_weighted = bool(model.reference and model.reference.weights)
         self._threshold = percent_word(target.threshold)
 
     @property
@@ -119,14 +125,21 @@ class BinaryView(TargetView):
         return f"{self.model.kind.capitalize()} for {self._target.subject}"
 
     def opening(self) -> Document:
-        if not (ranking := self._ranking) or not len(ranking.rows):
+        if not (self._ranking and (ranking := self.model.ranking()) and len(ranking.rows)):
             return []
         positives, rows = (
             amount(round_count(ranking.positives.sum())),
             plural(ranking.rows.sum(), "row"),
         )
         detail = f"{positives} of {rows} are {word(self._target.positive)}"
-        return [Line(f"Overall rate: {percent(ranking.rate)} ({detail})"), Line("")]
+        lines = [f"Overall rate: {percent(ranking.rate)} ({detail})"]
+        if self._is_weighted:
+            lines[0] += f"; {percent(self._ranking.rate)} by weight"
+            lines.append(
+                f"Below, Rows and Positives count rows. Every other figure is weighted by "
+                f"{word(str(self.model.settings.get('weight')))}."
+            )
+        return [*map(Line, lines), Line("")]
 
     def with_figures(self, names: Grid, heads: Sequence[str], groups: Sequence[Rule]) -> Grid:
         grid = names.extended(["Risk"], ">", [[head] for head in heads])
@@ -173,14 +186,10 @@ class BinaryView(TargetView):
 
     def _cumulative_cells(self, groups: Sequence[Rule]) -> Iterator[list[str]]:
         """Yield each group's own figures, and the shares of the rows and positives so far."""
-        counts = [
-            (self._target.hits(group), group.counts.covered) for group in groups if group.counts
-        ]
-        all_positives, all_rows = np.maximum(np.sum(counts, axis=0), 1e-9).tolist()
-        for (positives, rows), (caught, reached) in zip(
-            counts, np.cumsum(counts, axis=0).tolist(), strict=True
-        ):
-            rate = share(positives, rows)
+        weights = np.array([self._target.positives_among(group, True) for group in groups])
+        all_positives, all_rows = np.maximum(weights.sum(axis=0), 1e-300).tolist()
+        for group, own, (caught, reached) in zip(groups, weights, weights.cumsum(0), strict=True):
+            rate, (positives, rows) = share(*own), self._target.positives_among(group, False)
             yield [
                 amount(round_count(rows)),
                 amount(round_count(positives)),

@@ -4,7 +4,7 @@ In each template, {x} is a column and {t} is its trimmed text.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from sqlglot import exp
@@ -16,6 +16,7 @@ from rulecover.table.formats.text import MISSING_WORDS
 PLAIN_NUMBER = "^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?$"
 LOCAL_TIME = "^[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}(:[0-9]{2}([.][0-9]+)?)?)?"
 ZONE = "(Z|[-+][0-9]{2}(:?[0-9]{2})?)"
+INFINITY = "^-?infinity$"
 _ISO_WEEK = (1, 2, 3, 4, 5, 6, 7)
 _LOCAL, _ZONED = (pattern.replace("{", "{{").replace("}", "}}") for pattern in (LOCAL_TIME, ZONE))
 
@@ -25,7 +26,8 @@ USUAL_MISSING_WORDS = sorted(MISSING_WORDS - {"\\n"})
 @dataclass(frozen=True)
 class Dialect:
     name: str
-    text: str = "CAST({x} AS TEXT)"
+    text: str
+    """A cell's text, to be compared character by character whatever the column's collation."""
     double: str = "DOUBLE"
     is_text: str = "TYPEOF({x}) = 'VARCHAR'"
     matches: str = ""
@@ -42,6 +44,11 @@ class Dialect:
     timestamp: str = "CAST({t} AS TIMESTAMP)"
     may_not_be_utc: str = ""
     """Whether the moment may not be in UTC."""
+    is_instant: str = ""
+    """Whether the column is a timestamp with a time zone, which keeps only the moment in UTC."""
+    plus_seconds: str = "{moment} + INTERVAL '{seconds}' SECOND"
+    has_infinity: bool = False
+    """A date may be later, or earlier, than all others."""
     hour: str = "EXTRACT(HOUR FROM {moment})"
     month: str = "EXTRACT(MONTH FROM {moment})"
     weekday: str = "EXTRACT(ISODOW FROM {moment})"
@@ -62,11 +69,15 @@ class Dialect:
         return exp.Literal.string(text).sql(self.name)
 
     def concat(self, *parts: str) -> str:
-        return " || ".join(parts) if self.name == "sqlite" else f"CONCAT({', '.join(parts)})"
+        if self.name in ("sqlite", "postgres"):  # A function there takes at most 100 arguments.
+            return " || ".join(parts)
+        return f"CONCAT({', '.join(parts)})"
 
     def identifier(self, name: str, *, exact: bool = False) -> str:
         if "\0" in name or (self.name == "spark" and "${" in name):
             raise InputError(f"the name {quoted(name)} cannot be written in {self.name}; rename it")
+        if self.name == "postgres" and len(name.encode()) > 63:  # It would be cut short, silently.
+            raise InputError(f"the name {quoted(name)} is longer than PostgreSQL's 63 bytes")
         if self.name == "snowflake" and not exact and re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
             name = name.upper()  # As Snowflake stores any name that was not quoted.
         return exp.Identifier(this=name, quoted=True).sql(self.name)
@@ -85,6 +96,7 @@ class Dialect:
 _ALL = [
     Dialect(
         "sqlite",
+        text="CAST({x} AS TEXT) COLLATE BINARY",
         is_text="TYPEOF({x}) = 'text'",
         fail="JSON_EXTRACT('{{}}', {message})",
         # The comparison converts the text only if all of it is a number.
@@ -99,6 +111,10 @@ _ALL = [
     ),
     Dialect(
         "duckdb",
+        text='(CAST({x} AS TEXT) COLLATE "binary")',
+        is_instant="TYPEOF({x}) = 'TIMESTAMP WITH TIME ZONE'",
+        plus_seconds="{moment} + INTERVAL '{seconds} seconds'",
+        has_infinity=True,
         matches="REGEXP_MATCHES({t}, {pattern})",
         number="NULLIF(TRY_CAST({t} AS DOUBLE), 'NaN')",
         typed_number="NULLIF(IF(TYPEOF({x}) = 'FLOAT', TRY_CAST({t} AS DOUBLE), "
@@ -109,6 +125,9 @@ _ALL = [
     ),
     Dialect(
         "postgres",
+        text='(CAST({x} AS TEXT) COLLATE "C")',
+        is_instant="CAST(PG_TYPEOF({x}) AS TEXT) = 'timestamp with time zone'",
+        has_infinity=True,
         double="DOUBLE PRECISION",
         is_text="CAST(PG_TYPEOF({x}) AS TEXT) ~ 'text|char'",
         matches="{t} ~ {pattern}",
@@ -117,7 +136,7 @@ _ALL = [
         "THEN CAST({t} AS DOUBLE PRECISION) END",
         moment=f"CASE WHEN {{t}} ~ '^[0-9]{{{{4}}}}-.*:.*{_ZONED}$' "
         "THEN CAST({t} AS TIMESTAMPTZ) AT TIME ZONE 'UTC' "
-        f"WHEN {{t}} ~ '{_LOCAL}' THEN CAST({{t}} AS TIMESTAMP) END",
+        f"WHEN {{t}} ~ '{_LOCAL}|{INFINITY}' THEN CAST({{t}} AS TIMESTAMP) END",
         position="STRPOS({t}, ':')",
     ),
     Dialect(
@@ -138,7 +157,8 @@ _ALL = [
     Dialect(
         "spark",
         text="CAST({x} AS STRING)",
-        is_text="TYPEOF({x}) = 'string'",
+        is_text="TYPEOF({x}) LIKE 'string%'",
+        is_instant="TYPEOF({x}) = 'timestamp'",
         matches="{t} RLIKE {pattern}",
         fail="RAISE_ERROR({message})",
         number="NANVL(TRY_CAST({t} AS DOUBLE), NULL)",
@@ -148,7 +168,9 @@ _ALL = [
     ),
     Dialect(
         "bigquery",
-        text="CAST({x} AS STRING)",
+        text="COLLATE(CAST({x} AS STRING), '')",
+        is_instant="TYPEOF({x}) = 'TIMESTAMP'",
+        plus_seconds="TIMESTAMP_ADD({moment}, INTERVAL {seconds} SECOND)",
         is_text="TYPEOF({x}) = 'STRING'",
         matches="REGEXP_CONTAINS({t}, {pattern})",
         number="IF(IS_NAN(SAFE_CAST({t} AS FLOAT64)), NULL, SAFE_CAST({t} AS FLOAT64))",
@@ -158,6 +180,7 @@ _ALL = [
     ),
     Dialect(
         "snowflake",
+        text="COLLATE(CAST({x} AS TEXT), '')",
         is_text="TYPEOF(TO_VARIANT({x})) = 'VARCHAR'",
         matches="REGEXP_INSTR({t}, {pattern}) > 0",
         fail="CAST(TO_NUMBER({message}) AS TEXT)",
@@ -192,16 +215,27 @@ class SqlColumn:
     def fill(self, template: str, text: str | None = None) -> str:
         return template.format(x=self.column, t=text or self.trimmed)
 
-    def matches(self, pattern: str, globs: Sequence[str]) -> str:
-        """Test a cell against a regular expression, or in SQLite against any of some globs."""
-        if not self.dialect.matches:
-            return any_of([f"{self.trimmed} GLOB {self.dialect.string(glob)}" for glob in globs])
-        return (
-            f"({self.dialect.matches.format(t=self.trimmed, pattern=self.dialect.string(pattern))})"
-        )
+    def matches(self, pattern: str, globs: Sequence[str], storable: Collection[str] = "") -> str:
+        """Test a cell against a regular expression, or in SQLite against any of some globs.
+
+        `storable` are the characters beyond ASCII that the database's encoding is known to have.
+        """
+        dialect = self.dialect
+        if not dialect.matches:
+            return any_of([f"{self.trimmed} GLOB {dialect.string(glob)}" for glob in globs])
+        literal = dialect.string(pattern)
+        if dialect.name == "postgres":  # It refuses a query with a character that it cannot store.
+            parts = (c if c.isascii() or c in storable else _escaped(c) for c in literal)
+            literal = escaped if (escaped := "".join(parts)) == literal else f"E{escaped}"
+        return f"({dialect.matches.format(t=self.trimmed, pattern=literal)})"
 
     def among(self, value: str, texts: Iterable[str], *, negated: bool = False) -> str:
         return among(value, map(self.dialect.string, texts), negated=negated)
+
+
+def _escaped(character: str) -> str:
+    """Spell a character for a regular expression inside one of PostgreSQL's E'' strings."""
+    return rf"\\u{ord(character):04x}" if ord(character) < 1 << 16 else rf"\\U{ord(character):08x}"
 
 
 def among(value: str, literals: Iterable[str], *, negated: bool = False) -> str:

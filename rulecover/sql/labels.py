@@ -79,6 +79,10 @@ class LabelColumn:
         forms += [key + ending for key in self._keys[label] for ending in (".", ".0")]
         forms += [case(form) for form in forms for case in (str.upper, str.title, str.capitalize)]
         forms += [unicodedata.normalize("NFD", label)]
+        if (
+            self._cell.dialect.name == "postgres"
+        ):  # A guard stops at the spellings that are left out.
+            forms = [form for form in forms if form.isascii() or {*form} <= _storable([label])]
         return [
             form for form in dict.fromkeys(forms) if self._format.by_key.get(fold(form)) == label
         ]
@@ -101,7 +105,7 @@ class LabelColumn:
             _in_any_case(fold(label)) for label in cased if fold(label) != fold(label).upper()
         ]:
             globs = [shape + ending for shape in shapes for ending in ("", ".")]
-            similar = cell.matches(f"^({'|'.join(shapes)})[.]?$", globs)
+            similar = cell.matches(f"^({'|'.join(shapes)})[.]?$", globs, _storable(cased))
             seen = [text for label in cased for text in self._spellings(label)]
             yield f"{similar} AND {cell.among(cell.trimmed, seen, negated=True)}"
 
@@ -122,6 +126,13 @@ class LabelColumn:
             "-?[1-9][0-9]*|0", label
         )
         return is_quantity or (label.lower() in TRUTH_OF and len(label) > 1)
+
+
+def _storable(labels: Sequence[str]) -> set[str]:
+    """Return the characters that any encoding has if it can hold these labels."""
+    own = {*"".join(labels), *map(chr, range(128))}
+    # Latin-1 has two letters whose capitals it lacks.
+    return own | {other for char in own - {"ÿ", "µ"} for other in char.swapcase()[:1]}
 
 
 def _in_any_case(key: str) -> str:

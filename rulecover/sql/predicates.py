@@ -38,6 +38,7 @@ class Predicates:
         # SQLite takes an unknown "name" for a string unless it is qualified.
         owner = f"{table[-1]}." * (dialect.name == "sqlite")
         readers: dict[str, tuple[SqlColumn, ColumnInSql]] = {}
+        with_parts = {c.feature.column for c in model.conditions if c.feature.part}
         for name, named in values_named(model.conditions).items():
             cell, format = SqlColumn(dialect, owner + dialect.identifier(name)), model.tested[name]
             if isinstance(format, LabelFormat):
@@ -46,9 +47,10 @@ class Predicates:
                     LabelColumn(cell, format, [x for x in named if isinstance(x, str)]),
                 )
             else:
+                quantities = [x for x in named if not isinstance(x, str)]
                 readers[name] = (
                     cell,
-                    QuantityColumn(cell, format, [x for x in named if not isinstance(x, str)]),
+                    QuantityColumn(cell, format, quantities, has_parts=name in with_parts),
                 )
         return cls(dialect, readers)
 
@@ -89,14 +91,14 @@ class Predicates:
 
     def _on_quantity(self, condition: Condition, reader: QuantityColumn) -> str:
         part = condition.feature.part
-        value = getattr(self.dialect, part).format(moment=reader.value) if part else reader.value
+        value = getattr(self.dialect, part).format(moment=reader.clock) if part else reader.value
         literals = [
             self._part_number(condition.feature, x) if isinstance(x, str) else reader.literal(x)
             for x in condition.compared_with
         ]
         match condition:
             case IsMissing():
-                return f"{reader.value} IS {'' if condition.missing else 'NOT '}NULL"
+                return f"{value} IS {'' if condition.missing else 'NOT '}NULL"
             case InSet():
                 return among(value, literals, negated=condition.negated)
             case OrdinalComparison():

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from rulecover.sql.dialects import (
+    INFINITY,
     LOCAL_TIME,
     PLAIN_NUMBER,
     USUAL_MISSING_WORDS,
@@ -15,7 +16,7 @@ from rulecover.sql.dialects import (
     any_of,
 )
 from rulecover.table.column import as_cell
-from rulecover.table.formats.dates import MONTH_PATTERN, DateFormat, read_iso
+from rulecover.table.formats.dates import MONTH_PATTERN, VARIES, DateFormat, offset_of, read_iso
 from rulecover.table.formats.numbers import (
     COMMA,
     NumberFormat,
@@ -37,9 +38,14 @@ class QuantityColumn:
     """
 
     def __init__(
-        self, cell: SqlColumn, format: QuantityFormat, compared: Sequence[Quantity]
+        self,
+        cell: SqlColumn,
+        format: QuantityFormat,
+        compared: Sequence[Quantity],
+        *,
+        has_parts: bool = False,
     ) -> None:
-        self._cell = cell
+        self._cell, self._format = cell, format
         if isinstance(format, NumberFormat):
             value, unsafe_cases = _number(cell, format)
             exact = [x for x in compared if isinstance(x, float) and format.float32]
@@ -49,6 +55,8 @@ class QuantityColumn:
             value, unsafe_cases = _date(cell, format, [self.literal(moment) for moment in compared])
             if any(as_cell(moment) * 1000 % 1 for moment in compared) and not cell.dialect.matches:
                 unsafe_cases.append(f"{value} IN ({', '.join(map(self.literal, compared))})")
+            if has_parts and format.zone == VARIES and cell.dialect.is_instant:
+                unsafe_cases.append(cell.fill(cell.dialect.is_instant))
         else:
             value, unsafe_cases = _time(cell, format)
         tests = [any_of([f"{value} IS NULL", *unsafe_cases])]
@@ -68,6 +76,33 @@ class QuantityColumn:
         ]:
             value = f"CASE WHEN {cell.among(cell.trimmed, words, negated=True)} THEN {value} END"
         self.value = self.without_missing_numbers(value, format)
+
+    @property
+    def clock(self) -> str:
+        """The moment as its local clock shows it, from which calendar parts are taken."""
+        cell, format, dialect = self._cell, self._format, self._cell.dialect
+        assert isinstance(format, DateFormat)
+        if format.as_format_2:
+            return self.value
+        clock = self._clock_as_written()
+        if dialect.is_instant:
+            seconds = round(offset_of(format.zone)) if format.zone and format.zone != VARIES else 0
+            local = dialect.plus_seconds.format(moment=f"({self.value})", seconds=seconds)
+            local = local if seconds else self.value
+            if local != clock:
+                return f"CASE WHEN {cell.fill(dialect.is_instant)} THEN {local} ELSE {clock} END"
+        return clock
+
+    def _clock_as_written(self) -> str:
+        cell, format = self._cell, self._format
+        assert isinstance(format, DateFormat)
+        if format.pattern == MONTH_PATTERN:
+            return self.value
+        without_zone = f"SUBSTR({cell.trimmed}, 1, {len('2024-01-31T12:00')})"
+        clock = cell.fill(cell.dialect.moment, without_zone)
+        if format.missing_markers or format.lenient:
+            return f"CASE WHEN {self.value} IS NOT NULL THEN {clock} END"
+        return clock
 
     def without_missing_numbers(self, value: str, format: QuantityFormat) -> str:
         for number in format.missing_numbers:
@@ -129,6 +164,7 @@ def _date(cell: SqlColumn, format: DateFormat, compared: list[str]) -> tuple[str
         first_day = dialect.concat(text, "'-01'")
         text = f"CASE WHEN LENGTH({text}) = 7 THEN {first_day} ELSE {text} END"
         shape, globs = f"{shape}|^[0-9]{{4}}-[0-9]{{2}}$", [f"{_DIGIT * 4}-{_DIGIT * 2}*"]
+    shape += f"|{INFINITY}" * dialect.has_infinity
     value, unsafe_cases = cell.fill(dialect.moment, text), [f"NOT {cell.matches(shape, globs)}"]
     samples = ["2024-01-02" + clock for clock in ("", " 03:04", " 03:04:05", "T03:04:05")]
     if any(format.readings(sample)[0] != read_iso(sample) for sample in samples):
@@ -166,7 +202,7 @@ class TypedQuantityColumn(QuantityColumn):
     def __init__(
         self, cell: SqlColumn, format: QuantityFormat, *, float32: bool, has_nan: bool
     ) -> None:
-        self._cell, self._float32, self.unsafe = cell, float32, ""
+        self._cell, self._format, self._float32, self.unsafe = cell, format, float32, ""
         value = cell.column
         if format.kind == "date":
             value = cell.fill(cell.dialect.timestamp, value)
@@ -176,10 +212,11 @@ class TypedQuantityColumn(QuantityColumn):
             value = f"CAST({value} AS {cell.dialect.double})"
         self.value = self.without_missing_numbers(value, format)
 
+    def _clock_as_written(self) -> str:
+        return self.value
+
     def literal(self, value: Quantity) -> str:
-        """Write a value so that a float32 cell falls on the same side of it as its shortest
-        decimal.
-        """
+        """Write a value that a float32 is on the same side of as its shortest decimal is."""
         if self._float32 and isinstance(value, float) and math.isfinite(near := as_float32(value)):
             shown = shortest_float32(near)
             value = (

@@ -34,6 +34,8 @@ class Column:
     written: Mapping[float, str] = field(default_factory=dict)
     """How the file spelled each quantity, if there are few: they may turn out to be classes."""
     unnamed: bool = False
+    offsets: Array | None = None
+    """For dates, the seconds by which each cell's local clock is ahead of UTC. None if none is."""
 
     @classmethod
     def all_missing(cls, name: str, format: Format, size: int) -> "Column":
@@ -50,6 +52,13 @@ class Column:
     @property
     def code_of(self) -> Mapping[str, int]:
         return self.format.code_of if isinstance(self.format, LabelFormat) else {}
+
+    @property
+    def varies(self) -> bool:
+        cells = self.cells
+        if cells[0] != cells[0]:  # NaN, which equals nothing.
+            return not np.isnan(cells).all()
+        return bool((cells[:100] != cells[0]).any() or (cells != cells[0]).any())
 
     def at(self, rows: Ints | None) -> Array:
         return self.cells if rows is None else self.cells.take(rows)
@@ -92,7 +101,8 @@ class Column:
         return self.with_labels(tuple(self.labels[code] for code in used))
 
     def take(self, rows: Ints | slice) -> "Column":
-        return replace(self, cells=self.cells[rows])
+        offsets = None if self.offsets is None else self.offsets[rows]
+        return replace(self, cells=self.cells[rows], offsets=offsets)
 
 
 def format_quantity(value: Quantity) -> str:

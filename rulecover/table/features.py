@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rulecover.arrays import Floats
 from rulecover.table.column import MISSING, Column, Format
 from rulecover.table.formats.date_patterns import MONTHS
 from rulecover.table.formats.labels import LabelFormat
@@ -27,8 +28,9 @@ class Feature(NamedTuple):
 
 
 def calendar_part(dates: Column, part: str) -> Column:
-    missing = dates.is_missing()
-    hours = (np.where(missing, 0, dates.cells) // 3600).astype(np.int64)
+    """Return one part of each date, by its local clock. An infinite date has no parts."""
+    missing = ~np.isfinite(dates.cells)
+    hours = (np.where(missing, 0, _local_clock(dates)) // 3600).astype(np.int64)
     if part == "hour":
         cells = np.where(missing, np.nan, hours % 24)
     elif part == "weekday":
@@ -45,7 +47,11 @@ def calendar_parts_of(column: Column) -> list[str]:
     """List the calendar parts that a column's cells are exact enough to have."""
     if column.kind != "date":
         return []
-    known = column.cells[~column.is_missing()]
+    known = _local_clock(column)[np.isfinite(column.cells)]
     days = (known // 86400).astype(np.int64).astype("datetime64[D]")
     has_days = (days != days.astype("datetime64[M]")).any()
     return ["hour"] * bool((known % 86400).any()) + ["weekday"] * bool(has_days) + ["month"]
+
+
+def _local_clock(dates: Column) -> Floats:
+    return dates.cells if dates.offsets is None else dates.cells + dates.offsets

@@ -35,7 +35,7 @@ def export(model: str, to: Any, output: str | None, **options: Any) -> None:
       rulecover export loans.rules --to python -o loan_rules.py
       rulecover export loans.rules --to html --data loans.csv -o loans.html
     """
-    parameters.check_files(model, options["data"], output=output)
+    parameters.check_files(model, options["data"], output=output, query=options["query"])
     with ProgressBar():
         text = export_model(model, to, **options)
     tell_notes(text.notes)

@@ -45,7 +45,7 @@ def learn(
       rulecover learn postgresql://host/crm --table customers --target churn
       rulecover learn defaults.xlsx -a scorecard --increasing debt
     """
-    parameters.check_files(data, options["keep"], output=output)
+    parameters.check_files(data, options["keep"], output=output, query=options["query"])
     if output == "-":
         output, style = None, "rules" if style == "table" else style
     if trace or trace_rows:

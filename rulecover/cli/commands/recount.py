@@ -29,7 +29,7 @@ def recount(
       rulecover recount churn.rules churn.csv --top 0.1 -o churn.rules
     """
     parameters.check_files(model, data)
-    parameters.check_files(data, output=output)  # It may replace the model.
+    parameters.check_files(data, output=output, query=options["query"])  # It may replace the model.
     if output == "-":
         output, style = None, "rules" if style == "table" else style
     with ProgressBar():

@@ -3,12 +3,12 @@
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 import duckdb
 import pyarrow as pa
 
-from rulecover.datasets.engines.engine import Engine, Kind, existing_file, kinds_of
+from rulecover.datasets.engines.engine import ColumnType, Engine, existing_file, types_of
 from rulecover.sql.dialects import DIALECTS
 
 ROWS_AT_ONCE = 100_000
@@ -19,6 +19,7 @@ class Duckdb(Engine):
     dialect = DIALECTS["duckdb"]
 
     def open(self, path: str, writing: bool) -> None:
+        self._readers: list[Any] = []
         # Left to itself it would fill most of memory with its cache, and spill beside the file.
         self._scratch = tempfile.TemporaryDirectory()
         memory = MEGABYTES_PER_CORE * max(2, os.cpu_count() or 1)
@@ -32,16 +33,22 @@ class Duckdb(Engine):
     def hashed(self, values: Sequence[str]) -> str:
         return f"CAST(HASH(HASH({', '.join(values)})) >> 33 AS BIGINT)"
 
-    def _columns(self, query: str) -> tuple[pa.Schema, list[Kind]]:
+    def _columns(self, query: str) -> tuple[pa.Schema, list[ColumnType]]:
         with self._reader(query) as reader:
-            return reader.schema, kinds_of(reader.schema)
+            schema = reader.schema
+        types = types_of(schema)
+        for at, own in enumerate(self._link.sql(query).types):
+            if own.id == "enum":
+                types[at] = ColumnType("other", order=cast(list[str], dict(own.children)["values"]))
+        return schema, types
 
     def _batches(self, query: str, *, is_long: bool) -> Iterator[pa.RecordBatch]:
         with self._reader(query) as reader:
             yield from reader
 
     def _reader(self, query: str) -> Any:
-        return self._link.sql(query).to_arrow_reader(ROWS_AT_ONCE)
+        self._readers = [self._link.sql(query).to_arrow_reader(ROWS_AT_ONCE)]
+        return self._readers[0]
 
     def _execute(self, statement: str) -> None:
         self._link.execute(statement)
@@ -51,6 +58,8 @@ class Duckdb(Engine):
 
     def _close(self) -> None:
         with self._scratch:
+            for reader in self._readers:  # One that was left unfinished would keep the file open.
+                reader.close()
             self._link.close()
 
 

@@ -1,11 +1,12 @@
 """Define what every engine offers. Its work runs on another thread, so it can be cancelled."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, TypeVar
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 import pyarrow as pa
 
@@ -16,9 +17,17 @@ from rulecover.sql.dialects import Dialect
 
 T = TypeVar("T")
 Kind: TypeAlias = Literal["exact", "double", "float32", "date", "text", "other"]
-"""A column's type. "text" may be anything in SQLite, and "other" is read by way of its text."""
+"""What a column holds. "text" may be anything in SQLite, and "other" is read by way of its text."""
 HASHES = 1 << 31
 CANCEL_SECONDS = 10
+
+
+class ColumnType(NamedTuple):
+    kind: Kind
+    is_instant: bool = False
+    """It is a timestamp with a time zone, of which an engine keeps only the moment in UTC."""
+    order: Sequence[str] = ()
+    """The labels of an enum, from low to high."""
 
 
 class Engine(ABC):
@@ -28,7 +37,8 @@ class Engine(ABC):
     own_table: str | None = None
 
     def __init__(self, name: str, secrets: Sequence[str] = ()) -> None:
-        self.name, self._secrets = name, [secret for secret in secrets if secret]
+        self.name = name.partition("?")[0]
+        self._secrets = sorted(filter(None, secrets), key=len, reverse=True)
         self.queries = self.rows_fetched = 0
         self._thread = ThreadPoolExecutor(1)
 
@@ -37,7 +47,7 @@ class Engine(ABC):
         """Return SQL for a whole number below HASHES that depends only on these values."""
 
     @abstractmethod
-    def _columns(self, query: str) -> tuple[pa.Schema, list[Kind]]: ...
+    def _columns(self, query: str) -> tuple[pa.Schema, list[ColumnType]]: ...
 
     @abstractmethod
     def _batches(self, query: str, *, is_long: bool) -> Iterator[pa.RecordBatch]: ...
@@ -52,7 +62,7 @@ class Engine(ABC):
     @abstractmethod
     def _close(self) -> None: ...
 
-    def columns(self, query: str) -> tuple[pa.Schema, list[Kind]]:
+    def columns(self, query: str) -> tuple[pa.Schema, list[ColumnType]]:
         return self.run_cancellably(lambda: self._columns(f"{query} LIMIT 0"), "Connecting")
 
     def batches(
@@ -104,11 +114,12 @@ class Engine(ABC):
         """Return the first lines of an error, which name the cause, without any secret."""
         text = str(error).strip().split("\n\n")[0].split("\nLINE ")[0].split("; line ")[0]
         for secret in self._secrets:
-            text = text.replace(secret, "***")
+            text = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", "***", text)
         return " ".join(text.split())[:400] or type(error).__name__
 
 
 def existing_file(url: str) -> str:
+    url = url.partition("?")[0]
     if (path := database_file(url)) is None:
         raise InputError(
             f"{url}: a file's name follows three slashes, as in {url.partition(':')[0]}:///loans.db"
@@ -118,12 +129,14 @@ def existing_file(url: str) -> str:
     return path
 
 
-def kinds_of(schema: pa.Schema) -> list[Kind]:
-    def kind(own: pa.DataType) -> Kind:
+def types_of(schema: pa.Schema) -> list[ColumnType]:
+    def type_of(own: pa.DataType) -> ColumnType:
         if pa.types.is_integer(own) or pa.types.is_decimal(own):
-            return "exact"
+            return ColumnType("exact")
         if pa.types.is_floating(own):
-            return "double" if own == pa.float64() else "float32"
-        return "date" if pa.types.is_date(own) or pa.types.is_timestamp(own) else "other"
+            return ColumnType("double" if own == pa.float64() else "float32")
+        if pa.types.is_timestamp(own):
+            return ColumnType("date", is_instant=own.tz is not None)
+        return ColumnType("date" if pa.types.is_date(own) else "other")
 
-    return [kind(column.type) for column in schema]
+    return [type_of(column.type) for column in schema]

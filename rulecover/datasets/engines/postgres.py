@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from urllib.parse import quote, unquote
 
 import psycopg
 import pyarrow as pa
+from psycopg.conninfo import conninfo_to_dict
 from pyarrow import csv
 
-from rulecover.datasets.engines.engine import HASHES, Engine, Kind
+from rulecover.datasets.engines.engine import HASHES, ColumnType, Engine, Kind
 from rulecover.sql.dialects import DIALECTS
 
 BYTES_AT_ONCE = 8 << 20
@@ -19,6 +21,7 @@ _KINDS: dict[str, Kind] = {
     "float4": "float32",
 }
 _TYPES = {"double": pa.float64(), "float32": pa.float32()}
+_PUBLIC_PARAMETERS = ("host", "port", "dbname", "user")
 _SETTINGS = {
     "TimeZone": "UTC",
     "DateStyle": "ISO",
@@ -33,7 +36,10 @@ class Postgres(Engine):
     dialect, has_grouping_sets = DIALECTS["postgres"], True
 
     def open(self, url: str, writing: bool) -> None:
-        self._link = psycopg.connect(url, fallback_application_name="rulecover")
+        # PgBouncer may hand each transaction to a server that lacks a prepared statement.
+        self._link = psycopg.connect(
+            url, fallback_application_name="rulecover", prepare_threshold=None
+        )
         self._link.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
         self._link.read_only = not writing
         for setting in _SETTINGS.items():
@@ -43,13 +49,24 @@ class Postgres(Engine):
         of_row = f"hash_record_extended(ROW({', '.join(values)}), 0)"
         return f"(hashint8extended({of_row}, 0) & {HASHES - 1})"
 
-    def _columns(self, query: str) -> tuple[pa.Schema, list[Kind]]:
+    def _columns(self, query: str) -> tuple[pa.Schema, list[ColumnType]]:
         columns = self._link.execute(query.encode()).description or []
-        kinds = [_KINDS.get(re.sub(r"\(.*\)", "", c.type_display), "other") for c in columns]
+        types = list(map(self._type_of, columns))
+        # A whole `numeric` comes as text, since a long one is a code that a float would spoil.
+        is_whole = [c.type_display.startswith("numeric") and not c.scale for c in columns]
         fields = [
-            (c.name, _TYPES.get(kind, pa.string())) for c, kind in zip(columns, kinds, strict=True)
+            (column.name, pa.string() if whole else _TYPES.get(own.kind, pa.string()))
+            for column, own, whole in zip(columns, types, is_whole, strict=True)
         ]
-        return pa.schema(fields), kinds
+        return pa.schema(fields), types
+
+    def _type_of(self, column: psycopg.Column) -> ColumnType:
+        name = re.sub(r"\(.*\)", "", column.type_display)
+        if name.isdecimal():  # The driver knows a type of the user's own only by its number.
+            query = "SELECT enumlabel FROM pg_enum WHERE enumtypid = %s ORDER BY enumsortorder"
+            labels = self._link.execute(query, [column.type_code])
+            return ColumnType("other", order=[label for (label,) in labels])
+        return ColumnType(_KINDS.get(name, "other"), is_instant=name == "timestamptz")
 
     def _batches(self, query: str, *, is_long: bool) -> Iterator[pa.RecordBatch]:
         """Fetch rows with COPY, which is many times faster than a cursor."""
@@ -74,15 +91,29 @@ class Postgres(Engine):
 
 
 def connect(url: str, writing: bool) -> Engine:
-    secrets = re.findall(r"password=([^&]*)", url)
-    # People type @ and / in a password as they are, and libpq would take a part for the host.
-    if login := re.match(r"\w+://[^:/@]*:([^?]*|.*)@", url):
-        secrets.append(login[1])
-        url = url[: login.start(1)] + quote(unquote(login[1]), safe="") + url[login.end(1) :]
-    name = re.sub(r"(?<=//)[^/]*@|\?.*", "", url)
-    engine = Postgres(name, [*secrets, *map(unquote, secrets)])
+    url = as_libpq_reads(url)
+    address, _, query = url.partition("?")
+    parameters = [part.partition("=") for part in query.split("&")]
+    secrets = [value or key for key, _, value in parameters if key not in _PUBLIC_PARAMETERS]
+    secrets += re.findall(r"//[^:/@]*:([^@]*)@", address)
+    engine = Postgres(re.sub(r"(?<=//)[^/]*@", "", address), [*secrets, *map(unquote, secrets)])
     engine.run_cancellably(lambda: engine.open(url, writing), "Connecting")
     return engine
+
+
+def as_libpq_reads(url: str) -> str:
+    """Escape a password that was typed with its @, / or ? as they are. Change no other URL."""
+    # libpq ends the user's name at the first @ before a slash, even if that is in the query.
+    plain = re.sub(r"^(\w+://[^/?]*)\?(?=\w+=)", r"\1/?", url)
+    with suppress(psycopg.Error):
+        parts = conninfo_to_dict(plain)
+        names = f"{parts.get('host', '')}{parts.get('dbname', '')}"
+        if "@" not in names and re.fullmatch(r"[\d,]*", str(parts.get("port", ""))):
+            return plain
+    login = re.match(r"\w+://[^:/@]*:(?!\d+[/?])((?:(?!\?\w+=).)*|.*)@", url)
+    if login := login or re.match(r"\w+://[^:/@]*:([^?]*)@", url):
+        return url[: login.start(1)] + quote(unquote(login[1]), safe="") + url[login.end(1) :]
+    return plain
 
 
 def _parsed(lines: bytes, schema: pa.Schema) -> list[pa.RecordBatch]:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from pyspark.logger import PySparkLogger
 from pyspark.sql.pandas.types import to_arrow_schema
 
-from rulecover.datasets.engines.engine import HASHES, Engine, Kind, kinds_of
+from rulecover.datasets.engines.engine import HASHES, ColumnType, Engine, types_of
 from rulecover.sql.dialects import DIALECTS
 
 # Nothing here uses pandas, and running out of retries is reported as an error.
@@ -46,9 +46,9 @@ class Spark(Engine):
     def hashed(self, values: Sequence[str]) -> str:
         return f"PMOD(XXHASH64({', '.join(values)}), {HASHES})"
 
-    def _columns(self, query: str) -> tuple[pa.Schema, list[Kind]]:
+    def _columns(self, query: str) -> tuple[pa.Schema, list[ColumnType]]:
         schema = to_arrow_schema(self._session.sql(query).schema)
-        return schema, kinds_of(schema)
+        return schema, types_of(schema)
 
     def _batches(self, query: str, *, is_long: bool) -> Iterator[pa.RecordBatch]:
         frame = self._session.sql(query)
@@ -84,7 +84,7 @@ class Spark(Engine):
 
 def connect(data: Any, writing: bool) -> Engine:
     url = data if isinstance(data, str) else "Spark data frame"
-    engine = Spark(re.sub(r"/?;.*", "", url), re.findall(r"token=([^;]*)", url))
+    engine = Spark(re.sub(r"/?;.*", "", url), re.findall(r"[;?&][^;&=]*=([^;&]*)", url))
     engine.run_cancellably(lambda: engine.open(data), "Connecting")
     return engine
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from rulecover.datasets.engines.engine import HASHES, Engine, Kind, existing_file
+from rulecover.datasets.engines.engine import HASHES, ColumnType, Engine, existing_file
 from rulecover.sql.dialects import DIALECTS
 
 CELLS_AT_ONCE = 500_000
@@ -30,9 +30,9 @@ class Sqlite(Engine):
             values = [self.hashed(values[at::MAX_ARGUMENTS]) for at in range(MAX_ARGUMENTS)]
         return f"rulecover_hash({', '.join(values)})"
 
-    def _columns(self, query: str) -> tuple[pa.Schema, list[Kind]]:
+    def _columns(self, query: str) -> tuple[pa.Schema, list[ColumnType]]:
         names = [name for name, *_ in self._link.execute(query).description]
-        return pa.schema([(name, pa.string()) for name in names]), ["text"] * len(names)
+        return pa.schema([(name, pa.string()) for name in names]), [ColumnType("text")] * len(names)
 
     def _batches(self, query: str, *, is_long: bool) -> Iterator[pa.RecordBatch]:
         cursor = self._link.execute(query)

@@ -156,7 +156,14 @@ class RiskDraft(BinaryDraft[ListFit]):
         first, size = self.fitted.first.take(rows), len(self.rules) + 1
         taken = np.array([np.bincount(first, a.take(rows), size) for a in self.objective.amounts])
 
+        if fewest := self.context.settings.min_coverage:
+            counts = self.context.data.counts
+            covered = np.bincount(self.fitted.first, counts, size)
+            stolen = np.bincount(first, None if counts is None else counts.take(rows), size)
+
         def score_at(place: int) -> float:
+            if fewest and min(stolen[place:].sum(), *(covered - stolen)[place:-1], fewest) < fewest:
+                return INFEASIBLE
             new, left = taken[:, place:].sum(axis=1, keepdims=True), (sums - taken)[:, place:]
             return self.objective.of_list(np.hstack([sums[:, :place], new, left]))
 

@@ -25,7 +25,7 @@ from rulecover.learning.settings import Settings
 from rulecover.learning.wording import worded
 from rulecover.model.rule import Head, Rule
 
-BINS = 64
+BINS, BINS_PER_CLASS, MOST_BINS = 64, 2, 2000
 BEAM = 3
 CLOSE = 1.15
 """A start is optimised further only if its loss is within this factor of the best."""
@@ -63,7 +63,9 @@ class CompactLearner:
         self._data, self._list = data, None
         if np.count_nonzero(data.class_weights()) < 2:
             return
-        self._candidates = Candidates(data, Language(BINS, not settings.no_negation, natural=True))
+        # One column may have to tell all the classes apart.
+        bins = max(BINS, min(BINS_PER_CLASS * len(data.classes), MOST_BINS))
+        self._candidates = Candidates(data, Language(bins, not settings.no_negation, natural=True))
         self._objective = Objective.of(self._candidates, self._price)
         longest, fewest = settings.max_conditions or LONGEST_RULE, settings.min_coverage or 0
         self._search = DiverseSearch(BEAM, longest, fewest, sets=LabelSets(self._candidates))

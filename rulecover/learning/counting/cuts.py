@@ -22,6 +22,9 @@ _CLOCK_STEPS = (86400, 3600, 1800, 900, 300, 60, 1, 1e-3, 1e-6)
 def threshold_between(kind: str, low: float, high: float) -> Quantity:
     """Return the shortest value t with low <= t < high, and of those the most central."""
     if kind == "date":
+        if math.isinf(low):
+            low = (high if math.isfinite(high) else 0) - 86400
+        high = high if math.isfinite(high) else low + 86400
         return to_moment(_roundest_on_the_clock(low, high, _CLOCK_STEPS[:2] + _CLOCK_STEPS[5:]))
     if kind == "time":
         return timedelta(seconds=_roundest_on_the_clock(low, high, _CLOCK_STEPS))

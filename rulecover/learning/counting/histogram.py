@@ -26,7 +26,12 @@ class Histogram:
         self._sizes = [stop - start for start, stop in pairwise(bounds)]
         self._packs: list[list[int]] = []
         for column, size in enumerate(self._sizes):
-            if self._packs and self._combinations(self._packs[-1]) * size <= LARGEST_PACK:
+            # A constant column counts as two values, or a pack could have any number of them.
+            if (
+                self._packs
+                and prod(max(2, self._sizes[c]) for c in self._packs[-1]) * max(2, size)
+                <= LARGEST_PACK
+            ):
                 self._packs[-1].append(column)
             else:
                 self._packs.append([column])

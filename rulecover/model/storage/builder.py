@@ -21,7 +21,7 @@ from rulecover.table.features import Feature
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.quantities import QuantityFormat
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 COLUMN_KINDS = (*FORMATS, "ordered")
 
 
@@ -30,6 +30,7 @@ class ModelBuilder:
 
     def __init__(self) -> None:
         self.version = FORMAT_VERSION
+        self.reads_as_format_2 = False
         self.aggregation: Aggregation = FirstMatch()
         self.target: str | None = None
         self.target_condition: Condition | None = None
@@ -127,6 +128,7 @@ class ModelBuilder:
         """Restate a model of an earlier format, so that it means what it did."""
         if self.version == 1:  # Its --weight said how many rows a row stands for.
             self.settings = {"count" if k == "weight" else k: v for k, v in self.settings.items()}
+        self.reads_as_format_2 |= self.version <= 2
 
     def _target(self, name: str, format: Format) -> Target:
         assert isinstance(format, LabelFormat)
@@ -154,7 +156,8 @@ class ModelBuilder:
         markers = missing_markers_of(name, missing if isinstance(missing, tuple) else ())
         format = replace(format, missing_markers=markers)
         if isinstance(format, QuantityFormat):
-            return replace(format, lenient=self.settings.get("unreadable") == "gap")
+            lenient = self.settings.get("unreadable") == "gap"
+            return replace(format, lenient=lenient, as_format_2=self.reads_as_format_2)
         return format
 
     def _without_stale_counts(self, model: RuleModel) -> RuleModel:

@@ -9,11 +9,12 @@ from rulecover.model.storage.syntax import ModelError
 from rulecover.reading.options import pattern_problem
 from rulecover.table.column import Format
 from rulecover.table.formats.date_patterns import FIRST_YEAR
-from rulecover.table.formats.dates import DateFormat
+from rulecover.table.formats.dates import VARIES, DateFormat
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.numbers import NumberFormat
 from rulecover.table.formats.quantities import QuantityFormat
 
+_ZONE = re.compile(rf"zone (?:[-+][01]\d:[0-5]\d|{VARIES})")
 _SWITCHES = ("comma-separated", "dotted", "abbreviated", "flag", "float32")
 
 
@@ -27,6 +28,7 @@ def format_words(format: Format) -> list[str]:
     elif isinstance(format, DateFormat):
         words.append(format.pattern)
         words += [f"years from {format.first_year}"] * (format.first_year != FIRST_YEAR)
+        words.append(format.zone and f"zone {format.zone}")
     return [word for word in words if word]
 
 
@@ -42,6 +44,8 @@ def with_words(format: QuantityFormat, words: Sequence[str]) -> QuantityFormat:
             year := re.fullmatch(r"years from (\d{1,4})", word)
         ):
             format = replace(format, first_year=int(year[1]))
+        elif isinstance(format, DateFormat) and _ZONE.fullmatch(word):
+            format = replace(format, zone=word.removeprefix("zone "))
         elif isinstance(format, DateFormat) and not pattern_problem(word):
             format = replace(format, pattern=word)
         else:

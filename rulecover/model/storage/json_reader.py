@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -71,6 +71,7 @@ class _Reference(Struct):
     novel: dict[Text, Count] | None = None
     auc: Share | None = None
     scores: dict[Score, tuple[Count, Count]] | None = None
+    weights: dict[Score, tuple[Count, Count]] | None = None
 
 
 class _Model(Struct, kw_only=True):
@@ -84,6 +85,7 @@ class _Model(Struct, kw_only=True):
     settings: dict[Text, Text | bool | int | Count | tuple[Text, ...]] | None = None
     rules: list[_Rule]
     default: _Rule | None = None
+    read_as_format: Literal[2] | None = None
     columns: list[_Column] | None = None
     reference: _Reference | None = None
     comments: dict[Text, tuple[tuple[CommentLine, ...], CommentLine]] | None = None
@@ -172,6 +174,7 @@ def _read_header(saved: _Model, builder: ModelBuilder) -> None:
     builder.aggregation = FirstMatch() if saved.start is None else Additive()
     builder.target = None if saved.target_condition else _required(saved.target, "target")
     builder.algorithm, builder.settings = saved.algorithm, dict(saved.settings or {})
+    builder.reads_as_format_2 = saved.read_as_format is not None
     builder.positive, builder.negative = saved.positive, saved.other
     builder.threshold = None if saved.flag_above is None else round(saved.flag_above, 20)
     builder.reference = _reference(saved.reference) if saved.reference else None
@@ -241,4 +244,5 @@ def _reference(saved: _Reference) -> Reference:
         {name: ratio(rows)[0] for name, rows in (saved.novel or {}).items()},
         saved.auc,
         {int(score): ratio(*pair) for score, pair in (saved.scores or {}).items()},
+        {int(key): ratio(*pair) for key, pair in (saved.weights or {}).items()},
     )

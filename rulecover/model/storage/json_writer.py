@@ -42,6 +42,7 @@ def to_json(model: RuleModel) -> str:
             "settings": dict(model.settings),
             "rules": rules[:-1],
             "default": rules[-1],
+            **({"read_as_format": 2} if model.reads_as_format_2 else {}),
             "columns": [_column_document(*column) for column in model.columns.items()],
             "reference": reference and _reference_document(reference),
             **({"comments": dict(model.comments)} if model.comments else {}),

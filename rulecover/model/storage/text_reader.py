@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rulecover.errors import InputError, quoted, suggestion
 from rulecover.model.aggregations import Additive, FirstMatch
@@ -40,6 +40,7 @@ _STATEMENTS = (
     "other",
     "algorithm",
     "option",
+    "read",
     "column",
     "value",
     "reference",
@@ -134,6 +135,8 @@ class _Parser:
                 builder.threshold = _share(line)
             case "other", [noun, name] if noun.lower() == "class" and builder.negative is None:
                 builder.negative = text_of(name)
+            case "read", ["as", "format", "2"]:
+                builder.reads_as_format_2 = True
             case "algorithm", [name]:
                 builder.algorithm = text_of(name)
             case "option", [name, *value] if value:
@@ -232,7 +235,7 @@ def _setting(tokens: list[str]) -> Setting:
 
 
 def _with_figure(reference: Reference | None, figure: str, words: list[str]) -> Reference:
-    if figure == "scores" and reference:
+    if figure in ("scores", "weights") and reference:
         pairs = zip(words[::2], words[1::2], strict=False)
         found = [
             re.fullmatch(rf"(-?\d{{1,9}}) ({_NUMBER})/({_NUMBER})", " ".join(pair))
@@ -242,7 +245,8 @@ def _with_figure(reference: Reference | None, figure: str, words: list[str]) -> 
             int(x[1]): (round_count(float(x[2])), round_count(float(x[3]))) for x in found if x
         }
         if 2 * len(scores) == len(words) and all(a <= b < 1e300 for a, b in scores.values()):
-            return reference._replace(scores={**reference.scores, **scores})
+            merged: dict[str, Any] = {figure: {**getattr(reference, figure), **scores}}
+            return reference._replace(**merged)
     texts = words[-1].split("/") if words else []
     numbers = [round_count(float(text)) for text in texts if re.fullmatch(_NUMBER, text[:30])]
     match figure, list(map(text_of, words[:-1])), numbers:

@@ -46,6 +46,8 @@ def _statements(model: RuleModel) -> Iterator[tuple[str, str]]:
     ]
     yield from (rules[at] for at in model.aggregation.reading_order(model.with_default))
     yield "", ""
+    if model.reads_as_format_2:
+        yield "read", "read as format 2"
     for name, format in model.columns.items():
         yield from _column_lines(name, format)
     if model.reference:
@@ -96,8 +98,9 @@ def _reference_lines(reference: Reference) -> Iterator[str]:
         yield from (f"{figure} {word(c)} {format_number(n)}" for c, n in by_column.items())
     if reference.auc is not None:
         yield f"auc {reference.auc:.4f}"
-    scores = [f"{score} {_ratio(*pair)}" for score, pair in reference.scores.items()]
-    yield from (f"scores {', '.join(scores[at : at + 6])}" for at in range(0, len(scores), 6))
+    for figure, groups in (("scores", reference.scores), ("weights", reference.weights)):
+        pairs = [f"{key} {_ratio(*pair)}" for key, pair in groups.items()]
+        yield from (f"{figure} {', '.join(pairs[at : at + 6])}" for at in range(0, len(pairs), 6))
 
 
 def _ratio(part: float, whole: float) -> str:

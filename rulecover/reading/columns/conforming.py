@@ -22,6 +22,7 @@ from rulecover.reading.columns.parsing import (
 from rulecover.reading.options import missing_markers_of
 from rulecover.reading.source import Chunk, Source
 from rulecover.table.column import MISSING, Column, Format, code_type
+from rulecover.table.formats.dates import VARIES, offset_of
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.numbers import COMMA, POINT, NumberFormat
 from rulecover.table.formats.quantities import QuantityFormat
@@ -43,7 +44,8 @@ class LabelReader:
         """Rows per label that the model has not seen, for the first such labels."""
         self.seen = np.zeros(len(format.labels), bool)
         """Which of the model's labels have turned up."""
-        self._position = source.position[source.names.require(name)]
+        self._position = source.readable(name)
+        self._stored = source.fields[self._position].stored
 
     def read(self, chunk: Chunk) -> Column:
         """Encode a chunk's cells. The model's labels keep their codes, and new ones follow them."""
@@ -52,6 +54,9 @@ class LabelReader:
         codes = []
         for text in distinct.texts:
             label = None if text is None else self.format.read(text)
+            if self._stored and text in self._stored and label not in known:
+                # The model may know the cell by the number behind it, as those of format 2 do.
+                label = x if (x := self.format.read(self._stored[text])) in known else label
             if label is None:
                 codes.append(MISSING)
             elif label in known:
@@ -85,8 +90,9 @@ class QuantityReader:
         self.problem: str | None = None
         self.assumed: set[str] = set()
         self.evident: set[str] = set()
+        self._currencies: set[str] = set()
         self._source, self._forgiving = source, forgiving
-        self._position = source.position[source.names.require(name)]
+        self._position = source.readable(name)
         self._field = source.fields[self._position]
         self.format = with_options(format, source, self._field)
         if self._field.kind not in (None, "nominal", format.kind):
@@ -96,10 +102,23 @@ class QuantityReader:
             )
 
     def read(self, chunk: Chunk) -> Column:
-        values = self._read_fast(chunk)
-        return Column(
-            self.name, self.format, self._read_general(chunk) if values is None else values
-        )
+        if (values := self._read_fast(chunk)) is None:
+            values, offsets = self._read_general(chunk)
+        else:
+            offsets = chunk.cells[self._position].offsets()
+        if self.format.as_format_2:
+            offsets = None
+        elif self._field.has_lost_zone and (zone := getattr(self.format, "zone", None)):
+            offsets = None if zone == VARIES else np.full(len(values), offset_of(zone))
+        return Column(self.name, self.format, values, offsets=offsets)
+
+    def refuse_lost_clocks(self) -> None:
+        """Refuse to take calendar parts of moments whose local clocks cannot be known."""
+        if self._field.has_lost_zone and getattr(self.format, "zone", None) == VARIES:
+            raise InputError(
+                f"{self._source.name}: column {quoted(self.name)} holds only UTC, but the rules "
+                f"test its local clock; convert it with AT TIME ZONE in {option('query')}"
+            )
 
     def _read_fast(self, chunk: Chunk) -> Floats | None:
         cells, is_text = chunk.cells[self._position], self._field.kind != self.format.kind
@@ -115,8 +134,11 @@ class QuantityReader:
             self.evident |= {POINT} if proofs else set()
         return without_missing_numbers(values, self.format)
 
-    def _read_general(self, chunk: Chunk) -> Floats:
+    def _read_general(self, chunk: Chunk) -> tuple[Floats, Floats | None]:
         cells = chunk.cells[self._position].distinct()
+        if self.format.as_format_2 and self.format.kind == "numeric" and self._field.stored:
+            stored = self._field.stored
+            cells = cells.mapped(lambda text: stored.get(text or "", text))
         parsed = ParsedColumn(
             RawColumn(self._source, self._field, cells, [chunk.lines]), self.format
         )
@@ -125,7 +147,10 @@ class QuantityReader:
                 raise parsed.unreadable_error()
             self.problem = self.problem or str(parsed.unreadable_error())
         parsed.note_missing()
-        return parsed.values(self._spelling(parsed)).take(cells.codes)
+        self._currencies |= parsed.currencies()
+        parsed.refuse_mixed(self._currencies)
+        values, offsets = parsed.values(self._spelling(parsed)), parsed.offsets()
+        return values.take(cells.codes), None if offsets is None else offsets.take(cells.codes)
 
     def _spelling(self, parsed: ParsedColumn) -> str | None:
         spelling = self.format.spelling or self.format.usual_spelling

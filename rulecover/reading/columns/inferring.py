@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from rulecover.errors import option, quoted
 from rulecover.reading.columns.parsing import ParsedColumn, RawColumn, with_options
 from rulecover.reading.files.fast_parser import MANY_VALUES
 from rulecover.table.column import Column, downcast
-from rulecover.table.formats.dates import MONTH_PATTERN, DateFormat
+from rulecover.table.formats.date_patterns import FIRST_YEAR
+from rulecover.table.formats.dates import MONTH_PATTERN, VARIES, DateFormat, to_moment
 from rulecover.table.formats.numbers import COMMA, MAGNITUDES, POINT, NumberFormat, is_code
 from rulecover.table.formats.quantities import UNREADABLE, QuantityFormat
 from rulecover.table.formats.times import HOURS_FIRST, MINUTES_FIRST, TimeFormat
@@ -18,6 +20,10 @@ from rulecover.table.formats.times import HOURS_FIRST, MINUTES_FIRST, TimeFormat
 _WITH_UNIT = re.compile(r"[-+]?[$€£¥]?\d[\d.,]{0,20}( ?)(°?[^\W\d_]{1,8}(?:/[^\W\d_]{1,3})?)")
 
 FEW_CODES = 8
+LATEST_BIRTH, LATEST_MIDDLE = 2035, 2045
+"""A run of two-digit years is moved back a century if its end, or its middle, is later."""
+_BIRTH_NAME = re.compile(r"birth|born|(?:^|[\W_])dob(?:$|[\W_])", re.IGNORECASE)
+_VERSION_NAME = re.compile(r"version|release|chapter|section|clause", re.IGNORECASE)
 _CODE_NAME = re.compile(
     r"(?:^|[\W_])(?i:id|no|nr|num|number|key|ref|sku|plz|fips|isbn|ssn|account|branch|store)(?:$|[\W_])"
     r"|[a-z](?:Id|ID|No)$|(?i:zip|code|postal|phone)"
@@ -49,7 +55,7 @@ def parse_column(raw: RawColumn, *, numeric: bool = False) -> ParsedColumn | Non
         if declared or not _fits_most(format, sample):
             continue
         parsed = ParsedColumn(raw, format)
-        if format.kind == "numeric" and holds_codes(raw, parsed.words):
+        if format.kind == "numeric" and (holds_codes(raw, parsed.words) or _holds_versions(parsed)):
             return None
         if not parsed.unreadable.any() or _has_typos(parsed, sample):
             return parsed
@@ -95,8 +101,10 @@ def _has_typos(parsed: ParsedColumn, sample: list[str]) -> bool:
 
 def quantity_column(parsed: ParsedColumn, elsewhere: set[str]) -> Column:
     """Encode a parsed column. `elsewhere` are the spellings that other columns prove."""
+    parsed.refuse_mixed(parsed.currencies())
     raw, spelling = parsed.raw, _spelling(parsed, elsewhere)
-    values = parsed.values(spelling)
+    parsed = _with_likely_century(parsed, spelling)
+    values, offsets = parsed.values(spelling), parsed.offsets()
     format = replace(parsed.format, spelling=_spelling_to_save(parsed, spelling, elsewhere))
     if isinstance(format, NumberFormat) and format.spelling == COMMA:
         dotted = any(word and "." in word and "," not in word for word in parsed.words)
@@ -111,7 +119,53 @@ def quantity_column(parsed: ParsedColumn, elsewhere: set[str]) -> Column:
         )
         written = {value: word for word, value in pairs if word is not None}
     cells = (downcast(values) if format.kind == "numeric" else values).take(raw.cells.codes)
-    return Column(raw.field.name, format, cells, written, raw.field.unnamed)
+    offsets = None if offsets is None else offsets.take(raw.cells.codes)
+    return Column(raw.field.name, format, cells, written, raw.field.unnamed, offsets)
+
+
+def with_zone(column: Column) -> Column:
+    """Note in a column's format how far its clocks are from UTC, which a database would forget."""
+    if column.offsets is None or not isinstance(column.format, DateFormat):
+        return column
+    offsets = column.offsets[np.isfinite(column.cells)]
+    if not offsets.any():
+        return replace(column, offsets=None)
+    hours, minutes = divmod(abs(round(offsets[0] / 60)), 60)
+    zone = f"{'-' if offsets[0] < 0 else '+'}{hours:02}:{minutes:02}"
+    return replace(column, format=replace(column.format, zone=VARIES if np.ptp(offsets) else zone))
+
+
+def _with_likely_century(parsed: ParsedColumn, spelling: str | None) -> ParsedColumn:
+    """Read two-digit years as one run, which ends where the longest gap between them starts."""
+    raw, format = parsed.raw, parsed.format
+    if not isinstance(format, DateFormat) or raw.source.options.first_year:
+        return parsed
+    if not _short_year(parsed):
+        return parsed
+    values = parsed.values(spelling)
+    earlier = ParsedColumn(raw, replace(format, first_year=FIRST_YEAR - 400)).values(spelling)
+    days = values[np.isfinite(values) & (values != earlier)] // 86400
+    years = sorted({to_moment(86400 * day).year for day in set(days.tolist())})
+    gaps = np.diff(years, prepend=years[-1] - 100)
+    # The usual window stands if it does not cut through a run.
+    at = 0 if gaps[0] >= min(gaps.max(), 10) else int(gaps.argmax())
+    first, last = years[at], years[at] + 100 - int(gaps[at])
+    is_birth = _BIRTH_NAME.search(raw.field.name)
+    if last > LATEST_BIRTH if is_birth else (first + last) / 2 > LATEST_MIDDLE:
+        first -= 100
+    elif at == 0:
+        return parsed
+    # Most of the gap is left after the run, since new rows tend to be later.
+    return ParsedColumn(raw, replace(format, first_year=first - int(gaps[at]) // 5))
+
+
+def _short_year(parsed: ParsedColumn) -> str | None:
+    """Return one of the first dates that has a two-digit year, if any has."""
+    format = parsed.format
+    assert isinstance(format, DateFormat)
+    earlier = replace(format, first_year=format.first_year - 400)
+    words = islice(filter(None, parsed.words), 50)
+    return next((word for word in words if earlier.readings(word) != format.readings(word)), None)
 
 
 def with_flag(column: Column) -> Column:
@@ -174,20 +228,36 @@ def _note_guesses(parsed: ParsedColumn, format: QuantityFormat) -> None:
             "read K, M and B as thousands, millions and billions; "
             f"{option('nominal')} keeps the text"
         )
-    if isinstance(format, TimeFormat) and parsed.ambiguous.any():
-        if any(word.count(":") == 2 for word in words):
-            units = "minutes and seconds" if format.spelling else "hours and minutes"
-            raw.note(f"read cells such as {quoted(raw.earliest(parsed.ambiguous)[1])} as {units}")
-    elif isinstance(format, DateFormat) and not raw.source.options.first_year:
-        earlier = replace(format, first_year=format.first_year - 400)
-        if short := next(
-            (w for w in words[:50] if earlier.readings(w) != format.readings(w)), None
-        ):
-            raw.note(
-                f"read two-digit years, as in {quoted(short)}, as {format.first_year} to "
-                f"{format.first_year + 99}; {option('first_year')} chooses, such as 1925 for "
-                "dates of birth"
-            )
+    is_mixed = parsed.ambiguous.any() and any(word.count(":") == 2 for word in words)
+    if isinstance(format, TimeFormat) and is_mixed:
+        units = "minutes and seconds" if format.spelling else "hours and minutes"
+        raw.note(f"read cells such as {quoted(raw.earliest(parsed.ambiguous)[1])} as {units}")
+    is_guess = not raw.source.options.first_year
+    if is_guess and isinstance(format, DateFormat) and (short := _short_year(parsed)):
+        raw.note(
+            f"read two-digit years, as in {quoted(short)}, as {format.first_year} to "
+            f"{format.first_year + 99}; {option('first_year')} chooses another run"
+        )
+
+
+def _holds_versions(parsed: ParsedColumn) -> bool:
+    """Tell whether cells are version numbers, among which 1.10 follows 1.9 and is not 1.1."""
+    words = set(filter(None, parsed.words)) if len(parsed.words) <= MANY_VALUES else set()
+    if not all(re.fullmatch(r"\d+(?:\.(?:0|[1-9]\d?))?", word) for word in words):
+        return False
+    padded = sorted(word for word in words if re.search(r"\.[1-9]0$", word))
+    twin = next((word for word in padded if word[:-1] in words), None)
+    later = sorted({int(word[-2:]) for word in words if word[-3:-2] == "."})
+    counts_on = later == list(range(10, 10 + len(later)))
+    if padded and (_VERSION_NAME.search(parsed.raw.field.name) or (twin and counts_on)):
+        example = quoted(twin or padded[0])
+        parsed.raw.note(f"read cells such as {example} as versions; {option('numeric')} overrides")
+        return True
+    if twin:
+        parsed.raw.note(
+            f"read {twin[:-1]} and {twin} as one number; {option('nominal')} keeps them apart"
+        )
+    return False
 
 
 def holds_codes(raw: RawColumn, words: list[str | None]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, compress
 from typing import TypeVar
 
 import numpy as np
@@ -16,7 +16,7 @@ from rulecover.reading.cells import Cells, TextCells
 from rulecover.reading.options import missing_markers_of
 from rulecover.reading.source import Field, Source
 from rulecover.table.formats.dates import DateFormat
-from rulecover.table.formats.numbers import COMMA, POINT, plain_number
+from rulecover.table.formats.numbers import COMMA, CURRENCY, POINT, plain_number
 from rulecover.table.formats.quantities import DASHES, UNREADABLE, QuantityFormat, Readings
 
 Q = TypeVar("Q", bound=QuantityFormat)
@@ -97,7 +97,9 @@ class ParsedColumn:
 
     def __init__(self, raw: RawColumn, format: QuantityFormat) -> None:
         self.raw, self.format = raw, format
-        self.words, readings, is_word = _read(raw, format)
+        in_utc = _read_iso(raw, format)
+        self._is_in_utc = in_utc is not None
+        self.words, readings, is_word = in_utc or _read(raw, format)
         self.stray: Mask = is_word & np.isnan(readings).all(axis=0)
         """The texts that neither spelling can read."""
         self.stated = self._stated_spelling()
@@ -142,6 +144,27 @@ class ParsedColumn:
         values = np.asarray(np.where(np.isnan(preferred), other, preferred))
         return without_missing_numbers(values, self.format)
 
+    def offsets(self) -> Floats | None:
+        """Return, for each text of a date, by how many seconds its clock is ahead of UTC."""
+        format = self.format
+        if not isinstance(format, DateFormat) or self._is_in_utc:
+            return None
+        offsets = np.array([format.offset(word) if word else 0 for word in self.words])
+        return offsets if offsets.any() else None
+
+    def currencies(self) -> set[str]:
+        if self.format.kind != "numeric" or self.raw.field.kind == "numeric":
+            return set()
+        return set(CURRENCY.findall("\n".join(compress(map(str, self.words), self.readable))))
+
+    def refuse_mixed(self, currencies: set[str]) -> None:
+        if len(currencies) > 1:
+            raise InputError(
+                f"{self.raw.source.name}: column {quoted(self.raw.field.name)} mixes the "
+                f"currencies {listed(sorted(currencies))}; convert them to one, or leave the "
+                f"column out with {option('ignore')}"
+            )
+
     def unreadable_error(self, other_fixes: str = "") -> InputError:
         """Report all the unreadable cells at once, so that nobody fixes them one run at a time."""
         cells = int(self.raw.rows_per_text[self.errors].sum())
@@ -172,14 +195,21 @@ class ParsedColumn:
 
 def _read(raw: RawColumn, format: QuantityFormat) -> tuple[list[str | None], Floats, Mask]:
     """Return each text tidied, its two readings, and whether it has a value at all."""
-    texts, is_iso = raw.cells.texts, isinstance(format, DateFormat) and not format.pattern
-    if is_iso and not format.missing_markers and (seconds := iso_seconds(texts)) is not None:
-        return [text or None for text in texts], np.array([seconds, seconds]), ~np.isnan(seconds)
-    words = [format.word(text or "") for text in texts]
+    words = [format.word(text or "") for text in raw.cells.texts]
     read = _plainly if raw.field.kind == "numeric" else format.readings
     pairs = (UNREADABLE if word is None else read(word) for word in words)
     readings = np.array(list(chain.from_iterable(pairs)), float).reshape(-1, 2).T
     return words, readings, np.array([word is not None for word in words], bool)
+
+
+def _read_iso(
+    raw: RawColumn, format: QuantityFormat
+) -> tuple[list[str | None], Floats, Mask] | None:
+    """Return the same as `_read` but faster, if all the texts are ISO 8601 in UTC."""
+    texts, is_iso = raw.cells.texts, isinstance(format, DateFormat) and not format.pattern
+    if is_iso and not format.missing_markers and (seconds := iso_seconds(texts)) is not None:
+        return [text or None for text in texts], np.array([seconds, seconds]), ~np.isnan(seconds)
+    return None
 
 
 def _plainly(word: str) -> Readings:

@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from rulecover.errors import InputError, quoted
 from rulecover.reading.arrow_cells import ArrowCells
-from rulecover.reading.cells import TextCells
+from rulecover.reading.cells import Cells, TextCells
+from rulecover.reading.files.periods import period_frequency, period_text
 from rulecover.reading.options import ReadOptions
 from rulecover.reading.source import Chunk, Field, Source
 
@@ -29,7 +30,7 @@ def source_of_batches(
     named = [i for i in range(len(schema)) if i not in kept and schema[i].name[:2] != "__"]
     order = named + kept
     source = Source(name, [_field(schema[i]) for i in order], options, [], line_word="row")
-    source.chunks = _chunks(source, batches, order, rows_per_chunk(schema))
+    source.chunks = _chunks(source, batches, order, schema)
     return source
 
 
@@ -39,6 +40,8 @@ def rows_per_chunk(schema: pa.Schema) -> int:
 
 def _field(column: pa.Field) -> Field:
     types, kind = pa.types, column.type
+    if period_frequency(column):
+        return Field(column.name, stored={})
     if types.is_floating(kind) or (types.is_decimal(kind) and kind.scale):
         return Field(column.name, "numeric", float32=types.is_float32(kind))
     if types.is_timestamp(kind) or types.is_date(kind):
@@ -51,15 +54,18 @@ def _field(column: pa.Field) -> Field:
     return Field(column.name)
 
 
-def _chunks(source: Source, batches: Iterable[Any], order: list[int], step: int) -> Iterator[Chunk]:
-    row = 1
+def _chunks(
+    source: Source, batches: Iterable[Any], order: list[int], schema: pa.Schema
+) -> Iterator[Chunk]:
+    row, step = 1, rows_per_chunk(schema)
+    frequencies = dict(enumerate(map(period_frequency, schema)))
     try:
         for batch in batches:
             batch.validate()
             for start in range(0, batch.num_rows, step):
                 part = batch.slice(start, step)
                 cells = [
-                    ArrowCells(_simplified(part.column(index), field, source))
+                    _cells(part.column(index), field, frequencies.get(index), source)
                     if source.needed is None or field.name in source.needed
                     else _UNREAD
                     for index, field in zip(order, source.fields, strict=True)
@@ -68,6 +74,17 @@ def _chunks(source: Source, batches: Iterable[Any], order: list[int], step: int)
                 row += part.num_rows
     except ARROW_ERRORS as error:
         raise source.error(row, f"the data is damaged: {str(error).strip()[:100]!r}") from None
+
+
+def _cells(array: pa.Array, field: Field, frequency: str | None, source: Source) -> Cells:
+    if frequency is None or field.stored is None:
+        return ArrowCells(_simplified(array, field, source))
+    ordinals = ArrowCells(getattr(array, "storage", array)).distinct()
+    periods = ordinals.mapped(lambda text: text and period_text(int(text), frequency))
+    field.stored.update(
+        (a, b) for a, b in zip(periods.texts, ordinals.texts, strict=True) if a and b
+    )
+    return periods
 
 
 def _simplified(array: pa.Array, field: Field, source: Source) -> pa.Array:
@@ -88,6 +105,8 @@ def _simplified(array: pa.Array, field: Field, source: Source) -> pa.Array:
 
 def _as_text(array: pa.Array, field: Field, source: Source) -> pa.Array:
     if isinstance(array, pa.ExtensionArray):
+        if array.type.extension_name == "arrow.uuid":
+            return pa.array([cell and str(cell) for cell in array.to_pylist()], "string")
         array = array.storage
     if pa.types.is_struct(array.type) and [part.name for part in array.type] == ["left", "right"]:
         spans = [span and "{left} to {right}".format(**span) for span in array.to_pylist()]

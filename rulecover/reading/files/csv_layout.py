@@ -7,17 +7,21 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from io import StringIO
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from rulecover.errors import InputError, option, plural, quoted
 from rulecover.reading.options import ReadOptions
 from rulecover.reading.source import Field
+from rulecover.table.formats.dates import read_date
 from rulecover.table.formats.numbers import read_number
-from rulecover.table.formats.text import tidy
+from rulecover.table.formats.quantities import DASHES, UNREADABLE
+from rulecover.table.formats.text import MISSING_WORDS, tidy
 
 # The comma is last because it loses ties: it also turns up inside numbers and prose.
 DELIMITERS = "\t;|,"
 SAMPLE_ROWS = 200
+MAX_SUBHEADERS = 3
 SAMPLE_CELLS = 200_000
 
 
@@ -38,7 +42,7 @@ class Layout:
     stored_width: int
     """Cells in a usual row, with any empty ones at its end."""
     lines_above_data: int
-    note: str | None
+    notes: list[str]
 
 
 class _Row(NamedTuple):
@@ -75,7 +79,7 @@ def find_layout(text: str, name: str, options: ReadOptions, quote: str | None) -
     width = min(len(header.cells), max(row.extent for row in rows[start:]))
     if options.no_header:
         fields = [Field(f"column{index + 1}") for index in range(width)]
-        return Layout(dialect, fields, stored_width, skipped, None)
+        return Layout(dialect, fields, stored_width, skipped, [])
 
     names = header.cells[:width]
     if _has_row_names(header, body):
@@ -85,12 +89,21 @@ def find_layout(text: str, name: str, options: ReadOptions, quote: str | None) -
             f"{name}, line {skipped + header.last_line}: this looks like data, not column names; "
             f"add a header with a name for each column, or give {option('no_header', True)}"
         )
-    fields = [Field(n or f"column{i + 1}", unnamed=not n) for i, n in enumerate(names)]
-    note = None
+    notes = []
     if start:
         title = quoted(next(filter(None, rows[0].cells)))
-        note = f"skipped {plural(start, 'line')} above the header of {name}, from {title}"
-    return Layout(dialect, fields, stored_width, skipped + header.last_line, note)
+        notes.append(f"skipped {plural(start, 'line')} above the header of {name}, from {title}")
+    for row in takewhile(lambda row: _is_subheader(row, body), body[:MAX_SUBHEADERS]):
+        header, example = row, quoted(next(filter(None, row.cells)))
+        place = f"line {skipped + row.last_line} of {name}"
+        if len(set(filter(None, names))) < len(list(filter(None, names))):
+            pairs = zip(names, row.cells, strict=False)
+            names = [" ".join(filter(None, dict.fromkeys(pair))) for pair in pairs]
+            notes.append(f"joined {place} to the header, whose names repeat")
+        else:
+            notes.append(f"skipped {place}, which holds units or a second header: {example}")
+    fields = [Field(n or f"column{i + 1}", unnamed=not n) for i, n in enumerate(names)]
+    return Layout(dialect, fields, stored_width, skipped + header.last_line, notes)
 
 
 def _sample(text: str, dialect: Dialect) -> list[_Row]:
@@ -139,6 +152,31 @@ def _header_position(rows: list[_Row]) -> int:
         if not (is_comment or is_narrow or set_apart):
             return position if _names_only(row.cells) else 0
     return 0
+
+
+def _is_subheader(row: _Row, body: list[_Row]) -> bool:
+    """Tell whether a row holds units or a second header: no cell of it fits its column."""
+    below = [other.cells for other in body[MAX_SUBHEADERS:] if len(other.cells) >= row.extent]
+    if len(below) < 8 or row.cells in below:
+        return False
+    misfits, wordy, coarse = 0, 0, 0
+    for cell, *cells in islice(zip(row.cells, *below, strict=False), 200):
+        known = [other for other in cells if other.lower() not in MISSING_WORDS]
+        if cell.lower() in MISSING_WORDS or cell in DASHES or not known:
+            continue
+        if _is_quantity(cell) or cell.lower() in map(str.lower, known):
+            return False
+        if all(map(_is_quantity, known[:20])):
+            misfits += 1
+        elif 2 * len(set(known)) <= len(known):
+            coarse += 1
+            wordy += " " in cell or len(cell) > 2 * max(map(len, known))
+    # A stray word beside a name, or a row of rare labels, is data.
+    return misfits > 1 or (misfits > 0 and misfits + coarse == row.filled) or 2 * wordy > coarse > 1
+
+
+def _is_quantity(cell: str) -> bool:
+    return _is_number(cell) or (any(map(str.isdigit, cell)) and read_date(cell) != UNREADABLE)
 
 
 def _has_row_names(header: _Row, body: list[_Row]) -> bool:

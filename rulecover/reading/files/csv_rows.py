@@ -12,6 +12,7 @@ from rulecover.reading.cells import Cells, TextCells
 from rulecover.reading.files.blocks import LineBlocks
 from rulecover.reading.files.csv_layout import Layout, find_layout
 from rulecover.reading.files.fast_parser import FastParser
+from rulecover.reading.files.totals import without_totals
 from rulecover.reading.options import ReadOptions
 from rulecover.reading.source import Chunk, Source
 from rulecover.table import limits
@@ -30,11 +31,9 @@ def open_csv(
     layout = find_layout(block.decode(), blocks.name, options, quote)
     lines = block.splitlines(keepends=True)
     blocks.give_back(b"".join(lines[layout.lines_above_data :]))
-    if layout.note:
-        notes.append(layout.note)
+    notes += layout.notes
     source = Source(blocks.name, layout.fields, options, notes, delimiter=layout.dialect.delimiter)
-    source.may_have_totals = True
-    source.chunks = _CsvRows(source, blocks, layout).chunks()
+    source.chunks = without_totals(_CsvRows(source, blocks, layout).chunks(), source)
     return source
 
 

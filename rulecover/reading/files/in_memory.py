@@ -44,6 +44,9 @@ class _ColumnCells:
     def numbers(self) -> Floats | None:
         return None if self.column.kind == "nominal" else self.column.cells
 
+    def offsets(self) -> Floats | None:
+        return self.column.offsets
+
     def points(self) -> tuple[int, int]:
         return 0, 0
 

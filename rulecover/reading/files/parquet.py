@@ -1,5 +1,6 @@
 """Read Parquet, Arrow and Feather files, and folders of Parquet files."""
 
+import json
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
@@ -60,10 +61,13 @@ def open_parts(paths: list[Path], name: str, options: ReadOptions) -> Source:
             rows += stored.metadata.num_rows
     try:
         own = pa.unify_schemas(schemas, promote_options="permissive")
-    except pa.ArrowException as error:
+        # pandas saves a part's row index as a column only if it is not 0, 1, 2 and so on.
+        indexes = [x for s in schemas for x in (s.pandas_metadata or {}).get("index_columns", [])]
+    except (pa.ArrowException, ValueError, AttributeError, TypeError) as error:
         raise InputError(f"{name}: its files do not fit together: {quoted(str(error))}") from None
     keys = dict.fromkeys(key for path in paths for key in _partition(path) if key not in own.names)
-    schema = pa.schema([*((key, pa.string()) for key in keys), *own], own.metadata)
+    columns = [*((key, pa.string()) for key in keys), *own]
+    schema = pa.schema(columns, {"pandas": json.dumps({"index_columns": indexes})})
 
     def batches() -> Iterator[pa.RecordBatch]:
         for path in paths:
@@ -137,6 +141,8 @@ def _partition(path: Path) -> Partition:
 def _filled(column: pa.Field, batch: pa.RecordBatch, partition: Partition) -> pa.Array:
     if column.name in batch.schema.names:
         array = batch[column.name]
+        if array.type == pa.float32() != column.type:
+            array = array.cast(pa.string())  # So that its 0.1 is the 0.1 of the other parts.
         return array if array.type == column.type else array.cast(column.type)
     if (value := partition.get(column.name)) is None:
         return pa.nulls(batch.num_rows, column.type)

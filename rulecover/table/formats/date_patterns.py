@@ -12,8 +12,8 @@ _ZONE_HOURS = {
     "Z": 0, "UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "EST": -5, "EDT": -4,
     "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
 }  # fmt: skip
-_ZONE = rf"(?:GMT|UTC)?[-+]\d\d?(?::?\d\d)?|{'|'.join(_ZONE_HOURS)}"
-_WORD_FIELDS = {"M": "[a-z]{3,9}", "E": "[a-z]{3,9}", "a": "AM|PM", "G": "AD", "z": _ZONE}
+ZONE = rf"(?:GMT|UTC)?[-+]\d\d?(?::?\d\d)?|{'|'.join(_ZONE_HOURS)}"
+_WORD_FIELDS = {"M": "[a-z]{3,9}", "E": "[a-z]{3,9}", "a": "AM|PM", "G": "AD", "z": ZONE}
 _NUMBER_FIELDS = "yMdDHkKhmsS"
 _SAME_FIELD = {"L": "M", "Z": "z", "X": "z"}
 _HOURS = {"H": (0, 23), "k": (1, 24), "K": (0, 11), "h": (1, 12)}
@@ -76,7 +76,9 @@ def _java_moment(found: dict[str, str], pattern: str, first_year: int) -> dateti
             raise ValueError("no such hour")
         hour = number[letter] % 24 if high > 12 else hour + number[letter] % 12
     clock = hour, number.get("m", 0), number.get("s", 0), 1000 * number.get("S", 0)
-    moment = datetime(year, month, number.get("d", 1), *clock, _zone(found.get("z", "Z").upper()))
+    moment = datetime(
+        year, month, number.get("d", 1), *clock, read_zone(found.get("z", "Z").upper())
+    )
     if "D" in number and "d" not in number:
         moment = moment.replace(month=1) + timedelta(number["D"] - 1)
     if moment.year != year:
@@ -84,7 +86,7 @@ def _java_moment(found: dict[str, str], pattern: str, first_year: int) -> dateti
     return moment
 
 
-def _zone(text: str) -> timezone:
+def read_zone(text: str) -> timezone:
     if (offset := re.search(r"([-+])(\d\d??):?(\d\d)?$", text)) is None:
         return timezone(timedelta(hours=_ZONE_HOURS[text]))
     span = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))

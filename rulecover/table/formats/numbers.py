@@ -15,8 +15,13 @@ MAGNITUDES = {"k": 3, "K": 3, "M": 6, "B": 9, "bn": 9}
 
 _PLAIN = re.compile(r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|inf|infinity)", re.I | re.A)
 _CODE = re.compile(r"0\d+|\+?\d{16,}")
+_SYMBOL = r"[A-Z]{0,3}\$|[€£¥₹₩₽₺₪₫₱₦₴฿]"
+_CURRENCY_WORD = r"USD|EUR|GBP|CHF|JPY|CNY|INR|BRL|CAD|AUD|SEK|NOK|DKK|PLN|Rs|Rp|kr|zł|Kč"
+CURRENCY = re.compile(f"{_SYMBOL}|{_CURRENCY_WORD}")
 _DECORATED = re.compile(
-    r"(\(?)([-+]?)[$€£¥]? ?([-+]?[\d.,][\d.,' ]*(?:[eE][-+]?\d+)?)[$€£¥%]?(\)?)"
+    rf"(\(?)([-+]?)(?:{_SYMBOL}|(?:{_CURRENCY_WORD})\.? )? ?"
+    rf"([-+]?[\d.,][\d.,' ]*(?:[eE][-+]?\d+)?)(-?) ?(?:{_SYMBOL}|%|(?<= )(?:{_CURRENCY_WORD}))?"
+    r"([-)]?)"
 )
 _GROUPED = r"[-+]?(?:[1-9]\d{{0,2}}(?:[{0}' ]\d{{3}})+|[1-9]\d?(?:{0}\d\d)+{0}\d{{3}}|\d*)"
 _WITH_POINT = re.compile(_GROUPED.format(",") + r"(?:\.\d+)?(?:[eE][-+]?\d+)?")
@@ -67,10 +72,10 @@ def read_number(text: str) -> Readings:
         return Readings(value, float(text.replace(".", "")) if grouped else None)
     normal = unicodedata.normalize("NFKC", text).replace("−", "-").replace("’", "'")
     decorated = _DECORATED.fullmatch(normal) if len(normal) < 100 else None
-    if not decorated or bool(decorated[1]) != bool(decorated[4]):
+    if not decorated or bool(decorated[1]) != (decorated[5] == ")"):
         return UNREADABLE
-    # Accountants bracket a negative amount.
-    digits = ("-" if decorated[1] else "") + decorated[2] + decorated[3].rstrip()
+    # Accountants bracket a negative amount, or put its sign last.
+    digits = "-" * bool(decorated[5]) + decorated[4] + decorated[2] + decorated[3].rstrip()
     bare = digits.replace("'", "").replace(" ", "")
     return Readings(
         float(bare.replace(",", "")) if _WITH_POINT.fullmatch(digits) else None,

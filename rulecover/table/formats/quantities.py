@@ -36,6 +36,9 @@ class QuantityFormat:
     """Further cells that mean a missing value."""
     lenient: bool = False
     """A cell that cannot be read is missing too."""
+    as_format_2: bool = False
+    """The model is of format 1 or 2. So calendar parts are in UTC, and a workbook's percentage or
+    a pandas period is the number that the file stores."""
 
     def readings(self, word: str) -> Readings:
         raise NotImplementedError
