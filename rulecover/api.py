@@ -24,6 +24,7 @@ from rulecover.keywords import (
 from rulecover.model.aggregations import Fired
 from rulecover.model.calibration import stale_risks
 from rulecover.model.conditions import Condition
+from rulecover.model.held_out import HeldOut
 from rulecover.model.model import RuleModel
 from rulecover.model.rule import Rule
 from rulecover.model.storage.files import load_model, save_model
@@ -128,6 +129,11 @@ class Model:
         """The accuracy on the rows that the model was last counted on."""
         return self.content.accuracy
 
+    @property
+    def held_out(self) -> HeldOut | None:
+        """What to expect on new rows, if that was measured when the model was learned."""
+        return self.content.held_out
+
     def predict(self, data: Data, **reading: Unpack[ReadKeywords]) -> Predictions[str]:
         """Return each row's class."""
         return self._for_each_row(self.content.label, data, reading)
@@ -205,12 +211,21 @@ def learn(
     data: Data,
     *,
     keep: ModelSource | None = None,
+    validate: bool = True,
     observer: "Observer | None" = None,
     **options: Unpack[LearnKeywords],
 ) -> Model:
-    """Learn a model. The options are the command's, with underscores for dashes."""
+    """Learn a model. The options are the command's, with underscores for dashes.
+
+    Unless `validate` is False, it also measures what to expect on new rows.
+    """
     with _learning_task(data, None if keep is None else _content(keep), options) as task:
-        model = task.learn(observer)
+        if validate:
+            from rulecover.evaluation.validation import learn_and_validate
+
+            model = learn_and_validate(task, observer)
+        else:
+            model = task.learn(observer)
     return Model(model, tuple(task.notes_on(model)))
 
 
@@ -239,6 +254,7 @@ def evaluate(
         content = with_cutoff(_content(model), Cutoff.among(options))
         with open_dataset(data, reading) as dataset:
             return evaluate_model(content, dataset, method.by)
+    learning |= {"group": method.group, "split_by": method.split_by}
     method.refuse_clashes(options.get("algorithm"), has_test=test is not None)
     # If only one of the two is a database, the table or query is that one's.
     if test is not None and is_database(test) and not is_database(data):
@@ -314,21 +330,22 @@ def explain(
 
 def export(
     model: ModelSource,
-    to: Literal["sql", "python", "html", "markdown"],
+    to: Literal["sql", "pmml", "python", "html", "markdown"],
     *,
     dialect: str | None = None,
     details: bool = False,
+    typed: bool = False,
     data: Data | None = None,
     **reading: Unpack[ReadKeywords],
 ) -> Exported:
-    """Return the model as an SQL query, a Python module, an HTML page or Markdown."""
+    """Return the model as SQL, PMML, a Python module, an HTML page or Markdown."""
     from rulecover.exports.formats import EXPORTS
 
     if to not in EXPORTS:
         raise InputError(f"no export to {quoted(to)}; {suggestion(to, EXPORTS)}")
     # The table is the one that the query will read, unless the data is in a database.
     table = None if to == "html" and is_database(data) else reading.pop("table", None)
-    named = {"table": table, "dialect": dialect, "details": details, "data": data}
+    named = {"table": table, "dialect": dialect, "details": details, "typed": typed, "data": data}
     options: dict[str, Any] = {name: value for name, value in named.items() if is_given(value)}
     refuse_unused(
         {k: v for k, v in options.items() if k not in EXPORTS[to].takes}, option("to", to)
@@ -368,9 +385,11 @@ def _reading(keywords: Mapping[str, Any], *others: type[Options]) -> ReadOptions
 def _learning_task(
     data: Data, keep: RuleModel | None, options: Mapping[str, Any]
 ) -> Iterator["LearningTask"]:
+    from rulecover.datasets.folds import Grouping
     from rulecover.learning.settings import Settings
     from rulecover.learning.task import LearningTask
 
-    reading, settings = _reading(options, Roles, Settings), Settings.among(options)
+    reading = _reading(options, Roles, Settings, Grouping)
+    Settings.among(options)  # A wrong option is refused before any data is read.
     with open_dataset(data, reading, many_passes=True) as dataset:
-        yield LearningTask(dataset, Roles.among(options), settings, keep)
+        yield LearningTask.among(dataset, options, keep)

@@ -65,6 +65,9 @@ class SettingKeywords(CutoffKeywords, total=False):
     positive: str | int | None
     increasing: Names
     decreasing: Names
+    base_score: float | None
+    base_odds: float | None
+    pdo: float | None
     threshold: float | None
     measure: Literal["accuracy", "m-estimate", "laplace", "entropy"] | None
     m: float | None
@@ -74,14 +77,19 @@ class SettingKeywords(CutoffKeywords, total=False):
     prune: bool
 
 
-class MethodKeywords(TypedDict, total=False):
+class GroupingKeywords(TypedDict, total=False):
+    """Which rows belong together. See `Grouping`."""
+
+    group: str | None
+    split_by: str | None
+
+
+class MethodKeywords(GroupingKeywords, total=False):
     """How rows are held out. See `Method`."""
 
     folds: int | None
     seed: int | None
     no_shuffle: bool
-    group: str | None
-    split_by: str | None
     by: str | None
     compare: bool
     tradeoff: bool
@@ -106,7 +114,7 @@ class DescribeKeywords(ReadKeywords, RoleKeywords):
     """The options of `describe`."""
 
 
-class LearnKeywords(DescribeKeywords, SettingKeywords):
+class LearnKeywords(DescribeKeywords, SettingKeywords, GroupingKeywords):
     """The options of `learn`."""
 
 

@@ -81,7 +81,9 @@ class RuleListClassifier(_Parameters, ClassifierMixin, BaseEstimator):  # type: 
         table = replace(table, columns=(*table.columns, target))
         self._class_rows = dict(zip(labels, np.bincount(codes, weights).tolist(), strict=True))
         weighted, weight = _with_sample_weight(table, weights, codes)
-        self.model_ = learn(weighted, target=name, use=use, weight=weight, **self.get_params())
+        self.model_ = learn(
+            weighted, target=name, use=use, weight=weight, validate=False, **self.get_params()
+        )
         self.feature_importances_ = _importances(
             self.model_.content, replace(table, counts=weights)
         )

@@ -1,4 +1,4 @@
-"""Things that must make no difference: where rows are stored, counts, copies and useless columns."""
+"""What must make no difference: where rows are stored, counts, copies and useless columns."""
 
 import sqlite3
 from contextlib import closing
@@ -137,7 +137,7 @@ def test_a_useless_column_changes_nothing(seed, algorithm, labels, sample):
 def test_constant_columns_change_nothing():
     frame = pd.read_csv(FAULTS / "constants.csv")
     varying = frame.loc[:, frame.nunique() > 1]
-    for algorithm in ("auto", "prism"):
+    for algorithm in ("auto", "compact", "scorecard"):
         models = [rulecover.learn(table, algorithm=algorithm) for table in (frame, varying)]
         assert texts(models[0]) == texts(models[1])
 
@@ -147,7 +147,7 @@ def test_noise_gives_no_second_rule():
 
 
 def test_one_number_can_tell_hundreds_of_classes():
-    model = rulecover.learn(FAULTS / "many-classes.csv")
+    model = rulecover.learn(FAULTS / "many-classes.csv", validate=False)
     assert (model.accuracy, {c.attribute for c in model.conditions}) == (1, {"code"})
 
 

@@ -1,5 +1,6 @@
 """Define what can be asked of a table, wherever it is: batches, counts, a sample and a profile."""
 
+import operator
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -49,7 +50,20 @@ class Scan:
     @cached_property
     def recounted(self) -> RuleModel:
         """The model with the counts of these rows."""
-        return self.counts.counted_model()
+        then, now = self.model, self.counts.counted_model()
+        assert now.reference
+        pairs = zip(then.with_default, now.with_default, strict=True)
+        is_same = all(
+            a.counts is None or (b.counts and a.counts.covered == b.counts.covered)
+            for a, b in pairs
+        )
+        if was := then.reference:
+            totals = ({c: n for c, (_, n) in r.recalls.items()} for r in (was, now.reference))
+            is_same &= not was.recounted and was.rows == now.reference.rows
+            is_same &= not was.recalls or operator.eq(*totals)
+        return replace(
+            now, reference=now.reference._replace(recounted=bool(then.algorithm) and not is_same)
+        )
 
 
 @dataclass(frozen=True)

@@ -111,7 +111,7 @@ class ModelReader:
         self._note_lines(batch, chunk)
         groups = self.groups.read(chunk) if self.groups else None
         parts = batch.firing, batch.labels, batch.columns, batch.alone, groups, has_unseen
-        return RowBatch(*parts, chunk=chunk, table=table)
+        return RowBatch(*parts, positives=batch.positives, chunk=chunk, table=table)
 
     def needed_columns(self) -> set[str]:
         """Return the source's own names for the columns that are read."""

@@ -11,7 +11,7 @@ from rulecover.datasets.relation import Relation, ordinals
 from rulecover.datasets.sql_profile import ColumnProfiler, aliased, total_of
 from rulecover.errors import UnsafeInSql
 from rulecover.model.conditions import Condition, IsMissing
-from rulecover.model.counts import Batch, Labels, classes_to_count_alone
+from rulecover.model.counts import Batch, Labels, class_to_count_missing, classes_to_count_alone
 from rulecover.model.targets import NO, YES, YES_OR_NO
 from rulecover.reading.columns.conforming import ColumnReader, QuantityReader
 from rulecover.reading.source import Source
@@ -98,7 +98,11 @@ class _QueryPart:
             counts, is_right = counts * (classes != MISSING), classes[:, None] == self._own_classes
             alone = np.column_stack([counts @ matches, counts @ (matches & is_right)])
         groups = reader.groups.read(profiler.chunk(next(keys))) if reader.groups else None
-        return Batch(firing, labels, columns, alone, groups, has_unseen, lines)
+        positives, code = [], class_to_count_missing(reader.model)
+        if code is not None and any(counts @ own.is_missing() for own, counts in columns):
+            others = {text for text, own in zip(texts, classes, strict=True) if own != code}
+            positives = list(profiler.columns(self._labelled_count(others)))
+        return Batch(firing, labels, columns, alone, groups, has_unseen, lines, positives)
 
     def _profile(
         self, readers: Mapping[str, ColumnReader], conditions: Iterable[Condition] = ()
@@ -162,7 +166,7 @@ class _QueryPart:
         return Column("", YES_OR_NO, np.array(codes, int))
 
     def _labelled_count(self, unlabelled: set[str | None]) -> str:
-        """Return a row's count in SQL, or 0 if the text of its class is one that means none."""
+        """Return a row's count in SQL, or 0 if the text of its class is among those given."""
         if not unlabelled:
             return self._count
         texts = sorted(text for text in unlabelled if text is not None)

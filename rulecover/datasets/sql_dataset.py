@@ -68,11 +68,10 @@ class SqlDataset(StreamedDataset):
                     f"the database cannot predict, as {unsafe.problem}; "
                     f"give it a type in {option('query')}"
                 ) from None
-            outputs = output_columns(model, profiler.predicates())
+            outputs = output_columns(model, profiler.predicates(), model.outputs)
             added = ", ".join(
                 f"{outputs[stem]} AS {dialect.identifier(own)}"
                 for stem, own in zip(model.outputs, reader.output_names(), strict=True)
-                if stem in outputs
             )
             table = ".".join(dialect.table(name))
             relation.engine.execute(
@@ -177,7 +176,9 @@ class SqlDataset(StreamedDataset):
             reader = ModelReader(model, relation.open(self.reading))
             profiler = ColumnProfiler(relation, reader.source, reader.columns, model.conditions)
             keys += (
-                [output_columns(model, profiler.predicates())["prediction"]] if model.rules else []
+                [output_columns(model, profiler.predicates(), ["prediction"])["prediction"]]
+                if model.rules
+                else []
             )
         return keys
 

@@ -6,6 +6,7 @@ from functools import singledispatch
 import numpy as np
 
 from rulecover.datasets.dataset import Dataset, Scan
+from rulecover.datasets.folds import Grouping
 from rulecover.datasets.model_reader import ModelReader
 from rulecover.datasets.roles import Roles
 from rulecover.errors import InputError, plural, quoted
@@ -72,9 +73,9 @@ def relearn_check(model: RuleModel, dataset: Dataset, *, is_readable: bool) -> C
 
     options, keep = saved_options(model)
     try:
-        refuse_unknown(options, ReadOptions, Roles, Settings)
+        refuse_unknown(options, ReadOptions, Roles, Settings, Grouping)
         dataset = dataset.with_reading(ReadOptions.among(options | dataset.reading.given()))
-        task = LearningTask(dataset, Roles.among(options), Settings.among(options), keep)
+        task = LearningTask.among(dataset, options, keep)
         causes = list(map(str, diff_rules(model, task.learn())))
     except InputError as error:
         if is_readable:

@@ -1,175 +1,57 @@
-"""Deal rows to folds, and test on each fold a model that was learned from the other rows alone."""
+"""Test on each fold a model that was learned from the other rows alone."""
 
 import time
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from rulecover import progress
-from rulecover.arrays import Floats, Ints
-from rulecover.datasets.copies import copy_groups
-from rulecover.datasets.sampling import training_hashes
-from rulecover.datasets.training import TrainingData
-from rulecover.errors import InputError, option, quoted
+from rulecover.datasets.folds import Folds
 from rulecover.evaluation.importance import ColumnImportance
 from rulecover.evaluation.results import Evaluation, FoldResult
 from rulecover.evaluation.workers import in_parallel
-from rulecover.learning.algorithms import positive_class
+from rulecover.learning.algorithms import with_positive_class
 from rulecover.learning.settings import Settings
 from rulecover.learning.task import LearningTask
 from rulecover.model.counts import Batch, CountTable
-from rulecover.table.column import Column, format_quantity
-from rulecover.table.formats.labels import LabelFormat
+from rulecover.table.column import Column
 
-DEFAULT_FOLDS = 10
-LATEST_SHARE = 0.25
-NEVER_TESTED = -1
-MAX_PIECES = 1_000_000
-MIN_SECONDS_FOR_WORKERS = 0.3
-
-
-class Folds(NamedTuple):
-    """Which fold tests each piece of the table. A piece is a row, or a part of a counted one."""
-
-    fold_of_piece: Ints
-    method: str
-    """How they were chosen, in words."""
-    row_of_piece: Ints | None = None
-
-    @property
-    def size(self) -> int:
-        return int(self.fold_of_piece.max()) + 1
-
-    def tested(self, fold: int) -> Floats:
-        """Return the share of each row that a fold tests."""
-        if (rows := self.row_of_piece) is None:
-            return np.asarray(self.fold_of_piece == fold, float)
-        return np.asarray(np.bincount(rows, self.fold_of_piece == fold) / np.bincount(rows))
-
-
-def dealt_folds(data: TrainingData, count: int | None, seed: int | None) -> Folds:
-    """Deal the rows as if each count were written out, and keep a row's copies in its fold.
-
-    If `seed` is None, they are dealt in file order, and copies are like other rows.
-    """
-    order = np.arange(data.size) if seed is None else _in_order_of_content(data)
-    if seed is not None and (copies := copy_groups(data)) is not None:
-        folds = _deal_groups(copies, data.actual, order, count, seed)
-        return Folds(folds, f"{folds.max() + 1}-fold cross-validation, with copies kept together")
-    if data.support is not None:
-        rows_per_piece = max(1, data.support.sum() / MAX_PIECES)
-        order = order.repeat(np.rint(data.support[order] / rows_per_piece).clip(1).astype(np.intp))
-    return stratified_folds(data.actual[order], count, seed)._replace(row_of_piece=order)
-
-
-def _in_order_of_content(data: TrainingData) -> Ints:
-    """Sort the rows by their cells, so that their order in the file makes no difference."""
-    factors = data.weights if data.is_weighted else None
-    if factors is not None and data.counts is not None:
-        factors = factors / data.counts
-    return training_hashes(replace(data, weights=factors)).argsort(kind="stable")
-
-
-def stratified_folds(actual: Ints, count: int | None, seed: int | None) -> Folds:
-    """Deal each class's rows to the folds in turn, in file order if `seed` is None."""
-    size = len(actual)
-    if count is not None and not 2 <= count <= size:
-        raise InputError(f"{option('folds')} must be from 2 to the number of rows, {size:,}")
-    count = count or min(DEFAULT_FOLDS, size)
-    if seed is None:
-        order = actual.argsort(kind="stable")
-        turn = np.arange(size) - np.searchsorted(actual[order], actual[order])
-    else:
-        # NumPy promises the same raw bits in every version, but not the same shuffles.
-        order = np.lexsort((np.random.PCG64(seed).random_raw(size), actual))
-        turn = np.arange(size)
-    folds = np.empty(size, np.int32)
-    folds[order] = turn % count
-    if not folds.any():
-        raise InputError("too few rows to cross-validate: every class has only one")
-    return Folds(folds, f"{folds.max() + 1}-fold cross-validation")
-
-
-def folds_by_group(
-    groups: Column, data: TrainingData, count: int | None, seed: int | None
-) -> Folds:
-    """Deal whole groups. A missing value is a group of one."""
-    group = np.unique(groups.cells, return_inverse=True)[1]
-    group = np.where(groups.is_missing(), -1 - np.arange(data.size), group)
-    if (size := len(np.unique_values(group))) < (count or 2):
-        raise InputError(
-            f"{option('group')}: {quoted(groups.name)} has fewer groups, {size}, than folds"
-        )
-    order = np.arange(data.size)
-    if seed is not None:
-        order = _in_order_of_content(replace(data, features=(*data.features, groups.name)))
-    folds = _deal_groups(group, data.actual, order, count, seed)
-    return Folds(folds, f"{folds.max() + 1}-fold cross-validation by {groups.name}")
-
-
-def _deal_groups(
-    group: Ints, actual: Ints, order: Ints, count: int | None, seed: int | None
-) -> Ints:
-    """Return each row's fold. The groups that hold the rarest class are dealt first."""
-    first = np.unique(group[order], return_index=True)[1]
-    group = np.unique(group, return_inverse=True)[1]
-    size, turn = len(first), first.argsort().argsort()
-    rarity = np.bincount(actual).argsort(kind="stable").argsort()
-    rarest = np.full(size, len(rarity))
-    np.minimum.at(rarest, group, rarity[actual])
-    draws = turn if seed is None else np.random.PCG64(seed).random_raw(size)[turn]
-    folds = np.empty(size, np.int32)
-    folds[np.lexsort((draws, rarest))] = np.arange(size) % max(2, count or min(DEFAULT_FOLDS, size))
-    return folds[group]
-
-
-def latest_rows(order: Column) -> Folds:
-    """Hold out about the last quarter of the rows, which shares no value with the rest."""
-    format, name = order.format, quoted(order.name)
-    if isinstance(format, LabelFormat) and not format.ordered:
-        raise InputError(
-            f"{option('split_by')} needs dates, numbers or ordered labels, and {name} has none"
-        )
-    if missing := int(order.is_missing().sum()):
-        raise InputError(f"{option('split_by')}: {name} has no value in {missing:,} of the rows")
-    values, rows = np.unique(order.cells, return_counts=True)
-    if len(values) < 2:
-        raise InputError(f"{option('split_by')}: {name} has the same value in every row")
-    later = 1 - rows.cumsum()[:-1] / rows.sum()
-    start = values[1 + np.abs(later - LATEST_SHARE).argmin()]
-    if isinstance(format, LabelFormat):
-        text = format.labels[start]
-    else:
-        text = format_quantity(format.value(float(start)))
-    return Folds(
-        np.where(order.cells >= start, 0, NEVER_TESTED), f"tested on {order.name} from {text}"
-    )
+MIN_SECONDS_FOR_WORKERS, MIN_CELLS_FOR_WORKERS = 0.6, 50_000
 
 
 def cross_validate(
     task: LearningTask,
     variants: Sequence[Settings],
     folds: Folds,
-    by: str | None,
-    jobs: int | None,
+    *,
+    by: str | None = None,
+    jobs: int | None = None,
+    with_importance: bool = True,
+    meanwhile: Callable[[], object] | None = None,
 ) -> list[Evaluation]:
-    """Return the pooled result of each variant of the settings."""
-    data, count = task.data, folds.size
+    """Return the pooled result of each variant of the settings.
+
+    `meanwhile` is other work for this process, to be done while the workers start on the folds.
+    """
+    data = task.data
     groups = data.table[data.table.names.require(by)].as_nominal() if by else None
-    if len(data.classes) == 2:  # Every fold must look for the same class.
-        data = replace(data, rarer=data.classes[positive_class(data, task.settings)])
-    test = partial(_test_fold, task.with_data(data), variants, folds, groups)
+    task = task.with_data(with_positive_class(data, task.settings))
+    test = partial(_test_fold, task, variants, folds, groups, with_importance)
     results: dict[int, list[FoldResult]] = {}
-    if data.size < 1000:  # Its first fold shows whether starting workers would pay.
-        began, results[0] = time.perf_counter(), test(0)
-        jobs = jobs if (time.perf_counter() - began) * count > MIN_SECONDS_FOR_WORKERS else 1
-    for fold, result in in_parallel(test, range(len(results), count), jobs):
+    if data.size * len(data.features) < MIN_CELLS_FOR_WORKERS:
+        # The first piece of work shows whether starting workers would pay.
+        began = time.perf_counter()
+        if meanwhile:
+            meanwhile()
+        else:
+            results[0] = test(0)
+        is_slow = (time.perf_counter() - began) * folds.size > MIN_SECONDS_FOR_WORKERS
+        jobs, meanwhile = jobs if is_slow else 1, None
+    for fold, result in in_parallel(test, range(len(results), folds.size), jobs, meanwhile):
         results[fold] = result
-        progress.report("Folds", len(results), count)
-    by_variant = zip(*(results[fold] for fold in range(count)), strict=True)
+        progress.report("Folds", len(results), folds.size)
+    by_variant = zip(*(results[fold] for fold in range(folds.size)), strict=True)
     pooled = [Evaluation.pooled(own, folds.method) for own in by_variant]
     return [result.from_sample(data.size) for result in pooled] if data.is_sample else pooled
 
@@ -179,15 +61,16 @@ def _test_fold(
     variants: Sequence[Settings],
     folds: Folds,
     groups: Column | None,
+    with_importance: bool,
     fold: int,
 ) -> list[FoldResult]:
-    rows = np.flatnonzero(shares := folds.tested(fold))
-    training, test = task.data.portion(1 - shares), task.data.portion(shares)
+    rows, (training, test) = np.flatnonzero(folds.tested(fold)), folds.split(task.data, fold)
     results = []
     for model in task.with_data(training).learn_each(variants):
         labels, importance = test.labels_for(model), ColumnImportance(model)
         batch = Batch(model.fire(test.table), labels, groups=groups and groups.take(rows))
-        importance.add(test.table, labels)
+        if with_importance:
+            importance.add(test.table, labels)
         positive = model.positive if test.rarer is None else test.rarer
         results.append(FoldResult.of(CountTable(model).add(batch), positive, importance.losses()))
     return results

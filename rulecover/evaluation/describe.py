@@ -12,13 +12,19 @@ from rulecover.datasets.sampling import row_hashes
 from rulecover.datasets.training import TrainingData
 from rulecover.errors import InputError
 from rulecover.learning.settings import Settings
+from rulecover.model.points_table import weights_of_evidence
 from rulecover.model.rule import round_count
+from rulecover.table.column import Column
+
+RARE_LABEL = 0.005
 
 
 @dataclass(frozen=True)
 class ColumnDescription(ColumnProfile):
     identifier: bool = False
     """Whether learning would leave the column out, because it only identifies rows."""
+    information_value: float | None = None
+    """How well the column alone tells two classes apart. From 0.02 is weak, and from 0.3 strong."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +45,7 @@ class Description:
 def describe_dataset(dataset: Dataset, roles: Roles) -> Description:
     dataset, table = dataset.for_learning(SampleDesign(roles, Settings().sample_size))
     notes, target = list(table.notes), choose_target(table, roles)[0]
-    classes, contradictory = {}, 0.0
+    classes, contradictory, values = {}, 0.0, {}
     try:
         data = training_data(table, roles, notes)
     except InputError as error:
@@ -50,11 +56,14 @@ def describe_dataset(dataset: Dataset, roles: Roles) -> Description:
         classes = dict(zip(data.classes, map(round_count, data.by_class(data.counts)), strict=True))
         notes += leak_notes(data, data.features)
         contradictory = _contradictory_rows(data)
+        if len(data.classes) == 2 and data.class_weights().all():
+            values = {name: _information_value(data.table[name], data) for name in data.features}
     rows, profiles, more_notes = dataset.profile(table, roles)
     columns = [
         ColumnDescription(
             **vars(profile),
             identifier=profile.column.name != target and is_identifier(profile.column, table.size),
+            information_value=values.get(profile.column.name),
         )
         for profile in profiles
     ]
@@ -74,6 +83,27 @@ def describe_dataset(dataset: Dataset, roles: Roles) -> Description:
         None if is_sample else round_count(contradictory),
         [*notes, *more_notes],
     )
+
+
+def _information_value(column: Column, data: TrainingData) -> float:
+    """Sum the weights of evidence of a column's tenths or labels, and of its missing values."""
+    if column.kind == "nominal":  # Rare labels are pooled, or each would look informative.
+        rows = column.label_counts(data.counts)
+        is_common = np.append(rows >= RARE_LABEL * rows.sum(), True)
+        bins = np.where(is_common[column.cells], column.cells.astype(np.intp) + 2, 0)
+    else:
+        step = data.size // 20_000 + 1
+        known = np.flatnonzero(~column.is_missing()[::step]) * step
+        edges = np.unique(column.cells[known])
+        if len(edges) > 10:
+            weights = None if data.counts is None else data.counts[known]
+            tenths = np.arange(1, 10) / 10
+            edges = np.quantile(column.cells[known], tenths, weights=weights, method="inverted_cdf")
+        bins = np.where(column.is_missing(), 11, edges.searchsorted(column.cells))
+    counts = np.bincount(2 * bins + data.actual, data.weights, 2 * bins.max() + 2).reshape(-1, 2)
+    first, second = counts[counts.any(axis=1)].T
+    evidence = weights_of_evidence(first, second, (first.sum(), second.sum()))
+    return round(float((second / second.sum() - first / first.sum()) @ evidence), 6)
 
 
 def _contradictory_rows(data: TrainingData) -> float:

@@ -96,7 +96,7 @@ def diff_rules(old: RuleModel, new: RuleModel) -> list[Change]:
     in_place = _longest_ascending([origin[j] for j in unchanged])
     intact = set(unchanged)
     changes = []
-    before, after = old.target.header(), new.target.header()
+    before, after = old.header(), new.header()
     for line in before | after:
         if before.get(line) != after.get(line):
             kind: Kind = (

@@ -7,20 +7,15 @@ from typing import TypeAlias
 import numpy as np
 
 from rulecover.datasets.dataset import Dataset
+from rulecover.datasets.folds import DEFAULT_SEED, Grouping
 from rulecover.errors import option
-from rulecover.evaluation.cross_validation import (
-    Folds,
-    cross_validate,
-    dealt_folds,
-    folds_by_group,
-    latest_rows,
-)
+from rulecover.evaluation.cross_validation import cross_validate
 from rulecover.evaluation.importance import ColumnImportance
 from rulecover.evaluation.results import Evaluation, FoldResult
 from rulecover.learning.settings import BINARY, EXACT, Settings
 from rulecover.learning.task import LearningTask
 from rulecover.model.model import RuleModel
-from rulecover.options import Options, declare, refuse_unused
+from rulecover.options import declare, refuse_unused
 
 TRADEOFF_POINTS = 8
 LOWER_PRICES = (0.6, 0.35)
@@ -30,14 +25,12 @@ Tester: TypeAlias = Callable[[Sequence[Settings]], list[Evaluation]]
 
 
 @dataclass(frozen=True)
-class Method(Options):
+class Method(Grouping):
     """How rows are held out, and what is tried on them."""
 
     folds: int | None = declare(int, "How many folds. [default: 10]", span=(0, 1e18))
     seed: int | None = declare(int, "Seeds the shuffle. [default: 1]", span=(0, 1e18))
     no_shuffle: bool = declare(bool, "Deal each class's rows to folds in file order.")
-    group: str | None = declare(str, "Keep rows that share a value here in one fold.", "COLUMN")
-    split_by: str | None = declare(str, "Learn on earlier rows, and test on the latest.", "COLUMN")
     by: str | None = declare(str, "Also give the results for each value here.", "COLUMN")
     compare: bool = declare(bool, "Set the algorithms side by side.")
     tradeoff: bool = declare(bool, "Show the result against the size of the model.")
@@ -72,11 +65,12 @@ def evaluate_model(model: RuleModel, dataset: Dataset, by: str | None) -> Evalua
 
 def evaluate_learning(task: LearningTask, method: Method, test_set: Dataset | None) -> Evaluation:
     """Learn and test, on a test set if there is one and otherwise on folds."""
-    folds = None if test_set else _folds(task, method)
+    seed = None if method.no_shuffle else DEFAULT_SEED if method.seed is None else method.seed
+    folds = None if test_set else method.deal(task.data, method.folds, seed)
 
     def test(variants: Sequence[Settings]) -> list[Evaluation]:
         if folds:
-            results = cross_validate(task, variants, folds, method.by, method.jobs)
+            results = cross_validate(task, variants, folds, by=method.by, jobs=method.jobs)
         else:
             assert test_set
             models = task.learn_each(variants)
@@ -96,15 +90,6 @@ def evaluate_learning(task: LearningTask, method: Method, test_set: Dataset | No
         return _compared(task, test)
     (full,) = test([task.settings])
     return replace(full, tradeoff=_tradeoff(full, task.settings, test)) if method.tradeoff else full
-
-
-def _folds(task: LearningTask, method: Method) -> Folds:
-    seed = None if method.no_shuffle else 1 if method.seed is None else method.seed
-    if method.split_by is not None:
-        return latest_rows(task.set_aside(method.split_by))
-    if method.group is not None:
-        return folds_by_group(task.set_aside(method.group), task.data, method.folds, seed)
-    return dealt_folds(task.data, method.folds, seed)
 
 
 def _compared(task: LearningTask, test: Tester) -> Evaluation:

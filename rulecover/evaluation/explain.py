@@ -28,7 +28,8 @@ class Explanation:
 
     @property
     def outputs(self) -> Prediction:
-        return self.model.predict(self.fired)
+        features = {condition.feature for condition in self.model.conditions}
+        return self.model.predict(self.fired, [f for f in features if self.values[f.name] is None])
 
     @property
     def prediction(self) -> str:

@@ -29,11 +29,19 @@ def usable_cores() -> int:
 
 
 def in_parallel(
-    work: Callable[[int], T], tasks: range, jobs: int | None
+    work: Callable[[int], T],
+    tasks: range,
+    jobs: int | None,
+    meanwhile: Callable[[], object] | None = None,
 ) -> Iterator[tuple[int, T]]:
-    """Yield each task with its result, in any order. What a worker fails to do is done here."""
-    waiting, workers = deque(tasks), min(jobs or usable_cores(), len(tasks)) - 1
+    """Yield each task with its result, in any order. What a worker fails to do is done here.
+
+    `meanwhile` is called in this process before it takes up any task.
+    """
+    waiting, workers = deque(tasks), min(jobs or usable_cores(), len(tasks) + bool(meanwhile)) - 1
+    meanwhile = meanwhile or object
     if workers < 1:
+        meanwhile()
         yield from ((task, work(task)) for task in tasks)
         return
     from loky import ProcessPoolExecutor
@@ -47,6 +55,7 @@ def in_parallel(
     try:
         for _ in range(workers):
             Thread(target=_feed, args=(pool, waiting, finished), daemon=True).start()
+        meanwhile()
         for _ in tasks:
             if finished.empty() and (task := _next(waiting)) is not None:
                 yield task, work(task)

@@ -20,7 +20,8 @@ class Export(NamedTuple):
 
 
 EXPORTS = {
-    "sql": Export("sql", "to_sql", ("table", "dialect", "details")),
+    "sql": Export("sql", "to_sql", ("table", "dialect", "details", "typed")),
+    "pmml": Export("pmml", "to_pmml"),
     "python": Export("python", "to_python"),
     "html": Export("html.page", "to_html", ("data",)),
     "markdown": Export("markdown", "rules_markdown"),

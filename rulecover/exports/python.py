@@ -16,14 +16,13 @@ from typing import assert_never
 
 from rulecover.exports.templating import render
 from rulecover.model.aggregations import (
-    MAX_REASONS,
-    POINTS_TO_DOUBLE_ODDS,
     Additive,
     Aggregation,
     FirstMatch,
 )
 from rulecover.model.conditions import Comparison, Condition, InSet, IsMissing, OrdinalComparison
 from rulecover.model.model import RuleModel
+from rulecover.model.reasons import MAX_REASONS, Reason
 from rulecover.model.words import Value
 from rulecover.table.column import Format
 from rulecover.table.features import WEEKDAYS, Feature
@@ -73,16 +72,22 @@ def _(aggregation: FirstMatch, model: RuleModel) -> dict[str, object]:
 
 @_decision.register
 def _(aggregation: Additive, model: RuleModel) -> dict[str, object]:
+    def reason_line(reason: Reason) -> str:
+        holding, among = ([at + 1 for at in sorted(x)] for x in (reason.holding, reason.among))
+        test = IsMissing(reason.feature, reason.is_missing) if reason.feature else None
+        also = _test(test, variable[test.feature]) if test else "True"
+        return f"({reason.text!r}, {holding}, {among}, {also})"
+
+    variable = _variables(dict.fromkeys(condition.feature for condition in model.conditions))
     cutoff = aggregation.cutoff(model.with_default, model.target)
     return {
         "template": "additive.py.jinja",
-        "rules": [f"{at}, {r.points}, {r.premise!r}" for at, r in enumerate(model.rules, 1)],
+        "points": [rule.points for rule in model.rules],
         "start": model.default.points,
-        "doubling": POINTS_TO_DOUBLE_ODDS,
-        "cutoff": cutoff.score,
-        "above": repr(cutoff.above),
-        "below": repr(cutoff.below),
-        "reasons": MAX_REASONS,
+        "scale": list(map(format_number, aggregation.scale)),
+        "cutoff": cutoff._replace(positive=repr(cutoff.positive), negative=repr(cutoff.negative)),
+        "reasons": list(map(reason_line, model.reasons)),
+        "most": MAX_REASONS,
     }
 
 

@@ -4,17 +4,23 @@ from rulecover.model.model import RuleModel
 from rulecover.sql.dialects import dialect_named
 from rulecover.sql.outputs import output_columns
 from rulecover.sql.predicates import Predicates
+from rulecover.sql.steps import Steps
+
+DETAILS = ("rule", "confidence", "reasons")
 
 
 def to_sql(
-    model: RuleModel, table: str = "data", dialect: str = "sqlite", details: bool = False
+    model: RuleModel,
+    table: str = "data",
+    dialect: str = "sqlite",
+    details: bool = False,
+    typed: bool = False,
 ) -> str:
     engine = dialect_named(dialect)
-    source = engine.table(table)
-    outcomes = output_columns(model, Predicates.for_any_table(model, engine, source))
-    columns = [
-        f"  {value} AS {engine.identifier(name) if name == 'rule' else name}"
-        for name, value in outcomes.items()
-        if details or name not in ("rule", "confidence")
-    ]
-    return "SELECT *,\n" + ",\n".join(columns) + f"\nFROM {'.'.join(source)}\n"
+    source, steps = engine.table(table), Steps(engine)
+    wanted = [name for name in model.outputs if details or name not in DETAILS]
+    predicates = Predicates.for_any_table(model, engine, source, typed=typed)
+    outputs = output_columns(model, predicates, wanted, steps)
+    return steps.query(
+        source, {engine.identifier(n) if n == "rule" else n: x for n, x in outputs.items()}
+    )

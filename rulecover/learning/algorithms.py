@@ -1,5 +1,6 @@
 """Choose the algorithm that suits the data and the options, run it, and count the model."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -11,7 +12,8 @@ from rulecover.datasets.training import TrainingData
 from rulecover.errors import InputError, listed, option
 from rulecover.learning.class_lists import class_list
 from rulecover.learning.covering import default_class
-from rulecover.learning.decision_threshold import with_cutoff
+from rulecover.learning.decision_threshold import with_threshold
+from rulecover.learning.measures import entropy
 from rulecover.learning.observer import Observer
 from rulecover.learning.screening import without_useless_columns
 from rulecover.learning.settings import BINARY, Settings
@@ -27,20 +29,20 @@ CLEAN = 0.75
 """The F1 from which a list separates the rarer of two classes."""
 FEWEST_ROWS_FOR_RISK = 100
 TRIAL_ROWS = 4000
+RARE_SHARE, NATS_PER_FURTHER_TERM = 0.25, 9
 
 
 def fit(data: TrainingData, settings: Settings, observer: Observer) -> RuleModel:
     """Learn a model from the rows, and count it on them."""
+    data = with_only_features(data, settings.kept)
     if settings.is_exact:
         return _list_model(data, settings, observer)
     if (group := copy_groups(data)) is None:
         return _fit(without_useless_columns(data), settings, observer)
-    distinct = without_copies(data, group)
+    distinct = without_copies(with_positive_class(data, settings), group)
     observer.log(f"Many rows are copies, so learn from the {distinct.size:,} distinct ones.")
     shrinkage = distinct.by_class(distinct.counts).sum() / data.by_class(data.counts).sum()
     fewest = settings.min_coverage and max(1, settings.min_coverage * shrinkage)
-    if len(data.classes) == 2:
-        distinct = replace(distinct, rarer=data.classes[positive_class(data, settings)])
     model = _fit(
         without_useless_columns(distinct), replace(settings, min_coverage=fewest), observer
     )
@@ -57,12 +59,32 @@ def _fit(data: TrainingData, settings: Settings, observer: Observer) -> RuleMode
     # Whether the classes can be told apart is a fact of the table, not of the limits on a list.
     free = replace(settings, max_rules=None, max_conditions=None, min_coverage=None, price=None)
     is_very_rare = rows.min() / rows.sum() * TRIAL_ROWS < 20
+    model = None
     if data.size <= 3 * TRIAL_ROWS or is_very_rare or _trial_f1(data, free) > CLEAN - 0.05:
         model = _list_model(data, free, observer if free == settings else Observer())
         if _f1(model, int(rows.argmin())) >= CLEAN:
             return model if free == settings else _list_model(data, settings, observer)
     observer.log("\nNo list separates the rarer class cleanly, so a risk list is learned.")
-    return _binary_model("risk", data, settings, observer)
+    risks = _binary_model("risk", data, settings, observer)
+    is_rare = rows.min() < RARE_SHARE * rows.sum()  # Then a ranking is worth its length.
+    if model and free == settings and not is_rare and _is_as_good(model, risks, data):
+        observer.log("\nThe risk list is longer and no better, so the list of classes is kept.")
+        return model
+    return risks
+
+
+def _is_as_good(classes: RuleModel, risks: RuleModel, data: TrainingData) -> bool:
+    """Tell whether a list of classes is shorter, and a risk list's further terms gain little."""
+
+    def log_loss(model: RuleModel) -> float:
+        counts = np.array([r.counts[:2] for r in model.with_default if r.counts])
+        bits = entropy(counts[:, 1], counts[:, 0] - counts[:, 1]) @ counts[:, 0]
+        return float(bits * math.log(2) * data.by_class(data.support).sum() / counts[:, 0].sum())
+
+    further = risks.terms - classes.terms
+    if not classes.rules or further <= 0 or data.is_weighted:
+        return False
+    return log_loss(classes) - log_loss(risks) < NATS_PER_FURTHER_TERM * further
 
 
 def _trial_f1(data: TrainingData, settings: Settings) -> float:
@@ -116,7 +138,7 @@ def _binary_model(
     weighed = data.one_against_the_rest(code).normalised()
     observer.began(algorithm, float(weighed.class_weights().sum()))
     learner, aggregation = (
-        (risk_list, FirstMatch()) if algorithm == "risk" else (scorecard, Additive())
+        (risk_list, FirstMatch()) if algorithm == "risk" else (scorecard, Additive(settings.scale))
     )
     *rules, default = learner(weighed, settings, observer)
     positive = data.classes[code]
@@ -124,7 +146,7 @@ def _binary_model(
         data.target.name, format, positive=positive, negative=negative_class(positive, format)
     )
     model = RuleModel(tuple(rules), default, aggregation, target, _formats(data), algorithm)
-    return with_cutoff(data.count(model).counted_model(), settings.cutoff)
+    return with_threshold(data.count(model).counted_model(), settings.cutoff)
 
 
 def refit(
@@ -158,7 +180,7 @@ def _with_counted_risks(counts: CountTable, settings: Settings) -> RuleModel:
         counts.model = model.with_rules(
             [Rule(r.conditions, ProbabilityHead(r.label, x)) for r, x in rates]
         )
-    return with_cutoff(counts.counted_model(), settings.cutoff)
+    return with_threshold(counts.counted_model(), settings.cutoff)
 
 
 def positive_class(data: TrainingData, settings: Settings) -> int:
@@ -171,6 +193,28 @@ def positive_class(data: TrainingData, settings: Settings) -> int:
         )
     # Of equals, the later: yes sorts after no, and 1 after 0.
     return len(data.classes) - 1 - int(data.by_class(data.counts)[::-1].argmin())
+
+
+def with_positive_class(data: TrainingData, settings: Settings) -> TrainingData:
+    """Fix which of two classes is to be found, so that any part of the rows looks for the same."""
+    if len(data.classes) != 2:
+        return data
+    return replace(data, rarer=data.classes[positive_class(data, settings)])
+
+
+def with_only_features(data: TrainingData, kept: tuple[Rule, ...]) -> TrainingData:
+    """Keep the columns that may be tested, with the labels that they hold or kept rules name."""
+    named: dict[str, list[str]] = {name: [] for name in data.features}
+    for condition in dict.fromkeys(c for rule in kept for c in rule.conditions):
+        labels = named.setdefault(condition.feature.column, [])
+        labels += () if condition.feature.part else condition.labels
+    columns = []
+    for name, labels in named.items():
+        column = data.table[name].without_unused_labels()
+        if new := [label for label in dict.fromkeys(labels) if label not in column.code_of]:
+            column = column.with_labels((*column.labels, *new))
+        columns.append(column)
+    return replace(data, table=replace(data.table, columns=tuple(columns)))
 
 
 def _formats(data: TrainingData) -> dict[str, Format]:

@@ -1,6 +1,7 @@
 """Set the decision threshold, and reward a model whose rules suit it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,17 +15,55 @@ from rulecover.learning.settings import Cutoff
 from rulecover.model.metrics import Ranking
 from rulecover.model.model import RuleModel
 from rulecover.model.targets import Binary
+from rulecover.model.words import percent_word
 
+LEAST_RECALL = 0.1
+"""If 50% would catch less, the default threshold flags about as many rows as are positive."""
+MARGIN = 1.6
+"""The standard errors by which a least recall or precision must be exceeded."""
+_SHARES = np.linspace(0, 1, 401)
 QUOTA_WEIGHT = 2
 QUOTA_BINS = 12
 """How far a threshold may move at once, so as to fill a quota."""
 
 
-def decision_threshold(ranking: Ranking, cutoff: Cutoff) -> float | None:
+class Optimism(NamedTuple):
+    """How much less new rows show than training rows do, by the share of the rows flagged."""
+
+    recall: Floats
+    reached: Floats
+
+    @classmethod
+    def of(cls, folds: Sequence[Sequence[Ranking]]) -> "Optimism":
+        """Measure it from each fold's ranking of its training rows, and of its held-out rows."""
+        gaps = []
+        for trained, tested in folds:
+            if trained.has_both_classes and tested.has_both_classes:
+                flags = tested.probability >= trained.probability[:, None]
+                reached = trained.rows.cumsum() / trained.rows.sum()
+                pairs = (trained.positives, tested.positives), (trained.rows, tested.rows)
+                falls = (a.cumsum() / a.sum() - flags @ b / b.sum() for a, b in pairs)
+                gaps.append([np.interp(_SHARES, [0, *reached], [0, *fall]) for fall in falls])
+        return cls(*np.mean(gaps, axis=0)) if gaps else cls(0 * _SHARES, 0 * _SHARES)
+
+    def corrected(self, caught: Floats, reached: Floats) -> tuple[Floats, Floats]:
+        """Return the positives and rows down to each group that as many new rows should show."""
+        recall, share = (np.interp(reached / reached[-1], _SHARES, gap) for gap in self)
+        rows = np.maximum(reached - share * reached[-1], reached / 2)
+        return np.clip(caught - recall * caught[-1], 0, np.minimum(caught, rows)), rows
+
+
+def decision_threshold(
+    ranking: Ranking, cutoff: Cutoff, optimism: Optimism | None = None
+) -> float | None:
     """Return the probability above which a row is flagged, or None if no option sets it."""
     if cutoff.by_cost is not None or not cutoff.given():
         return cutoff.by_cost
-    flagged = _flagged(ranking.positives, ranking.rows, cutoff)
+    return _threshold_below(ranking, _flagged(ranking.positives, ranking.rows, cutoff, optimism))
+
+
+def _threshold_below(ranking: Ranking, flagged: int) -> float:
+    """Return a round threshold that flags so many groups."""
     edges = [1.0, *ranking.probability.tolist(), 0.0]
     if not flagged or not edges[flagged]:
         return 1.0 if not flagged else 0.0
@@ -34,7 +73,21 @@ def decision_threshold(ranking: Ranking, cutoff: Cutoff) -> float | None:
     return threshold if edges[flagged + 1] <= threshold < edges[flagged] else edges[flagged + 1]
 
 
-def with_cutoff(model: RuleModel, cutoff: Cutoff) -> RuleModel:
+def with_threshold(model: RuleModel, cutoff: Cutoff) -> RuleModel:
+    """Set a newly learned model's threshold: as asked, or else at 50% if that catches enough."""
+    if cutoff.given() or not isinstance(model.target, Binary):
+        return with_cutoff(model, cutoff)
+    threshold, ranking = 0.5, model.ranking(by_weight=True)
+    if ranking and ranking.has_both_classes:
+        positives, risks = ranking.positives.sum(), ranking.probability
+        floor = max(risks[-1], model.default.probability or 0)
+        misses = np.abs(ranking.rows.cumsum() - positives)[risks > floor]
+        if ranking.positives[risks > 0.5].sum() < LEAST_RECALL * positives and len(misses):
+            threshold = min(0.5, _threshold_below(ranking, 1 + int(misses.argmin())))
+    return model.with_target(replace(model.target, threshold=threshold))
+
+
+def with_cutoff(model: RuleModel, cutoff: Cutoff, optimism: Optimism | None = None) -> RuleModel:
     """Set a model's decision threshold as asked, by the rows that it was counted on."""
     if not (given := cutoff.given()):
         return model
@@ -46,32 +99,43 @@ def with_cutoff(model: RuleModel, cutoff: Cutoff) -> RuleModel:
         )
     if ranking and (weighted := model.ranking(by_weight=True)):
         ranking = weighted.scaled_to(ranking.rows.sum())
-    threshold = decision_threshold(ranking or Ranking.of([]), cutoff)
+    threshold = decision_threshold(ranking or Ranking.of([]), cutoff, optimism)
     return model.with_target(replace(model.target, threshold=threshold or 0.0))
 
 
-def _flagged(positives: Floats, rows: Floats, cutoff: Cutoff) -> int:
+def _flagged(
+    positives: Floats, rows: Floats, cutoff: Cutoff, optimism: Optimism | None = None
+) -> int:
     """Return how many groups, from the riskiest down, meet the quota best."""
     caught, reached = positives.cumsum(), rows.cumsum()
-    if cutoff.min_recall is not None:
-        return 1 + int(np.argmax(caught >= cutoff.min_recall * caught[-1] - 1e-9))
     if cutoff.top is not None:
         return int((reached <= cutoff.top * reached[-1] + 1e-9).sum())
-    meets = np.flatnonzero(sure_precision(caught, reached) >= (cutoff.min_precision or 0) - 1e-9)
-    return int(meets[-1]) + 1 if len(meets) else 0
+    if optimism:
+        caught, reached = optimism.corrected(caught, reached)
+    if cutoff.min_recall is not None:
+        meets = _at_least(caught, caught[-1]) >= cutoff.min_recall - 1e-9
+        return 1 + int(np.argmax(meets | (caught >= caught[-1])))
+    enough = np.flatnonzero(_at_least(caught, reached) >= (cutoff.min_precision or 0) - 1e-9)
+    return int(enough[-1]) + 1 if len(enough) else 0
 
 
-def sure_precision(caught: Floats, reached: Floats) -> Floats:
-    """Return a lower bound on precision, since rules were chosen to do well on these rows."""
-    share = (caught + 1) / (reached + 2)
-    doubt = 1.5 * np.sqrt(share * (1 - share) / (reached + 2))
-    return np.asarray(caught / (reached + 1e-12) - doubt)
+def _at_least(part: Floats, whole: Floats) -> Floats:
+    """Return a share less a margin for chance."""
+    share = (part + 1) / (whole + 2)
+    return np.asarray(part / (whole + 1e-12) - MARGIN * np.sqrt(share * (1 - share) / (whole + 2)))
 
 
-def threshold_notes(model: RuleModel, cutoff: Cutoff) -> list[str]:
-    """Say why no row is flagged, if none is."""
+def threshold_notes(model: RuleModel, cutoff: Cutoff, *, is_learned: bool = False) -> list[str]:
+    """Say why the threshold is not 50% though no option set it, or why no row is flagged."""
     if not isinstance(model.target, Binary):
         return []
+    ways = f"{option('cost')}, {option('min_precision')}, {option('min_recall')} or {option('top')}"
+    if is_learned and not cutoff.given() and model.target.threshold != 0.5:
+        return [
+            f"the decision threshold is {percent_word(model.target.threshold)}, which flags about "
+            f"as many rows as are positive, since 50% would catch under a tenth of them; {ways} "
+            "moves it"
+        ]
     if (ranking := model.ranking(by_weight=True)) is None or (
         ranking.probability > model.target.threshold
     ).any():
@@ -91,8 +155,7 @@ def threshold_notes(model: RuleModel, cutoff: Cutoff) -> list[str]:
         ]
     return [
         f"no row is flagged, as none has a risk above {100 * model.target.threshold:g}%; "
-        f"{option('cost')}, {option('min_precision')}, {option('min_recall')} or "
-        f"{option('top')} moves the threshold"
+        f"{ways} moves the threshold"
     ]
 
 

@@ -47,7 +47,7 @@ class DiverseSearch(Search):
         return [
             Step(-score, -p, index, parent.candidates.number_of(condition), n)
             for score, p, n, condition in self.sets.best(
-                *parent.specialisations(), goal.label_order, rank, floor, self.beam
+                *parent.specialisations(), goal.label_order, rank, floor, self.beam, self.allowed
             )
             if not self.min_coverage
             or parent.with_conditions(condition).coverage() >= self.min_coverage

@@ -34,7 +34,7 @@ def without_each(rule: Conditions) -> list[Conditions]:
     return [rule[:at] + rule[at + 1 :] for at in range(len(rule))]
 
 
-def with_best_thresholds(rule: Conditions, stakes: Stakes, least_gain: float = 0) -> Conditions:
+def with_best_thresholds(rule: Conditions, stakes: Stakes) -> Conditions:
     """Move each threshold from its bin's edge to the best cut on raw values, if it gains."""
     gain = None
     for at, condition in enumerate(rule):
@@ -43,13 +43,25 @@ def with_best_thresholds(rule: Conditions, stakes: Stakes, least_gain: float = 0
             if gain is None:
                 gain = (cover := stakes.cover(rule)).p - cover.n
             cuts = stakes.cover(without_each(rule)[at]).cuts(condition)
-            if (cut := cuts.best(cuts.p - cuts.n)) and cut.score >= gain + least_gain:
+            if (cut := cuts.best(cuts.p - cuts.n)) and cut.score >= gain:
                 rule, gain = (*rule[:at], cut.condition, *rule[at + 1 :]), cut.score
     return rule
 
 
+def with_sharp_thresholds(rule: Conditions, stakes: Stakes, least_gain: float) -> Conditions:
+    """Move a threshold only if that gains much, and then to the roundest of the likely cuts."""
+    for at, condition in enumerate(rule):
+        if isinstance(condition, Comparison) and stakes.candidates.is_binned(condition):
+            gain = (cover := stakes.cover(rule)).p - cover.n
+            cuts = stakes.cover(without_each(rule)[at]).cuts(condition)
+            gains = cuts.p - cuts.n
+            if gains.max(initial=0) >= gain + least_gain and (cut := cuts.central(gains, 1)):
+                rule = (*rule[:at], cut.condition, *rule[at + 1 :])
+    return rule
+
+
 def with_stable_thresholds(rule: Conditions, stakes: Stakes) -> Conditions:
-    """Move each threshold to the middle of the cuts that do nearly as well as the best.
+    """Move each threshold to a round value amid the cuts that do nearly as well as the best.
 
     In a sample, move it to the roundest of them, since the real boundary may well be round.
     """

@@ -8,9 +8,11 @@ from typing import Any
 from rulecover.errors import InputError, option, quoted
 from rulecover.learning.measures import MEASURES
 from rulecover.model.rule import Rule
+from rulecover.model.scale import LENDERS_SCALE, Scale
 from rulecover.options import Options, declare
 
 CLASS_LISTS, BINARY = ("compact", "prism", "threshold"), ("risk", "scorecard")
+CARD = ("scorecard",)
 EXACT = ("prism", "threshold")
 BINARY_BY_KIND = {"risk list": "risk", "scorecard": "scorecard"}
 ALGORITHMS = ("auto", "prism", "threshold", "compact", *BINARY)
@@ -90,6 +92,19 @@ class Settings(Cutoff):
     decreasing: tuple[str, ...] = declare(
         tuple, "The risk never rises as these do.", "COLUMNS", algorithms=BINARY
     )
+    base_score: float | None = declare(
+        float, "The score at the base odds. [default: 600]", "N", span=(0, 1e5), algorithms=CARD
+    )
+    base_odds: float | None = declare(
+        float,
+        "Negatives to each positive there. [default: 50]",
+        "N",
+        span=(1e-6, 1e6),
+        algorithms=CARD,
+    )
+    pdo: float | None = declare(
+        float, "Points to double those odds. [default: 20]", "N", span=(1, 1e4), algorithms=CARD
+    )
     threshold: float | None = declare(
         float, "The least performance. [default: 0.8]", span=(0, 1), algorithms=("threshold",)
     )
@@ -166,6 +181,12 @@ class Settings(Cutoff):
     @property
     def cutoff(self) -> Cutoff:
         return Cutoff.among(self.given())
+
+    @property
+    def scale(self) -> Scale:
+        """The lenders' scale if any part of it is given, and otherwise the usual one."""
+        given = {name: value for name, value in self.given().items() if name in Scale._fields}
+        return LENDERS_SCALE._replace(**given) if given else Scale()
 
     def algorithms(self) -> tuple[str, ...]:
         """List the algorithms that the options leave open. With `auto`, the data chooses."""

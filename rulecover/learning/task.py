@@ -1,12 +1,13 @@
 """Prepare a dataset for learning under some options, and learn models from it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, Self
 
 from rulecover.datasets.dataset import Dataset, SampleDesign
+from rulecover.datasets.folds import Folds, Grouping
 from rulecover.datasets.in_memory import InMemoryDataset
 from rulecover.datasets.leaks import leak_notes
 from rulecover.datasets.model_reader import ModelReader
@@ -14,30 +15,37 @@ from rulecover.datasets.roles import Roles, choose_target, training_data
 from rulecover.datasets.training import TrainingData
 from rulecover.datasets.user_conditions import fit_kept_rules
 from rulecover.errors import InputError, option, quoted
-from rulecover.learning.algorithms import fit
-from rulecover.learning.decision_threshold import threshold_notes
+from rulecover.learning.algorithms import fit, with_only_features, with_positive_class
+from rulecover.learning.decision_threshold import Optimism, threshold_notes, with_cutoff
 from rulecover.learning.observer import Observer
 from rulecover.learning.screening import constraint_notes
 from rulecover.learning.settings import BINARY, BINARY_BY_KIND, Settings
-from rulecover.learning.windowing import learn_by_windowing
+from rulecover.learning.windowing import Round, learn_by_windowing
 from rulecover.model.conditions import Comparison, Condition
 from rulecover.model.counts import CountTable
 from rulecover.model.model import RuleModel
-from rulecover.model.rule import Rule
 from rulecover.model.storage.format_words import format_words
 from rulecover.model.words import word
 from rulecover.reading.columns.conforming import REMEMBERED_NEW_VALUES
 from rulecover.reading.options import ReadOptions, missing_markers_of
-from rulecover.table.column import Column
 from rulecover.table.formats.labels import LabelFormat, fold
+from rulecover.table.table import Table
+
+INNER_FOLDS = 3
 
 
 class LearningTask:
     """A table and the options to learn from it. It is read once, for any number of models."""
 
     def __init__(
-        self, dataset: Dataset, roles: Roles, settings: Settings, keep: RuleModel | None = None
+        self,
+        dataset: Dataset,
+        roles: Roles,
+        settings: Settings,
+        keep: RuleModel | None = None,
+        grouping: Grouping | None = None,
     ) -> None:
+        self.grouping = grouping or Grouping()
         if keep:
             roles = replace(
                 roles, target=keep.target.name if roles.target is None else roles.target
@@ -54,15 +62,33 @@ class LearningTask:
             self.settings = replace(settings, kept=fit_kept_rules(keep, self.data, self.notes))
         self._condition = choose_target(table, roles)[1]
         self._reading = ReadOptions.among(table.read_with)
+        if self.grouping.column is not None:
+            self._set_aside(self.grouping.column)
 
-    def set_aside(self, name: str) -> Column:
-        """Return a column that says which rows belong together, and stop using it as a feature."""
-        column = self.data.table[self.data.table.names.require(name)]
-        if column.name in self.data.features and column.name not in self._roles.use:
-            self.notes.append(f"learned without {quoted(column.name)}; {option('use')} keeps it")
-            features = tuple(own for own in self.data.features if own != column.name)
+    @classmethod
+    def among(cls, dataset: Dataset, options: Mapping[str, Any], keep: RuleModel | None) -> Self:
+        """Return the task that some keywords describe."""
+        return cls(
+            dataset, Roles.among(options), Settings.among(options), keep, Grouping.among(options)
+        )
+
+    def _set_aside(self, name: str) -> None:
+        """Stop using a column that says which rows belong together as a feature."""
+        name = self.data.table.names.require(name)
+        if name in self.data.features and name not in self._roles.use:
+            self.notes.append(f"learned without {quoted(name)}; {option('use')} keeps it")
+            features = tuple(own for own in self.data.features if own != name)
             self.data = replace(self.data, features=features)
-        return column
+
+    def folds(self, data: TrainingData, most: int) -> Folds | None:
+        """Deal rows to so many folds, or fewer if need be. None means that they are too few."""
+        for count in range(most, 1, -1):
+            try:
+                return self.grouping.deal(data, count)
+            except InputError:
+                if count == 2 and self.grouping.column:
+                    raise
+        return None
 
     def with_data(self, data: TrainingData) -> Self:
         """Return the same task for other rows, such as a fold's. It can be sent to a worker."""
@@ -84,46 +110,69 @@ class LearningTask:
     def learn(
         self, observer: Observer | None = None, settings: Settings | None = None
     ) -> RuleModel:
-        observer, settings = observer or Observer(), settings or self.settings
-        data = _with_only_features(self.data, settings.kept)
-        if self._all_rows:
-            model = self._learn_by_windowing(self._all_rows, self._design, data, settings, observer)
-        elif data.is_sample or not (size := self.sample_size(settings)):
-            model = fit(data, settings, observer)
-        else:
-            dataset = InMemoryDataset(self.data.table.only(self._columns_in_use(data)))
-            roles = replace(
-                self._roles, target=self._roles.target or data.target.name, ignore=(), use=()
+        settings = settings or self.settings
+        if self._all_rows or (not self.data.is_sample and self.sample_size(settings)):
+            return self.learn_from_sample(observer, settings).model
+        return self._finished(fit(self.data, settings, observer or Observer()), self.data, settings)
+
+    def learn_from_sample(
+        self, observer: Observer | None = None, settings: Settings | None = None
+    ) -> Round:
+        settings, dataset, design = settings or self.settings, self._all_rows, self._design
+        if dataset is None:
+            dataset, size = (
+                InMemoryDataset(self._table_in_use(settings)),
+                self.sample_size(settings),
             )
-            model = self._learn_by_windowing(
-                dataset, SampleDesign(roles, lambda *_: size), data, settings, observer
+            target = self._roles.target or self.data.target.name
+            design = SampleDesign(
+                replace(self._roles, target=target, ignore=(), use=()), lambda *_: size
             )
+        best = self._learn_by_windowing(dataset, design, settings, observer or Observer())
+        return best._replace(model=self._finished(best.model, best.sample, settings))
+
+    def _finished(self, model: RuleModel, data: TrainingData, settings: Settings) -> RuleModel:
+        """Set the threshold for a least recall or precision by inner folds, and add the options."""
+        has_floor = settings.min_recall is not None or settings.min_precision is not None
+        if has_floor and model.rules and (folds := self.folds(data, INNER_FOLDS)):
+            rankings = []
+            for number in range(folds.size):
+                parts = folds.split(with_positive_class(data, settings), number)
+                inner = fit(parts[0], settings, Observer())
+                counts = (part.count(inner) for part in parts)
+                rankings.append([(c.weighted() or c).ranking(str(model.positive)) for c in counts])
+            model = with_cutoff(model, settings.cutoff, Optimism.of(rankings))
         return self._with_provenance(model, settings)
 
-    def _columns_in_use(self, data: TrainingData) -> Iterable[str]:
+    def _table_in_use(self, settings: Settings) -> Table:
+        data = self.data
         target = self._condition.feature.column if self._condition else data.target.name
-        amounts = map(self.data.table.names.require, self._roles.amounts.values())
-        return dict.fromkeys([*data.table.by_name, target, *amounts])
+        named = filter(None, [*self._roles.amounts.values(), self.grouping.column])
+        kept = (condition.feature.column for rule in settings.kept for condition in rule.conditions)
+        return data.table.only(
+            dict.fromkeys([*data.features, *kept, target, *map(data.table.names.require, named)])
+        )
 
     def _learn_by_windowing(
         self,
         dataset: Dataset,
         design: SampleDesign,
-        data: TrainingData,
         settings: Settings,
         observer: Observer,
-    ) -> RuleModel:
+    ) -> Round:
+        data = self.data
+
         def sample(models: Sequence[RuleModel]) -> TrainingData:
             if data.is_sample and not models:
                 return data
             table = dataset.sample(design, [self._with_provenance(m, settings) for m in models])
             drawn = training_data(table, design.roles, [])
-            drawn = replace(drawn, features=data.features, rarer=data.rarer)
-            return _with_only_features(drawn, settings.kept)
+            return replace(drawn, features=data.features, rarer=data.rarer)
 
         def count(model: RuleModel) -> CountTable:
             if not data.is_sample:  # Then the labels of the whole table are known.
-                model = replace(model, formats={c.name: c.format for c in data.table.columns})
+                whole = with_only_features(data, settings.kept).table
+                model = replace(model, formats={c.name: c.format for c in whole.columns})
             scan = dataset.count(self._with_provenance(model, settings), alone=True)
             notes = [
                 *scan.reader.source.notes,
@@ -138,6 +187,7 @@ class LearningTask:
     def _with_provenance(self, model: RuleModel, settings: Settings) -> RuleModel:
         """Add the options and formats that it takes to count the model, and to learn it again."""
         options = self._reading.remembered() | self._roles.remembered() | settings.remembered()
+        options |= self.grouping.remembered()
         if model.algorithm == "prism":  # The table was too small for a sample.
             options.pop("sample", None)
         if settings.kept:  # The rules are in the model itself.
@@ -171,7 +221,9 @@ class LearningTask:
         notes += (
             constraint_notes(self.data, self.settings, model) if model.algorithm in BINARY else []
         )
-        notes += threshold_notes(model, self.settings.cutoff) if model.rules else []
+        notes += (
+            threshold_notes(model, self.settings.cutoff, is_learned=True) if model.rules else []
+        )
         old, new = self._keep and self._keep.default.label, model.default.label
         if old and model.algorithm not in BINARY and old.lower() != new.lower():
             notes.append(
@@ -224,26 +276,15 @@ def _like(keep: RuleModel, settings: Settings) -> Settings:
             f"{option('keep')}: a {keep.kind} names no classes for "
             f"{option('algorithm', settings.algorithm)}"
         )
+    algorithm = algorithm if settings.algorithm == "auto" else settings.algorithm
+    scale = keep.aggregation.json_fields(keep.with_default).get("scale")
+    if isinstance(scale, dict) and algorithm == "scorecard":
+        settings = replace(settings, **(scale | settings.given()))
     return replace(
         settings,
-        algorithm=algorithm if settings.algorithm == "auto" else settings.algorithm,
+        algorithm=algorithm,
         positive=keep.positive if settings.positive is None else settings.positive,
     )
-
-
-def _with_only_features(data: TrainingData, kept: tuple[Rule, ...]) -> TrainingData:
-    """Keep the columns that may be tested, with the labels that they hold or kept rules name."""
-    named: dict[str, list[str]] = {name: [] for name in data.features}
-    for condition in dict.fromkeys(c for rule in kept for c in rule.conditions):
-        labels = named.setdefault(condition.feature.column, [])
-        labels += () if condition.feature.part else condition.labels
-    columns = []
-    for name, labels in named.items():
-        column = data.table[name].without_unused_labels()
-        if new := [label for label in dict.fromkeys(labels) if label not in column.code_of]:
-            column = column.with_labels((*column.labels, *new))
-        columns.append(column)
-    return replace(data, table=replace(data.table, columns=tuple(columns)))
 
 
 def _with_unseen_labels(reader: ModelReader) -> RuleModel:

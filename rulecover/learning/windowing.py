@@ -6,6 +6,7 @@ This is Quinlan's windowing, with weights that undo the sampling.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,13 +22,22 @@ ACCURACY_TOLERANCE, PRECISION_TOLERANCE = 0.002, 0.1
 """How much worse a model may do on all the rows than on its sample, without another round."""
 
 
+class Round(NamedTuple):
+    """A model, the sample that it was learned from, and its counts on all the rows."""
+
+    model: RuleModel
+    sample: TrainingData
+    counts: CountTable
+    is_first: bool
+
+
 def learn_by_windowing(
     sample: Callable[[Sequence[RuleModel]], TrainingData],
     count: Callable[[RuleModel], CountTable],
     settings: Settings,
     observer: Observer,
-) -> RuleModel:
-    """Return the best model of a few rounds.
+) -> Round:
+    """Return the best of a few rounds.
 
     `sample` draws rows of every class and of every prediction of the given models, so each round
     sees the mistakes of those before it. `count` counts a model on all the rows.
@@ -46,7 +56,7 @@ def learn_by_windowing(
         has_new_mistakes, is_imprecise = _surprises(data.count(attempt), counts, data.size)
         model, counts = refit(counts, count, settings)
         if is_better := (loss := _loss(counts, settings)) < least_loss:
-            best, least_loss = model, loss
+            best, least_loss = Round(model, data, counts, len(attempts) == 1), loss
         # A narrow rule that was corrected on one side may now reach too far on another.
         if not (is_imprecise or (is_better and has_new_mistakes)):
             break

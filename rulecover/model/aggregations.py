@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
 from typing import ClassVar, NamedTuple, TypeAlias
@@ -11,14 +11,15 @@ from typing import ClassVar, NamedTuple, TypeAlias
 import numpy as np
 
 from rulecover.arrays import Ints, Mask
+from rulecover.model.bands import banded_terms
 from rulecover.model.matching import all_matches, first_match
 from rulecover.model.metrics import Reference
+from rulecover.model.reasons import Reason, characteristics, ranked_reasons
 from rulecover.model.rule import ProbabilityHead, Rule, RuleCounts
+from rulecover.model.scale import Scale
 from rulecover.model.targets import Binary, Target
+from rulecover.table.column import Format
 from rulecover.table.table import Table
-
-POINTS_TO_DOUBLE_ODDS = 10
-MAX_REASONS = 3
 
 Fired: TypeAlias = tuple[int, ...]
 """The rules that fire for a row, by position. The default comes after the last rule."""
@@ -36,15 +37,21 @@ class Attribution(NamedTuple):
 
     rule: int | str
     score: int | None = None
-    reasons: str | None = None
 
 
 class ScoreCutoff(NamedTuple):
-    """From this score up, one class is predicted, and below it the other."""
+    """The scores for which the positive class is predicted, such as those >= 12."""
 
+    operator: str
     score: int
-    above: str
-    below: str
+    positive: str
+    negative: str
+
+    def flags(self, score: int) -> bool:
+        return score >= self.score if self.operator == ">=" else score <= self.score
+
+    def __str__(self) -> str:
+        return f"{self.score} or {'more' if self.operator == '>=' else 'less'}"
 
 
 class Aggregation(ABC):
@@ -54,6 +61,18 @@ class Aggregation(ABC):
     """The columns that `predict` writes because of this aggregation."""
     order_matters: ClassVar[bool]
     """Whether a rule hides the rows that it matches from the rules below it."""
+
+    def header(self) -> dict[str, str]:
+        """Return the lines of the text form that describe the aggregation, by their keywords."""
+        return {}
+
+    def reasons(self, rules: Sequence[Rule], formats: Mapping[str, Format]) -> list[Reason]:
+        """Return what can count against a row, the worst first."""
+        return []
+
+    def terms(self, rules: Sequence[Rule]) -> int:
+        """Return how much there is to read."""
+        return sum(rule.terms for rule in rules)
 
     @abstractmethod
     def kind(self, target: Target) -> str:
@@ -80,7 +99,7 @@ class Aggregation(ABC):
         """Return the positions of the rules in the order in which they are written."""
 
     @abstractmethod
-    def json_fields(self, rules: Sequence[Rule]) -> dict[str, int]:
+    def json_fields(self, rules: Sequence[Rule]) -> dict[str, object]:
         """Return what the JSON form says of the aggregation."""
 
     @abstractmethod
@@ -124,7 +143,7 @@ class FirstMatch(Aggregation):
     def reading_order(self, rules: Sequence[Rule]) -> list[int]:
         return list(range(len(rules)))
 
-    def json_fields(self, rules: Sequence[Rule]) -> dict[str, int]:
+    def json_fields(self, rules: Sequence[Rule]) -> dict[str, object]:
         return {}
 
     def group_of(self, rules: Sequence[Rule], fired: Fired) -> int:
@@ -139,6 +158,8 @@ class FirstMatch(Aggregation):
 @dataclass(frozen=True)
 class Additive(Aggregation):
     """A scorecard: every rule that matches a row adds its points to those of the default."""
+
+    scale: Scale = field(default_factory=Scale)
 
     outputs = ("score", "reasons")
     order_matters = False
@@ -157,22 +178,27 @@ class Additive(Aggregation):
         return Firing(patterns, np.arange(len(patterns)))
 
     def combine(self, rules: Sequence[Rule], fired: Fired) -> Rule:
-        return _rule_for_score(self.score(rules, fired))
+        return _rule_for_score(self.scale, self.score(rules, fired))
 
     def attribute(self, rules: Sequence[Rule], fired: Fired) -> Attribution:
-        raising = [rules[at] for at in fired[:-1] if (rules[at].points or 0) > 0]
-        raising.sort(key=lambda rule: -(rule.points or 0))
-        return Attribution(
-            " ".join([str(at + 1) for at in fired[:-1]]),
-            self.score(rules, fired),
-            "; ".join([rule.premise for rule in raising[:MAX_REASONS]]),
-        )
+        return Attribution(" ".join([str(at + 1) for at in fired[:-1]]), self.score(rules, fired))
+
+    def reasons(self, rules: Sequence[Rule], formats: Mapping[str, Format]) -> list[Reason]:
+        direction = self.scale.direction
+        return ranked_reasons(characteristics(rules, formats, direction), direction)
 
     def reading_order(self, rules: Sequence[Rule]) -> list[int]:
         return [len(rules) - 1, *range(len(rules) - 1)]
 
-    def json_fields(self, rules: Sequence[Rule]) -> dict[str, int]:
-        return {"start": rules[-1].points or 0}
+    def json_fields(self, rules: Sequence[Rule]) -> dict[str, object]:
+        scale = {} if self.scale == Scale() else {"scale": self.scale._asdict()}
+        return {"start": rules[-1].points or 0, **scale}
+
+    def header(self) -> dict[str, str]:
+        return {} if self.scale == Scale() else {"scale": str(self.scale)}
+
+    def terms(self, rules: Sequence[Rule]) -> int:
+        return banded_terms([rule.conditions for rule in rules])
 
     def group_of(self, rules: Sequence[Rule], fired: Fired) -> int:
         return self.score(rules, fired)
@@ -183,7 +209,11 @@ class Additive(Aggregation):
         positive = str(target.positive_class(reference, rules[-1]))
         return {
             score: target.relabelled(
-                Rule((), ProbabilityHead(positive, probability_of(score)), RuleCounts(rows, hits))
+                Rule(
+                    (),
+                    ProbabilityHead(positive, self.scale.probability(score)),
+                    RuleCounts(rows, hits),
+                )
             )
             for score, (hits, rows) in (reference.scores if reference else {}).items()
         }
@@ -195,14 +225,10 @@ class Additive(Aggregation):
         """Restate the target's decision threshold as a score."""
         assert isinstance(target, Binary)
         reach = sum(abs(rule.points or 0) for rule in rules) + 1
-        scores = range(-reach, reach)
-        lowest = scores.start + bisect_right(scores, target.threshold, key=probability_of)
-        return ScoreCutoff(lowest, target.positive, target.negative)
-
-
-def probability_of(score: int) -> float:
-    """Convert a score to a probability. A score of 0 is even odds."""
-    return float(1 / (1 + 2 ** min(-score / POINTS_TO_DOUBLE_ODDS, 1000)))
+        scores = range(-reach, reach + 1)[:: self.scale.direction]  # From the safest.
+        first = min(bisect_right(scores, target.threshold, key=self.scale.probability), 2 * reach)
+        operator = ">=" if self.scale.direction > 0 else "<="
+        return ScoreCutoff(operator, scores[first], target.positive, target.negative)
 
 
 def rule_number(rules: Sequence[Rule], position: int) -> int | str:
@@ -220,5 +246,5 @@ def _single_rules(count: int) -> list[Fired]:
 
 
 @lru_cache(maxsize=10_000)
-def _rule_for_score(score: int) -> Rule:
-    return Rule((), ProbabilityHead("", probability_of(score)))
+def _rule_for_score(scale: Scale, score: int) -> Rule:
+    return Rule((), ProbabilityHead("", scale.probability(score)))

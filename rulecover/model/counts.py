@@ -59,6 +59,8 @@ class Batch:
     """The rows that hold a label which training never saw."""
     lines: Ints | None = None
     """How many rows of the table each stands for, if not one."""
+    positives: Sequence[tuple[Column, Floats]] = ()
+    """The same as `columns`, for the positive rows alone. A scorecard's table of bands needs it."""
 
 
 def labelled_batch(model: RuleModel, table: Table, labels: Labels, *, alone: bool) -> Batch:
@@ -66,10 +68,21 @@ def labelled_batch(model: RuleModel, table: Table, labels: Labels, *, alone: boo
     counts, own = labels.labelled_counts, classes_to_count_alone(model) if alone else None
     columns = [(table[name], counts) for name in model.tested]
     if own is None:
-        return Batch(model.fire(table), labels, columns)
+        positives = []
+        if (code := class_to_count_missing(model)) is not None:
+            amounts = (labels.classes == code) * (1.0 if counts is None else counts)
+            positives = [(column, amounts) for column, _ in columns]
+        return Batch(model.fire(table), labels, columns, positives=positives)
     premises = [rule.conditions for rule in model.rules]
     first, covered = first_and_alone(premises, own, table, labels.classes, counts)
     return Batch(FirstMatch.firing(first, len(model.with_default)), labels, columns, covered)
+
+
+def class_to_count_missing(model: RuleModel) -> int | None:
+    """Return the positive class, if the model saves how many of its rows miss each column."""
+    if model.aggregation.order_matters or model.positive is None:
+        return None
+    return model.classes.index(model.positive)
 
 
 def classes_to_count_alone(model: RuleModel) -> Ints | None:
@@ -101,6 +114,7 @@ class CountTable:
         self.unseen: dict[str, float] = {}
         """For each tested column of labels, the labelled rows in which it holds a new one."""
         self.rows_with_unseen = 0.0
+        self._missing_positives: dict[str, float] = defaultdict(float)
         self._label_rows: dict[str, Floats] = {}
         self._alone: Floats | None = None
         self._groups: set[str | None] = set()
@@ -110,6 +124,10 @@ class CountTable:
         self._add_cells(batch.firing, batch.labels, batch.groups)
         for column, counts in batch.columns:
             self._add_column(column, counts)
+        for column, counts in batch.positives:
+            self._missing_positives[column.name] += total(
+                counts, np.flatnonzero(column.is_missing())
+            )
         if batch.alone is not None:
             self._alone = batch.alone if self._alone is None else self._alone + batch.alone
         if batch.has_unseen is not None:
@@ -160,6 +178,14 @@ class CountTable:
             if cell.group is not None:
                 groups[cell.group][cell] = rows
         return {group: self._with_cells(cells) for group, cells in groups.items()}
+
+    def without(self, part: "CountTable") -> "CountTable":
+        """Return the table less the counts of some of its rows."""
+        rest = {cell: rows - part.cells.get(cell, 0) for cell, rows in self._labelled()}
+        return self._with_cells({cell: rows for cell, rows in rest.items() if rows > 0})
+
+    def scaled(self, by_class: Floats) -> "CountTable":
+        return self._with_cells({c: rows * by_class.item(c.actual) for c, rows in self._labelled()})
 
     def _with_cells(self, cells: dict[Cell, float]) -> "CountTable":
         part = CountTable(self.model, self.classes)
@@ -229,7 +255,7 @@ class CountTable:
         labels = (*model.target.format.labels, *self.classes[len(model.classes) :])
         target = replace(model.target, format=replace(model.target.format, labels=labels))
         model = replace(model, reference=self._reference(), has_checksums=True)
-        return model.with_rules(rules).with_target(target)
+        return replace(model.with_rules(rules).with_target(target), held_out=model.held_out)
 
     def _reference(self) -> Reference:
         model, confusion = self.model, self.confusion()
@@ -244,6 +270,11 @@ class CountTable:
             {name: round_count(rows + self.unseen[name]) for name, rows in lone.items()},
             # A list's own counts already say what its groups hold.
             scores={} if model.aggregation.order_matters else self._by_prediction(),
+            missing_positives={
+                name: round_count(rows)
+                for name, rows in self._missing_positives.items()
+                if self.missing[name]
+            },
             weights=weighted._by_prediction() if weighted else {},
         )
 

@@ -119,6 +119,13 @@ class Ranking:
         return float((negatives * above).sum() / self.positives.sum() / negatives.sum())
 
     @property
+    def ks(self) -> float:
+        """The Kolmogorov-Smirnov statistic: the widest gap between the classes' running shares."""
+        negatives = self.rows - self.positives
+        gaps = self.positives.cumsum() / self.positives.sum() - negatives.cumsum() / negatives.sum()
+        return float(np.abs(gaps).max())
+
+    @property
     def average_precision(self) -> float:
         precision = self.positives.cumsum() / self.rows.cumsum()
         return float((self.positives * precision).sum() / self.positives.sum())
@@ -190,6 +197,14 @@ class Performance:
         return self._mean(lambda ranking: ranking.auc)
 
     @property
+    def gini(self) -> float | None:
+        return None if self.auc is None else 2 * self.auc - 1
+
+    @property
+    def ks(self) -> float | None:
+        return self._mean(lambda ranking: ranking.ks)
+
+    @property
     def average_precision(self) -> float | None:
         return self._mean(lambda ranking: ranking.average_precision)
 
@@ -238,6 +253,10 @@ class Reference(NamedTuple):
     """For each score of an additive model, its positive rows and all its rows."""
     weights: Mapping[int, tuple[float, float]] = {}
     """The same by weight, for each score or each rule of a risk list, if the rows had weights."""
+    missing_positives: Mapping[str, float] = {}
+    """For each tested column of a scorecard, the positive rows among those that miss a value."""
+    recounted: bool = False
+    """These are not the rows that the model was learned from."""
 
     @property
     def baseline(self) -> float | None:

@@ -7,24 +7,32 @@
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress, islice
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from rulecover.arrays import Ints
+from rulecover.arrays import Ints, distinct
 from rulecover.model.aggregations import Aggregation, Fired, Firing, rule_number
 from rulecover.model.conditions import Condition
+from rulecover.model.held_out import HeldOut
+from rulecover.model.matching import patterns_of
 from rulecover.model.metrics import Confusion, Ranking, Reference, recalls_of
+from rulecover.model.reasons import MAX_REASONS, Reason
 from rulecover.model.rule import Rule, round_count
 from rulecover.model.targets import Target
 from rulecover.table.column import Format
+from rulecover.table.features import Feature
 from rulecover.table.formats.quantities import QuantityFormat
 from rulecover.table.table import Table
 
 Setting: TypeAlias = str | int | float | bool | tuple[str, ...]
+
+
+Case: TypeAlias = tuple[Fired, tuple[Feature, ...]]
 
 
 class Prediction(NamedTuple):
@@ -58,6 +66,7 @@ class RuleModel:
     settings: Mapping[str, Setting] = field(default_factory=dict)
     """The options that it was learned with."""
     reference: Reference | None = None
+    held_out: HeldOut | None = None
     has_checksums: bool = True
     """Whether the counts are known to belong to the rules as they now stand."""
     comments: Mapping[str, Comment] = field(default_factory=dict, compare=False)
@@ -108,7 +117,11 @@ class RuleModel:
 
     @property
     def terms(self) -> int:
-        return sum(rule.terms for rule in self.rules)
+        return self.aggregation.terms(self.with_default)
+
+    def header(self) -> dict[str, str]:
+        """Return the lines that stand above the rules in the text form, by their keywords."""
+        return self.target.header() | self.aggregation.header()
 
     def number(self, position: int) -> int | str:
         return rule_number(self.with_default, position)
@@ -121,6 +134,8 @@ class RuleModel:
         """Return the model with another target, and the labels and figures that follow from it."""
         rules = list(map(target.relabelled, self.with_default))
         model = replace(self, target=target).with_rules(rules)
+        if self.held_out and target.header() != self.target.header():
+            model = replace(model, held_out=self.held_out._replace(edited=True))
         if not (model.reference and (ranking := model.ranking())):
             return model
         confusion = model._confusion_of(model.groups or ())
@@ -148,11 +163,31 @@ class RuleModel:
         """Return the predicted class of a row for which these rules fired."""
         return self.target.predict(self.combine(fired))
 
-    def predict(self, fired: Fired) -> Prediction:
+    def predict(self, fired: Fired, missing: Collection[Feature] = ()) -> Prediction:
+        """Return all the outputs for a row. Its missing features bear only on the reasons."""
         rule, target = self.combine(fired), self.target
-        numbers, score, reasons = self.aggregation.attribute(self.with_default, fired)
+        numbers, score = self.aggregation.attribute(self.with_default, fired)
         label, confidence = target.predict(rule), target.confidence(rule)
+        texts = (reason.text for reason in self.reasons if reason.applies(fired, missing))
+        reasons = "; ".join(islice(texts, MAX_REASONS))
         return Prediction(label, numbers, confidence, rule.probability, score, reasons)
+
+    @cached_property
+    def reasons(self) -> list[Reason]:
+        return self.aggregation.reasons(self.with_default, self.formats)
+
+    def cases(self, table: Table, firing: Firing) -> tuple[list[Case], Ints]:
+        """Return the distinct arguments that some rows give `predict`, and each row's."""
+        features = dict.fromkeys(reason.feature for reason in self.reasons if reason.feature)
+        masks = {f: mask for f in features if (mask := table.feature(f).is_missing()).any()}
+        if not masks:
+            return [(fired, ()) for fired in firing.patterns], firing.pattern_of_row
+        gaps, gap_of_row = patterns_of(list(masks.values()), table.size)
+        missing = [tuple(compress(masks, own)) for own in gaps.tolist()]
+        keys = firing.pattern_of_row.astype(np.int64) * len(gaps) + gap_of_row
+        found, case_of_row = distinct(keys, len(firing.patterns) * len(gaps))
+        pairs = (divmod(key, len(gaps)) for key in found.tolist())
+        return [(firing.patterns[a], missing[b]) for a, b in pairs], case_of_row
 
     def predicted_codes(self, firing: Firing) -> Ints:
         """Return each row's predicted class, as its position in `classes`."""

@@ -61,6 +61,8 @@ class PointsHead(Head):
     """Points to add to a score. The label is the class that they favour."""
 
     points: int
+    direction: int = 1
+    """1 if more points favour the positive class, and -1 if they favour the other."""
 
     default_keyword = "START"
 
@@ -107,7 +109,9 @@ class Rule(NamedTuple):
 
     def __str__(self) -> str:
         if not self.conditions:
-            return f"{self.head.default_keyword} {self.head}"
+            # The lenders' scale starts from a score, and not from a change.
+            is_score = isinstance(self.head, PointsHead) and self.head.direction < 0
+            return f"{self.head.default_keyword} {self.points if is_score else self.head}"
         return f"IF {self.premise} THEN {self.head}"
 
 

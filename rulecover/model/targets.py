@@ -14,7 +14,7 @@ import numpy as np
 from rulecover.arrays import Floats
 from rulecover.model.conditions import Condition, IsMissing
 from rulecover.model.metrics import Metric, Performance, Ranking, Reference, share
-from rulecover.model.rule import Rule, RuleCounts, round_count
+from rulecover.model.rule import PointsHead, Rule, RuleCounts, round_count
 from rulecover.model.words import percent_word, word
 from rulecover.table.column import MISSING, Column
 from rulecover.table.formats.labels import LabelFormat
@@ -207,7 +207,8 @@ class Binary(Target):
 
     def relabelled(self, rule: Rule) -> Rule:
         label, rival = self.negative, self.positive
-        if (rule.points or 0) > 0 or self.predict(rule) == self.positive:
+        raises = isinstance(rule.head, PointsHead) and rule.head.points * rule.head.direction > 0
+        if raises or self.predict(rule) == self.positive:
             label, rival = rival, label
         head = replace(rule.head, label=label)
         if rule.counts is None:

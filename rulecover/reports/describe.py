@@ -6,7 +6,7 @@ from typing import Any
 from rulecover.errors import plural
 from rulecover.evaluation.describe import ColumnDescription, Description
 from rulecover.model.words import word
-from rulecover.reports.document import Document, Grid, Line, amount, bar, percent
+from rulecover.reports.document import Document, Grid, Line, amount, bar, decimal, percent
 from rulecover.table.column import format_quantity
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.numbers import format_number
@@ -24,7 +24,11 @@ def description_report(description: Description) -> Document:
         for s in description.columns
     ]
     report: list[Line | Grid] = [Line(f"{description.name}: {size}", "bold"), Line("")]
-    report.append(Grid(["Column", "Kind", "Missing", "Values"], "<=><", rows))
+    grid = Grid(["Column", "Kind", "Missing", "Values"], "<=><", rows)
+    if any(summary.information_value is not None for summary in description.columns):
+        values = [[decimal(summary.information_value)] for summary in description.columns]
+        grid = grid.extended(["Information value"], ">", values)
+    report.append(grid)
     if classes := description.classes:
         total, most = sum(classes.values()), max(classes.values())
         shown = nlargest(MAX_CLASSES, classes.items(), key=lambda item: item[1])
@@ -76,6 +80,7 @@ def description_document(description: Description) -> dict[str, Any]:
     for summary in description.columns:
         record: dict[str, Any] = {"name": summary.column.name, "kind": summary.column.kind}
         record |= {"missing": summary.missing, "identifier": summary.identifier}
+        record["information_value"] = summary.information_value
         if summary.column.kind == "nominal":
             record |= {"values": summary.values} | (
                 {"ordered": True} if _is_ordered(summary) else {}

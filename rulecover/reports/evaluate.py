@@ -98,6 +98,8 @@ def _summary(result: Evaluation) -> list[tuple[str, str]]:
                 "Average precision",
                 f"{decimal(result.average_precision)} (baseline {decimal(rate)})",
             ),
+            ("Gini", decimal(result.gini)),
+            ("KS", decimal(result.ks)),
             ("Lift in top 10%", times(result.lift_at_10)),
             ("Log loss", f"{decimal(result.log_loss)} (baseline {decimal(unskilled)})"),
         ]
@@ -211,7 +213,7 @@ def _further_records(result: Evaluation) -> Record:
     """Return what JSON has beyond the confusion matrix and its measures."""
     document: Record = {}
     if result.positive is not None:
-        measures = ("positive", "auc", "average_precision", "lift_at_10", "log_loss")
+        measures = ("positive", "auc", "gini", "ks", "average_precision", "lift_at_10", "log_loss")
         document |= {key: getattr(result, key) for key in measures} | {"gains": _gains(result)}
     if result.tested:
         document["per_rule"] = _rules(*result.tested)

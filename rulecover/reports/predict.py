@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from rulecover.datasets.model_reader import ModelReader, RowBatch
-from rulecover.model.aggregations import Fired
+from rulecover.model.model import Case
 from rulecover.reading.cells import Cells, TextCells
 from rulecover.reports.csv_output import csv_cell, escaped, join_rows, needs_no_escaping
 from rulecover.reports.document import Grid
@@ -68,7 +68,7 @@ class PredictionWriter:
             "=" if name == "reasons" else ">" for name in self._reader.model.outputs[1:]
         )
         for batch in self._reader:
-            patterns, pattern_of_row = batch.firing
+            patterns, pattern_of_row = self._reader.model.cases(batch.table, batch.firing)
             columns = [
                 cells.distinct().mapped(
                     lambda text: self._missing if text is None else _one_line(text)
@@ -87,13 +87,13 @@ class PredictionWriter:
     def _batches(
         self, ending: Callable[[list[Figure]], str]
     ) -> Iterator[tuple[RowBatch, TextCells]]:
-        ending_of = lru_cache(100_000)(lambda fired: ending(self._figures(fired)))
+        ending_of = lru_cache(100_000)(lambda case: ending(self._figures(case)))
         for batch in self._reader:
-            patterns, pattern_of_row = batch.firing
+            patterns, pattern_of_row = self._reader.model.cases(batch.table, batch.firing)
             yield batch, TextCells(list(map(ending_of, patterns)), pattern_of_row)
 
-    def _figures(self, fired: Fired) -> list[Figure]:
-        prediction = self._reader.model.predict(fired)
+    def _figures(self, case: Case) -> list[Figure]:
+        prediction = self._reader.model.predict(*case)
         figures = (getattr(prediction, name) for name in self._outputs)
         return [round(figure, 6) if isinstance(figure, float) else figure for figure in figures]
 

@@ -2,20 +2,22 @@
 
 from collections.abc import Mapping
 from functools import singledispatch
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from rulecover.errors import plural
 from rulecover.model.aggregations import (
-    POINTS_TO_DOUBLE_ODDS,
     Additive,
     Aggregation,
     FirstMatch,
-    probability_of,
+    ScoreCutoff,
 )
-from rulecover.model.metrics import Reference
+from rulecover.model.metrics import Reference, share
 from rulecover.model.model import RuleModel
+from rulecover.model.points_table import points_table
+from rulecover.model.scale import Scale
 from rulecover.reports.csv_output import csv_cell
 from rulecover.reports.document import Document, Grid, Line, amount, percent
 from rulecover.reports.targets import TargetView, target_view
@@ -27,13 +29,15 @@ SCORE_BANDS = 8
 def rules_report(model: RuleModel) -> Document:
     view = target_view(model)
     size = f"{plural(len(model.rules), 'rule')}, {plural(model.condition_count, 'condition')}"
-    if model.terms > model.condition_count:
+    if model.terms != model.condition_count:
         size += f", {model.terms:,} terms"
     origin = model.algorithm or "hand-written"
     if model.reference and not model.is_counted:
         origin += ", edited"
-    headline = Line(f"{view.title}: {size} ({origin})", "bold")
-    return [headline, Line(""), *view.opening(), *_rules(model.aggregation, view), *view.closing()]
+    lines = [*view.warning(), Line(f"{view.title}: {size} ({origin})", "bold"), Line("")]
+    if figures := view.headline():
+        lines += [Line(figures[0], "bold"), *map(Line, figures[1:]), Line("")]
+    return [*lines, *view.opening(), *_rules(model.aggregation, view), *view.closing()]
 
 
 @singledispatch
@@ -52,25 +56,48 @@ def _(aggregation: FirstMatch, view: TargetView) -> Document:
 
 @_rules.register
 def _(aggregation: Additive, view: TargetView) -> Document:
-    model, rules = view.model, (view.model.default, *view.model.rules)
-    rows = [
-        [str(at or ""), rule.premise or "(start)", str(rule.head)] for at, rule in enumerate(rules)
-    ]
-    grid = Grid(["#", "IF", "Points"], "><>", rows)
-    if any(rule.counts for rule in rules):
-        cells = [
-            [amount(r.counts and r.counts.covered), percent(model.target.hit_rate(r))]
-            for r in rules
-        ]
-        grid = grid.extended(["Rows", model.target.hit_rate_name.capitalize()], ">>", cells)
+    model = view.model
     cutoff = aggregation.cutoff(model.with_default, model.target)
-    how = (
-        f"Add the points of every line that holds. 0 is even odds, and {POINTS_TO_DOUBLE_ODDS} "
-        f"more doubles them; {cutoff.score} or more is flagged."
-    )
+    how = f"Add the points of every line that holds. {scale_in_words(aggregation.scale)}"
+    report: list[Line | Grid] = [_points_grid(model), Line("")]
+    report.append(Line(f"{how}; {cutoff} is flagged."))
+    if model.is_counted and model.rules:
+        report.append(
+            Line("WoE, the weight of evidence, is above 0 where a band is safer than all rows.")
+        )
     scores = score_table(aggregation, view)
-    report: list[Line | Grid] = [grid, Line(""), Line(how)]
     return [*report, Line(""), scores] if scores else report
+
+
+def scale_in_words(scale: Scale) -> str:
+    points = format_number(abs(scale.pdo))
+    if scale == Scale():
+        return f"0 is even odds, and {points} more doubles them"
+    score, odds = format_number(scale.base_score), format_number(scale.base_odds)
+    return (
+        f"Higher is safer: {score} is odds of {odds} to 1 against, and {points} more doubles them"
+    )
+
+
+def _points_grid(model: RuleModel) -> Grid:
+    start = model.default
+    figures = [amount(start.counts and start.counts.covered), percent(model.target.hit_rate(start))]
+    rows = [["", "(start)", *figures, "", str(start).split()[-1]]]
+    for _, lines in groupby(points_table(model), lambda line: line.feature):
+        rows.append([""] * 6)
+        for line in lines:
+            rate = None if line.positives is None else share(line.positives, line.rows or 0)
+            evidence = line.weight_of_evidence
+            rows.append([
+                " ".join(str(at + 1) for at in line.band.rules),
+                line.band.text,
+                amount(line.rows),
+                percent(rate),
+                "-" if evidence is None else f"{round(evidence, 2) + 0:+.2f}",
+                f"{line.points:+}" if line.points else "0",
+            ])  # fmt: skip
+    grid = Grid(["#", "IF", "Rows", "Rate", "WoE", "Points"], "><>>>>", rows)
+    return grid if model.is_counted else grid.without("Rows").without("Rate").without("WoE")
 
 
 class _Band(NamedTuple):
@@ -92,9 +119,7 @@ def _(aggregation: Additive, view: TargetView) -> Grid | None:
     if not (model.reference and ranking and ranking.positives.any()):
         return None
     weights = model.reference.weights
-    bands = _score_bands(
-        model.reference, aggregation.cutoff(model.with_default, model.target).score
-    )
+    bands = _score_bands(model.reference, aggregation.cutoff(model.with_default, model.target))
     banded = model.reference._replace(
         scores={band.low: band[2:] for band in bands},
         weights={band.low: _within(band, weights) for band in bands} if weights else {},
@@ -102,7 +127,7 @@ def _(aggregation: Additive, view: TargetView) -> Grid | None:
     ends = [dict.fromkeys([band.low, band.high]) for band in bands]
     return view.with_figures(
         Grid(["Score"], ">", [[" to ".join(map(str, own))] for own in ends]),
-        [" to ".join(percent(probability_of(end)) for end in own) for own in ends],
+        [" to ".join(percent(aggregation.scale.probability(end)) for end in own) for own in ends],
         model.groups_of(banded),
     )
 
@@ -112,16 +137,17 @@ def _within(band: _Band, by_score: Mapping[int, tuple[float, float]]) -> tuple[f
     return sum(positives for positives, _ in pairs), sum(rows for _, rows in pairs)
 
 
-def _score_bands(reference: Reference, cutoff: int) -> list[_Band]:
-    """Band the scores from the top, about equal in positives, with no band across the cutoff."""
-    scores = sorted(reference.scores.items(), reverse=True)
+def _score_bands(reference: Reference, cutoff: ScoreCutoff) -> list[_Band]:
+    """Band the scores from the riskiest, about equal in positives, with none across the cutoff."""
+    scores = sorted(reference.scores.items(), reverse=cutoff.operator == ">=")
     enough_positives, enough_rows = np.sum([pair for _, pair in scores], axis=0) / (SCORE_BANDS, 4)
     bands: list[_Band] = []
     for score, (positives, rows) in scores:
         last = bands[-1] if bands and len(scores) > SCORE_BANDS else None
         has_room = last and last.positives < enough_positives and last.rows < enough_rows
-        if last and has_room and not score < cutoff <= last.low:
-            bands[-1] = _Band(score, last.high, last.positives + positives, last.rows + rows)
+        if last and has_room and cutoff.flags(score) == cutoff.flags(last.low):
+            ends = min(score, last.low), max(score, last.high)
+            bands[-1] = _Band(*ends, last.positives + positives, last.rows + rows)
         else:
             bands.append(_Band(score, score, positives, rows))
     return bands

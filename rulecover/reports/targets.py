@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from rulecover.errors import plural
+from rulecover.model.held_out import HeldOut
 from rulecover.model.metrics import Ranking, share
 from rulecover.model.model import Prediction, RuleModel
 from rulecover.model.rule import Rule, RuleCounts, round_count
@@ -30,6 +31,38 @@ class TargetView(ABC):
     @property
     @abstractmethod
     def title(self) -> str: ...
+
+    def warning(self) -> Document:
+        """Say so if the model was no better than the baseline on held-out rows."""
+        if not ((held_out := self.model.held_out) and self.is_no_better(held_out)):
+            return []
+        when = "Before its last edit, this model was" if held_out.edited else "This model is"
+        return [Line(f"{when} no better than the baseline on new rows.", "bold red"), Line("")]
+
+    def headline(self) -> list[str]:
+        """Return what to expect on new rows, if it is known, and what the counted rows show."""
+        model, lines = self.model, []
+        if (held_out := model.held_out) and (expected := self.expected(held_out)):
+            when = (
+                "Before its last edit, on new rows:" if held_out.edited else "On new rows, expect"
+            )
+            lines.append(f"{when} {expected}")
+        if counted := self.counted():
+            is_training = model.algorithm and not (model.reference and model.reference.recounted)
+            rows = "the training rows" if is_training else "the rows last counted"
+            lines.append(f"On {rows}{', unless edited since' * bool(model.notes)}: {counted}.")
+        return lines
+
+    @abstractmethod
+    def expected(self, held_out: HeldOut) -> str | None:
+        """State the held-out figures, in sentences of which the first has no start."""
+
+    @abstractmethod
+    def is_no_better(self, held_out: HeldOut) -> bool: ...
+
+    @abstractmethod
+    def counted(self) -> str | None:
+        """State the main figure of the rows that were counted."""
 
     @abstractmethod
     def opening(self) -> Document:
@@ -68,23 +101,40 @@ class ClassesView(TargetView):
         styles = [self._style_of[group.label] for group in groups]
         return replace(grid, styles=styles, styled_column=len(names.titles))
 
-    def closing(self) -> Document:
+    def expected(self, held_out: HeldOut) -> str | None:
+        if held_out.interval is None:
+            return None
+        text = f"accuracy {percent(held_out.accuracy)} ({' to '.join(map(percent, held_out.interval))})"
+        if self.model.settings.get("balance"):
+            text += f", and balanced accuracy {percent(held_out.balanced_accuracy)}"
+        return f"{text}."
+
+    def is_no_better(self, held_out: HeldOut) -> bool:
+        if self.model.settings.get("balance"):
+            return (held_out.balanced_accuracy or 1) <= 1 / len(self.model.classes) + 1e-6
+        return (held_out.accuracy or 0) <= (held_out.baseline or 0) < 1
+
+    def counted(self) -> str | None:
         model = self.model
         if not (model.rows and model.reference):
-            return []
+            return None
         # Before counts had checksums, --balance scaled them.
         is_scaled = model.settings.get("balance") and not model.has_checksums
         rows = f"{amount(model.rows)} {'rows, balanced by class' if is_scaled else 'rows'}"
-        summary = f"{percent(model.accuracy)} ({amount(model.reference.right)} of {rows})"
-        if model.reference.baseline:
-            summary += f"; majority baseline {percent(model.reference.baseline)}"
-        title = "Recorded accuracy, unless edited since" if model.notes else "Training accuracy"
-        lines = [Line(f"{title}: {summary}", "bold")]
-        if isinstance(weight := model.settings.get("weight"), str):
-            lines.append(
-                Line(f"These figures count rows; learning weighted them by {word(weight)}.")
-            )
-        return [Line(""), self._class_grid(), Line(""), *lines]
+        text = f"accuracy {percent(model.accuracy)} ({amount(model.reference.right)} of {rows})"
+        baseline = model.reference.baseline
+        return f"{text}; majority baseline {percent(baseline)}" if baseline else text
+
+    def closing(self) -> Document:
+        if not (self.model.rows and self.model.reference):
+            return []
+        lines: list[Line | Grid] = [Line(""), self._class_grid()]
+        if isinstance(weight := self.model.settings.get("weight"), str):
+            lines += [
+                Line(""),
+                Line(f"These are rows, not weights from {word(weight)}."),
+            ]
+        return lines
 
     def certainty(self, prediction: Prediction) -> str | None:
         confidence = prediction.confidence
@@ -164,9 +214,29 @@ class BinaryView(TargetView):
                 "that line."
             ),
             Line(self._flagged(self._ranking)),
-            Line(""),
-            Line(f"Training AUC: {self._ranking.auc:.3f}, where 0.5 is chance", "bold"),
         ]
+
+    def expected(self, held_out: HeldOut) -> str | None:
+        if held_out.auc is None or held_out.auc_interval is None:
+            return None
+        text = "AUC {:.2f} ({:.2f} to {:.2f}).".format(held_out.auc, *held_out.auc_interval)
+        if held_out.precision is None or not self.model.rules:
+            return text
+        flagging = "Flagging" if held_out.edited else f"Flagging above {self._threshold}"
+        return (
+            f"{text} {flagging} catches {held_out.recall:.0%} of the positives; "
+            f"{held_out.precision:.0%} of those flagged are positive."
+        )
+
+    def is_no_better(self, held_out: HeldOut) -> bool:
+        if held_out.auc is None or held_out.auc_interval is None:
+            return False
+        return not self.model.rules or (held_out.auc + held_out.auc_interval[0]) / 2 <= 0.5
+
+    def counted(self) -> str | None:
+        if not (self._ranking and self._ranking.has_both_classes):
+            return None
+        return f"AUC {self._ranking.auc:.2f}, where 0.5 is chance"
 
     def certainty(self, prediction: Prediction) -> str:
         side = "above" if prediction.prediction == self._target.positive else "not above"
@@ -179,7 +249,7 @@ class BinaryView(TargetView):
             return f"Flagging above {self._threshold} picks no rows."
         rows, caught = ranking.rows[flagged].sum(), ranking.positives[flagged].sum()
         return (
-            f"Flagging above {self._threshold} picks {percent(rows / ranking.rows.sum())} of the "
+            f"Flagging above {self._threshold} picks {percent(rows / ranking.rows.sum())} of these "
             f"rows and catches {percent(caught / ranking.positives.sum())} of the positives; "
             f"{percent(caught / rows)} of those picked are positive."
         )

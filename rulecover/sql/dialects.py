@@ -28,6 +28,8 @@ class Dialect:
     name: str
     text: str
     """A cell's text, to be compared character by character whatever the column's collation."""
+    steps: str = "EXCLUDE"
+    """How a query in steps hides the columns of those steps. MariaDB has no way."""
     double: str = "DOUBLE"
     is_text: str = "TYPEOF({x}) = 'VARCHAR'"
     matches: str = ""
@@ -96,6 +98,7 @@ class Dialect:
 _ALL = [
     Dialect(
         "sqlite",
+        steps="CORRELATED",
         text="CAST({x} AS TEXT) COLLATE BINARY",
         is_text="TYPEOF({x}) = 'text'",
         fail="JSON_EXTRACT('{{}}', {message})",
@@ -125,6 +128,7 @@ _ALL = [
     ),
     Dialect(
         "postgres",
+        steps="LATERAL",
         text='(CAST({x} AS TEXT) COLLATE "C")',
         is_instant="CAST(PG_TYPEOF({x}) AS TEXT) = 'timestamp with time zone'",
         has_infinity=True,
@@ -141,6 +145,7 @@ _ALL = [
     ),
     Dialect(
         "mysql",
+        steps="",
         text="CONVERT({x} USING utf8mb4) COLLATE utf8mb4_bin",
         is_text="CHARSET({x}) <> 'binary'",
         matches="{t} REGEXP {pattern}",
@@ -156,6 +161,7 @@ _ALL = [
     ),
     Dialect(
         "spark",
+        steps="EXCEPT",
         text="CAST({x} AS STRING)",
         is_text="TYPEOF({x}) LIKE 'string%'",
         is_instant="TYPEOF({x}) = 'timestamp'",
@@ -168,6 +174,7 @@ _ALL = [
     ),
     Dialect(
         "bigquery",
+        steps="EXCEPT",
         text="COLLATE(CAST({x} AS STRING), '')",
         is_instant="TYPEOF({x}) = 'TIMESTAMP'",
         plus_seconds="TIMESTAMP_ADD({moment}, INTERVAL {seconds} SECOND)",

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 
-from rulecover.sql.dialects import USUAL_MISSING_WORDS, SqlColumn, among, any_of
+from rulecover.sql.dialects import USUAL_MISSING_WORDS, Dialect, SqlColumn, among, any_of
 from rulecover.table.formats.dates import read_date
 from rulecover.table.formats.labels import LabelFormat, fold
 from rulecover.table.formats.numbers import format_number, read_number
@@ -132,7 +132,7 @@ def _storable(labels: Sequence[str]) -> set[str]:
     """Return the characters that any encoding has if it can hold these labels."""
     own = {*"".join(labels), *map(chr, range(128))}
     # Latin-1 has two letters whose capitals it lacks.
-    return own | {other for char in own - {"ÿ", "µ"} for other in char.swapcase()[:1]}
+    return own | {*" ".join(own - {"ÿ", "µ"}).swapcase(), *" ".join(labels).lower()}
 
 
 def _in_any_case(key: str) -> str:
@@ -143,6 +143,28 @@ def _in_any_case(key: str) -> str:
         letters = "".join(case for case in cases if len(case) == 1 or char in "σς")
         parts.append(f"[{letters}{'ẞ' * (char == 'ß')}]" if char.isalnum() else "[^a-z]")
     return "".join(parts)
+
+
+class PlainLabelColumn:
+    """A value that is a label exactly as the model spells it, or else NULL if it is missing."""
+
+    unsafe = ""
+
+    def __init__(self, dialect: Dialect, value: str) -> None:
+        self._dialect, self.value = dialect, value
+
+    @classmethod
+    def converting(cls, dialect: Dialect, column: LabelColumn, labels: Sequence[str]) -> str:
+        """Return SQL that turns any spelling of these labels into such a value."""
+        other = "other"
+        while other in labels:
+            other += "_"
+        cases = [f"WHEN {column.is_among([x])} THEN {dialect.string(x)}" for x in labels]
+        rest = f"WHEN NOT {column.is_missing()} THEN {dialect.string(other)}"
+        return "\n    ".join(["CASE", *cases, rest]) + "\n  END"
+
+    def is_among(self, labels: Sequence[str], *, negated: bool = False) -> str:
+        return among(self.value, map(self._dialect.string, labels), negated=negated)
 
 
 class ListedLabelColumn:

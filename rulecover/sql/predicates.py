@@ -8,8 +8,9 @@ from rulecover.model.conditions import Comparison, Condition, InSet, IsMissing, 
 from rulecover.model.model import RuleModel
 from rulecover.model.words import Value
 from rulecover.sql.dialects import Dialect, SqlColumn, among
-from rulecover.sql.labels import LabelColumn, ListedLabelColumn
-from rulecover.sql.quantities import QuantityColumn
+from rulecover.sql.labels import LabelColumn, ListedLabelColumn, PlainLabelColumn
+from rulecover.sql.quantities import QuantityColumn, TypedQuantityColumn
+from rulecover.sql.steps import Steps
 from rulecover.table.features import PARTS, Feature
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.numbers import format_number
@@ -21,7 +22,9 @@ class AbsentColumn:
     unsafe = ""
 
 
-ColumnInSql: TypeAlias = LabelColumn | ListedLabelColumn | QuantityColumn | AbsentColumn
+ColumnInSql: TypeAlias = (
+    LabelColumn | ListedLabelColumn | PlainLabelColumn | QuantityColumn | AbsentColumn
+)
 
 
 class Predicates:
@@ -34,28 +37,53 @@ class Predicates:
         self.of = cache(self._predicate)
 
     @classmethod
-    def for_any_table(cls, model: RuleModel, dialect: Dialect, table: list[str]) -> "Predicates":
+    def for_any_table(
+        cls, model: RuleModel, dialect: Dialect, table: list[str], *, typed: bool = False
+    ) -> "Predicates":
+        """Read each column from any type, or if `typed`, take it to have the type that suits it."""
         # SQLite takes an unknown "name" for a string unless it is qualified.
         owner = f"{table[-1]}." * (dialect.name == "sqlite")
         readers: dict[str, tuple[SqlColumn, ColumnInSql]] = {}
         with_parts = {c.feature.column for c in model.conditions if c.feature.part}
         for name, named in values_named(model.conditions).items():
             cell, format = SqlColumn(dialect, owner + dialect.identifier(name)), model.tested[name]
+            reader: ColumnInSql
             if isinstance(format, LabelFormat):
-                readers[name] = (
-                    cell,
-                    LabelColumn(cell, format, [x for x in named if isinstance(x, str)]),
-                )
+                labels = [x for x in named if isinstance(x, str)]
+                reader = _typed_labels(cell, format) if typed else LabelColumn(cell, format, labels)
+            elif (
+                typed and format.kind != "time"
+            ):  # Engines have no one type for times and durations.
+                reader = TypedQuantityColumn(cell, format, float32=False, has_nan=False)
             else:
                 quantities = [x for x in named if not isinstance(x, str)]
-                readers[name] = (
-                    cell,
-                    QuantityColumn(cell, format, quantities, has_parts=name in with_parts),
-                )
+                reader = QuantityColumn(cell, format, quantities, has_parts=name in with_parts)
+            readers[name] = cell, reader
         return cls(dialect, readers)
 
+    def converted_once(self, model: RuleModel, steps: Steps) -> "Predicates":
+        """Convert each column in a first step, and return predicates on the results."""
+        readers, named = dict(self._readers), values_named(model.conditions)
+        with_parts = {c.feature.column for c in model.conditions if c.feature.part}
+        for name, (cell, reader) in self._readers.items():
+            if isinstance(reader, LabelColumn):
+                labels = [x for x in named[name] if isinstance(x, str)]
+                value = PlainLabelColumn.converting(self.dialect, reader, labels)
+                readers[name] = (
+                    cell,
+                    PlainLabelColumn(self.dialect, steps.define("read", name, value)),
+                )
+            elif isinstance(reader, QuantityColumn):
+                clock = (
+                    steps.define("read", f"{name} clock", reader.clock)
+                    if name in with_parts
+                    else ""
+                )
+                readers[name] = cell, reader.named(steps.define("read", name, reader.value), clock)
+        return Predicates(self.dialect, readers)
+
     def premises(self, model: RuleModel) -> list[str]:
-        return ["\n     AND ".join(map(self.of, rule.conditions)) for rule in model.rules]
+        return [" AND ".join(map(self.of, rule.conditions)) for rule in model.rules]
 
     def guards(self) -> list[tuple[str, str]]:
         """Return, for each tested column, a test for a cell that might be misread, and an error."""
@@ -74,6 +102,13 @@ class Predicates:
             return f"1 = {int(condition == IsMissing(condition.feature))}"
         if isinstance(reader, QuantityColumn):
             return self._on_quantity(condition, reader)
+        if isinstance(reader, PlainLabelColumn):
+            if isinstance(condition, IsMissing):
+                return f"{reader.value} IS {'' if condition.missing else 'NOT '}NULL"
+            labels = [x for x in condition.compared_with if isinstance(x, str)]
+            return reader.is_among(
+                labels, negated=isinstance(condition, InSet) and condition.negated
+            )
         match condition:
             case IsMissing():
                 is_missing = f"COALESCE({reader.is_missing()}, 1 = 1)"
@@ -113,6 +148,14 @@ class Predicates:
         assert isinstance(format, LabelFormat)
         place = format.code_of[label]
         return format_number(self.dialect.week[place] if feature.part == "weekday" else place + 1)
+
+
+def _typed_labels(cell: SqlColumn, format: LabelFormat) -> PlainLabelColumn:
+    # A collation matters only if it could take one label for another.
+    value = cell.text if len(format.by_key) < len(format.labels) else cell.column
+    for marker in format.missing_markers:
+        value = f"NULLIF({value}, {cell.dialect.string(marker)})"
+    return PlainLabelColumn(cell.dialect, value)
 
 
 def values_named(conditions: Iterable[Condition]) -> dict[str, list[Value]]:

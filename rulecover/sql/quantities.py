@@ -3,7 +3,10 @@
 import math
 import re
 from collections.abc import Sequence
+from copy import copy
 from datetime import datetime
+from functools import cached_property
+from typing import Self
 
 from rulecover.sql.dialects import (
     INFINITY,
@@ -77,7 +80,13 @@ class QuantityColumn:
             value = f"CASE WHEN {cell.among(cell.trimmed, words, negated=True)} THEN {value} END"
         self.value = self.without_missing_numbers(value, format)
 
-    @property
+    def named(self, value: str, clock: str) -> Self:
+        """Return the same column, once an earlier step has given names to these two."""
+        column = copy(self)
+        column.value, column.clock, column.unsafe = value, clock, ""
+        return column
+
+    @cached_property
     def clock(self) -> str:
         """The moment as its local clock shows it, from which calendar parts are taken."""
         cell, format, dialect = self._cell, self._format, self._cell.dialect

@@ -4,7 +4,6 @@ import gzip
 import sqlite3
 from contextlib import closing
 
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,12 +11,12 @@ from psycopg.conninfo import conninfo_to_dict
 
 import rulecover
 from rulecover.datasets.engines.postgres import as_libpq_reads
-from tests.support import LOANS, cli
+from tests.support import LOANS, churn, cli
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    path, frame = tmp_path_factory.mktemp("inputs"), pd.read_csv(LOANS)
+    path, frame = tmp_path_factory.mktemp("inputs"), churn(100)
     for name in ("t.csv", "t.txt", "t"):
         frame.to_csv(path / name, index=False)
     frame.to_parquet(path / "columns")

@@ -73,7 +73,7 @@ def test_clocks_of_many_zones_cannot_be_recovered(in_duckdb):
 def test_postgres(postgres, table):
     model = is_learned_exactly(postgres.url, table)
     query = rulecover.export(model, "sql", dialect="postgres", table=table)
-    assert all(row[-1] == row[1] for row in postgres.run(query))
+    assert postgres.run(f"SELECT DISTINCT y = prediction FROM ({query}) AS scored") == [(True,)]
     assert table != "ranked" or texts(model)[0] in (
         "IF wear > mild THEN hi",
         "IF wear <= mild THEN lo",

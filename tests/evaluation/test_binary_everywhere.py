@@ -200,7 +200,7 @@ def test_a_group_stays_in_one_fold():
     people = pd.DataFrame(
         {"person": range(150), "x": draw.random(150), "y": draw.choice([*"ab"], 150)}
     )
-    visits = pd.concat([people] * 8)
+    visits = pd.concat([people.assign(x=people["x"] + visit * 1e-9) for visit in range(8)])
     assert rulecover.evaluate(visits, algorithm="prism").accuracy > 0.95
     assert rulecover.evaluate(visits, algorithm="prism", group="person").accuracy < 0.65
 

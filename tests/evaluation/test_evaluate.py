@@ -34,16 +34,16 @@ def test_the_interval_is_wilsons():
 
 def test_folds():
     truth = np.array([0, 1, 0, 0, 1, 0, 2])
-    assert stratified_folds(truth, 3, None).fold_of_row.tolist() == [0, 0, 1, 2, 1, 0, 0]
+    assert stratified_folds(truth, 3, None).fold_of_piece.tolist() == [0, 0, 1, 2, 1, 0, 0]
     truth = np.arange(300) % 3
-    shuffled = stratified_folds(truth, 10, 1).fold_of_row
+    shuffled = stratified_folds(truth, 10, 1).fold_of_piece
     assert (np.bincount(shuffled * 3 + truth) == 10).all()
-    assert (shuffled != stratified_folds(truth, 10, 2).fold_of_row).any()
+    assert (shuffled != stratified_folds(truth, 10, 2).fold_of_piece).any()
 
 
 def test_each_fold_is_learned_from_its_training_rows_alone():
     table = read(noisy_csv(300, noise=0.3))
-    folds, right = stratified_folds(table["grade"].cells, 3, None).fold_of_row, 0
+    folds, right = stratified_folds(table["grade"].cells, 3, None).fold_of_piece, 0
     for fold in range(3):
         model = rulecover.learn(table.take(np.flatnonzero(folds != fold)))
         test = table.take(np.flatnonzero(folds == fold))

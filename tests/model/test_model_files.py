@@ -40,7 +40,7 @@ def test_format_1_opens_whole(suffix):
         "IF income is missing AND plan is known THEN no",
         "ELSE maybe",
     ]
-    assert model.rules[0].counts == (10.5, 8, (("no", 2), ("maybe", 0.5)), (10.5, 8))
+    assert model.rules[0].counts[:4] == (10.5, 8, (("no", 2), ("maybe", 0.5)), (10.5, 8))
     assert model.content.settings == {
         "missing": ("-999", "n.a."),
         "max-rules": 3,
@@ -82,7 +82,7 @@ def test_a_mistake_gets_its_line_and_a_suggestion(old, new, phrase):
 
 
 def test_a_later_format_asks_for_an_upgrade():
-    assert cli("show", "-", stdin=SHORT.replace("rulecover 1", "rulecover 3")).refused("upgrade")
+    assert cli("show", "-", stdin=SHORT.replace("rulecover 1", "rulecover 4")).refused("upgrade")
 
 
 @pytest.mark.parametrize("suffix", ["rules", "json"])

@@ -139,7 +139,7 @@ def test_choosing_a_sheet():
 
 def test_a_sheets_mistakes_have_their_row():
     rows = [[], ["name", "x"], *([f"n{n % 2}", n + 0.5] for n in range(9))]
-    assert cli("learn", "-", stdin=workbook(A=[*rows, ["Total", 40]])).refused("row 12", "totals")
+    assert "skipped row 12" in cli("describe", "-", stdin=workbook(A=[*rows, ["Total", 40.5]])).err
     assert cli("learn", "-", stdin=workbook(A=[*rows, ["n1", "#DIV/0!"]])).refused(
         "row 12", "#DIV/0!"
     )

@@ -131,7 +131,6 @@ NUMBERS = "".join(f"{n}.5,a\n" for n in range(40))
         ('x,class\n1,a\n2,"b\n3,b\n', ["line 3", "quote"]),
         ('x,class\n"1,a\n"2",b\n3,b\n', ["line 2", "quote"]),
         (f"x,class\n{NUMBERS}abuot 3,b\n", ["line 42", "'abuot 3'", "--missing"]),
-        (f"x,class\n{NUMBERS}Total,\n", ["line 42", "totals"]),
         (NUMBERS, ["--no-header"]),
         ("d,class\n01/02/2024,a\n03/04/2024,b\n", ["line 2", "--date-format"]),
         ("d,class\n13/02/2024,a\n02/13/2024,b\n", ["one spelling"]),

@@ -134,9 +134,9 @@ def test_two_digit_years_get_a_note_and_a_choice():
         return datetime.fromtimestamp(cells(table["x"])[2], UTC).year
 
     table = rulecover.read(FAULTS / "dob.csv")
-    assert (year(table), "first_year=" in table.notes[0]) == (2068, True)
-    table = rulecover.read(FAULTS / "dob.csv", first_year=1925)
-    assert (year(table), table.notes) == (1968, ())
+    assert (year(table), "first_year=" in table.notes[0]) == (1968, True)
+    table = rulecover.read(FAULTS / "dob.csv", first_year=1969)
+    assert (year(table), table.notes) == (2068, ())
     assert accuracy(rules(str(rulecover.learn(table))), FAULTS / "dob.csv") == 1
 
 

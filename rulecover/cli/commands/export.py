@@ -23,11 +23,12 @@ from rulecover.reading.options import ReadOptions
     metavar="NAME",
     help="sql: sqlite (the default), duckdb, postgres, mysql, spark, bigquery or snowflake.",
 )
-@click.option("--details", is_flag=True, help="sql: also give the rule and its confidence.")
+@click.option("--details", is_flag=True, help="sql: also give the rule, confidence and reasons.")
+@click.option("--typed", is_flag=True, help="sql: the columns have SQL types, so convert none.")
 @click.option("--data", type=parameters.FILE, help="html: add a confusion matrix and sample rows.")
 @parameters.options_of(ReadOptions, without=(*ReadOptions.CHOOSE_KINDS, "table"))
 def export(model: str, to: Any, output: str | None, **options: Any) -> None:
-    """Write a rule list as SQL, Python, HTML or Markdown.
+    """Write a model as SQL, PMML, Python, HTML or Markdown.
 
     \b
     Examples:

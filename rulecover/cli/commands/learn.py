@@ -7,6 +7,7 @@ from rulecover.api import learn as learn_model
 from rulecover.cli import parameters
 from rulecover.cli.output import show_model, tell, tell_notes, terminal_width, write
 from rulecover.cli.progress import ProgressBar
+from rulecover.datasets.folds import Grouping
 from rulecover.datasets.roles import Roles
 from rulecover.learning.settings import Settings
 from rulecover.reading.options import ReadOptions
@@ -22,6 +23,8 @@ from rulecover.reading.options import ReadOptions
 @parameters.options_of(Roles)
 @parameters.options_of(Settings)
 @parameters.keep_option
+@click.option("--no-validate", is_flag=True, help="Skip measuring what to expect on new rows.")
+@parameters.options_of(Grouping)
 @parameters.options_of(ReadOptions)
 def learn(
     data: str,
@@ -30,6 +33,7 @@ def learn(
     raw: bool,
     trace: bool,
     trace_rows: bool,
+    no_validate: bool,
     **options: Any,
 ) -> None:
     """Learn a rule list, a risk list or a scorecard from a table.
@@ -46,6 +50,7 @@ def learn(
       rulecover learn defaults.xlsx -a scorecard --increasing debt
     """
     parameters.check_files(data, options["keep"], output=output, query=options["query"])
+    options["validate"] = not no_validate
     if output == "-":
         output, style = None, "rules" if style == "table" else style
     if trace or trace_rows:

@@ -108,7 +108,8 @@ def as_libpq_reads(url: str) -> str:
     with suppress(psycopg.Error):
         parts = conninfo_to_dict(plain)
         names = f"{parts.get('host', '')}{parts.get('dbname', '')}"
-        if "@" not in names and re.fullmatch(r"[\d,]*", str(parts.get("port", ""))):
+        is_cut = re.match(r"[^@]*\?(?!\w+=)[^@]*@", url)  # Its ? belongs to the password.
+        if not is_cut and "@" not in names and re.fullmatch(r"[\d,]*", str(parts.get("port", ""))):
             return plain
     login = re.match(r"\w+://[^:/@]*:(?!\d+[/?])((?:(?!\?\w+=).)*|.*)@", url)
     if login := login or re.match(r"\w+://[^:/@]*:([^?]*)@", url):

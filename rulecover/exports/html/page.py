@@ -6,18 +6,20 @@ from functools import partial
 from typing import Any
 
 from rulecover.exports.html.measuring import Measurements
+from rulecover.exports.html.scorecard import card_parts
 from rulecover.exports.html.summary import Matrix, class_tiles, flag_tiles
 from rulecover.exports.html.wording import case_of, in_words, words_for
 from rulecover.exports.templating import render
 from rulecover.model.metrics import Confusion, Ranking, share
 from rulecover.model.model import RuleModel
 from rulecover.model.rule import Rule
-from rulecover.reports.document import amount, metric_text, percent
+from rulecover.reports.document import Line, amount, metric_text, percent
 from rulecover.reports.show import score_table
 from rulecover.reports.targets import target_view
 
 # Okabe and Ito's palette, which readers with colour blindness can tell apart.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c8c00", "#666666")
+SHARES_PICKED = (0.01, 0.05, 0.1, 0.2, 0.3, 0.5)
 GOLDEN_ANGLE = 137.508
 
 
@@ -39,7 +41,10 @@ def to_html(model: RuleModel, data: Measurements | None = None) -> str:
         table_name=source
         and (source.name if source.in_database else source.name.rpartition("/")[2]),
         line_word=source and not source.in_database and source.line_word,
-        is_training=saved.algorithm and _same_counts(saved, model),
+        is_training=saved.algorithm and not (model.reference and model.reference.recounted),
+        expected=saved.held_out
+        and [*target_view(saved).warning(), Line(target_view(saved).headline()[0])],
+        card=card_parts(model.aggregation, model),
         gains=_gains(ranking, confusion, positive)
         if ranking and confusion and ranking.has_both_classes
         else None,
@@ -51,13 +56,6 @@ def to_html(model: RuleModel, data: Measurements | None = None) -> str:
     )
 
 
-def _same_counts(saved: RuleModel, now: RuleModel) -> bool:
-    then, found = ([r.counts and r.counts[:2] for r in m.with_default] for m in (saved, now))
-    return all(old is None or old == new for old, new in zip(then, found, strict=True)) and (
-        not (saved.reference and now.reference) or saved.reference.rows == now.reference.rows
-    )
-
-
 def _rules(
     model: RuleModel, positive: str | None, data: Measurements | None
 ) -> Iterator[dict[str, Any]]:
@@ -65,11 +63,12 @@ def _rules(
     column_number = {name: number for number, name in enumerate(model.tested)}
     class_number = {label: number for number, label in enumerate(model.classes)}
     widest = max((r.counts.covered for r in model.with_default if r.counts), default=0) or 1
-    so_far = 0.0
+    so_far = caught = 0.0
+    all_hits = sum(map(model.target.hits, model.with_default)) if model.is_counted else 0
     for position in model.aggregation.reading_order(model.with_default):
         rule = model.with_default[position]
         covered, hits = (rule.counts.covered, model.target.hits(rule)) if rule.counts else (0, 0)
-        so_far += covered
+        so_far, caught = so_far + covered, caught + hits
         yield {
             "number": position + 1 if rule.conditions else "",
             "phrases": in_words(rule.conditions),
@@ -82,6 +81,7 @@ def _rules(
             "rate": percent(share(hits, covered)),
             "widths": [f"{100 * part / widest:.1f}" for part in (hits, covered - hits)],
             "so_far": percent(share(so_far, model.rows or 0)),
+            "caught": percent(share(caught, all_hits)),
             "examples": data.examples[position] if data else [],
         }
 
@@ -90,12 +90,19 @@ def _gains(ranking: Ranking, confusion: Confusion, positive: str | None) -> dict
     """Return the gains chart: the rows reached and the positives caught, in percent."""
     reached, caught = (100 * x.cumsum() / x.sum() for x in (ranking.rows, ranking.positives))
     points = [(0, 0), *zip(reached.round(2).tolist(), caught.round(2).tolist(), strict=True)]
+    rows, rate = ranking.rows.sum(), ranking.rate
     flagged = confusion.matrix[:, confusion.classes.index(str(positive))].sum()
     return {
         "points": " ".join(f"{x},{100 - y:.2f}" for x, y in points),
         "flag": points[int((ranking.rows.cumsum() <= flagged * (1 + 1e-9)).sum())],
         "tenth": percent(ranking.recall_at(0.1)),
         "half": percent(ranking.recall_at(0.5)),
+        "shares": [
+            (f"{top:.0%}", amount(round(top * rows)), percent(recall), percent(recall * rate / top))
+            for top in SHARES_PICKED
+            for recall in [ranking.recall_at(top)]
+        ],
+        "script": {"groups": ranking.entries.tolist()},
     }
 
 

@@ -4,7 +4,7 @@ from datetime import datetime
 from functools import singledispatch
 from typing import NamedTuple, assert_never
 
-from rulecover.model.aggregations import POINTS_TO_DOUBLE_ODDS, Additive, Aggregation, FirstMatch
+from rulecover.model.aggregations import Additive, Aggregation, FirstMatch
 from rulecover.model.conditions import (
     Comparison,
     Condition,
@@ -17,6 +17,7 @@ from rulecover.model.conditions import (
 from rulecover.model.model import RuleModel
 from rulecover.model.targets import YES, Binary, Classes, Target
 from rulecover.model.words import percent_word, value_text
+from rulecover.reports.show import scale_in_words
 
 _OF_AMOUNTS = {"<": "under", "<=": "at most", ">": "over", ">=": "at least"}
 _OF_MOMENTS = {"<": "before", "<=": "no later than", ">": "after", ">=": "no earlier than"}
@@ -112,13 +113,12 @@ def _(aggregation: FirstMatch, model: RuleModel, words: dict[str, str]) -> dict[
 
 @_aggregation_words.register
 def _(aggregation: Additive, model: RuleModel, words: dict[str, str]) -> dict[str, str]:
-    cutoff = aggregation.cutoff(model.with_default, model.target).score
+    cutoff = aggregation.cutoff(model.with_default, model.target)
     return {
         "default": "Every row starts with",
-        "how": "Add the points of every line that fits a row. 0 is even odds, and "
-        f"{POINTS_TO_DOUBLE_ODDS} more doubles them.",
+        "how": f"Add the points of every line that fits. {scale_in_words(aggregation.scale)}.",
         "hidden": "Hidden rules still add their points.",
-        "cutoff": f"Rows that score {cutoff} or more on the card below.",
+        "cutoff": f"Rows that score {cutoff} on the card below.",
         "head_title": "Points",
         "head_unit": "points",
         "flag_mark": "",

@@ -1,4 +1,4 @@
-const form = document.querySelector("form");
+const form = document.getElementById("filter");
 const [table, column, label, shown, clear] =
   ["rules", "column", "class", "shown", "clear"].map(id => document.getElementById(id));
 
@@ -13,12 +13,13 @@ function filter() {
     .map(([list, verb]) => `${verb} ${list.selectedOptions[0].text}`)
     .join(" and ");
   const count = rules.filter(rule => !rule.hidden && rule.dataset.columns).length;
+  const withDefault = rules.some(rule => !rule.hidden && !rule.dataset.columns);
   table.hidden = rules.every(rule => rule.hidden);
   table.classList.toggle("filtered", tests !== "");
   clear.hidden = tests === "";
   shown.value = tests === "" ? ""
-    : count === 0 ? `There are no rules that ${tests}.`
-    : `Showing the ${count} of ${rules.length - 1} rules that ${tests}. ${form.dataset.warning}`;
+    : count === 0 ? `There are no rules that ${tests}${withDefault ? ", only the default" : ""}.`
+    : `Showing the ${count} of ${rules.length - 1} rules that ${tests}${withDefault ? ", and the default" : ""}. ${form.dataset.warning}`;
 }
 
 form.addEventListener("change", filter);

@@ -10,6 +10,7 @@ from rulecover.arrays import Floats, Mask
 from rulecover.datasets.sampling import undersampled
 from rulecover.datasets.training import TrainingData
 from rulecover.errors import InputError, option, quoted
+from rulecover.learning.binary.admission import Admission
 from rulecover.learning.counting.candidates import Candidates, Language
 from rulecover.learning.counting.label_sets import LabelSets
 from rulecover.learning.cover import Cover
@@ -36,6 +37,9 @@ from rulecover.table.formats.labels import LabelFormat
 
 LONGEST_RULE = 4
 MOST_OF_RARER, COMMONER_PER_RARER, FEWEST_OF_COMMONER = 5000, 1.5, 6000
+QUOTA_FINENESS = 3
+"""Filling a quota takes finer cuts than ranking does."""
+LEAST_SUPPORT = 10
 POSITIVE = 0
 """The code of the class to find."""
 
@@ -55,11 +59,21 @@ class SearchContext:
         p, n = sample.class_weights()
         self.entropy = float((p + n) * entropy(p, n) * math.log(2))
         """The negative log-likelihood of the classes without any rule."""
-        language = Language(bins, not settings.no_negation, True, frozenset(self.directions))
+        if settings.cutoff.given() and settings.cost is None:
+            bins *= QUOTA_FINENESS
+        monotone = frozenset(self.directions)
+        language = Language(bins, not settings.no_negation, True, monotone, round_cuts=True)
         self.candidates = Candidates(sample, language)
+        self.admission = Admission(self.candidates)
+        self._is_in_vocabulary = np.ones(self.candidates.size, bool)
         self.length = DescriptionLength(self.candidates)
         longest, fewest = settings.max_conditions or LONGEST_RULE, settings.min_coverage or 0
         self._search = DiverseSearch(1, longest, fewest, sets=LabelSets(self.candidates))
+
+    @property
+    def least_support(self) -> float:
+        """The fewest observations that a rule may rest on. A tiny table is asked for fewer."""
+        return min(LEAST_SUPPORT, float(self.data.by_class(self.data.support).min()) / 2)
 
     def penalty(self, per_nat: float, per_term: float, surcharge: float = 0) -> Penalty:
         """Return a penalty in nats. `per_term` is a share of the entropy."""
@@ -68,13 +82,19 @@ class SearchContext:
 
     def search(self, beam: int, sign: int) -> DiverseSearch:
         """Return the search for a rule that raises the risk if `sign` is 1, or lowers it if -1."""
-        if not self.directions:
-            return replace(self._search, beam=beam)
-        allowed = np.ones(self.candidates.size, bool)
+        allowed = self.admission.allowed & self._is_in_vocabulary
         for name, direction in self.directions.items():
             barred = "<=" if direction == sign else ">"
             allowed[self.candidates.of_family(Feature(name), barred)] = False
         return replace(self._search, beam=beam, allowed=allowed)
+
+    def restrict_cuts_to(self, conditions: list[Condition]) -> None:
+        """From now on, cut a column only where one of these conditions does."""
+        cuts = {(c.feature, c.value) for c in conditions if isinstance(c, Comparison)}
+        tests = map(self.candidates.condition, range(self.candidates.size))
+        self._is_in_vocabulary = np.array(
+            [not isinstance(c, Comparison) or (c.feature, c.value) in cuts for c in tests]
+        )
 
     def regrown(self, rule: Conditions, root: Cover, goal: Goal, sign: int) -> Conditions:
         """Grow a rule again, from itself and from itself without each condition."""
@@ -114,7 +134,7 @@ class SearchContext:
         whole = self.all_rows.by_class(self.all_rows.table.sampling_weights)
         if (top := cutoff.top) and drawn.sum() < whole.sum():
             return Cutoff(top=max(top / 2, top - 2 * math.sqrt(top * (1 - top) / drawn.sum())))
-        if (recall := cutoff.min_recall) and drawn[POSITIVE] < whole[POSITIVE]:
+        if recall := cutoff.min_recall:  # New rows will show less than these do.
             margin = 2 * math.sqrt(recall * (1 - recall) / drawn[POSITIVE])
             return Cutoff(min_recall=min(1, recall + margin))
         return cutoff

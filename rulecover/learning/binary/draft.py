@@ -12,15 +12,15 @@ from rulecover.learning.binary.context import SearchContext
 from rulecover.learning.local_search import LEAST_GAIN, Draft, Insertion, Optimiser
 from rulecover.learning.measures import Amount
 from rulecover.learning.observer import Observer
-from rulecover.learning.rule_edits import Stakes, with_best_thresholds
+from rulecover.learning.rule_edits import Stakes, with_sharp_thresholds
 from rulecover.model.conditions import Conditions, phrases
 
 Rules: TypeAlias = tuple[Conditions, ...]
 
 INFEASIBLE = -1e9
 """The score of rules that break a limit. It is finite, so that gains can be worked out."""
-SHARP_EDGE = 3
-"""A cut that gains this many nats over its bin's edge is a real boundary, and not luck."""
+SHARP_EDGE = 10
+"""A cut that gains this many nats over a round one is a real boundary, and not luck."""
 
 
 class Scored(Protocol):
@@ -93,17 +93,22 @@ class BinaryDraft(Draft[Conditions], Generic[F]):
                 break
             optimiser.grow(self.proposals)
 
-    def with_exact_thresholds(self, fixed: int = 0) -> list[Conditions]:
-        """Return the rules, with thresholds moved to where the raw values show a clear boundary."""
-        context, rules = self.context, list(self.rules)
+    def sharpen(self, observer: Observer, fixed: int = 0) -> None:
+        """Move a threshold off its round value where the raw values show a clear boundary."""
+        context, before = self.context, list(self.rules)
         signs = np.where(context.is_positive, -1, 1)
-        for at in range(fixed, len(rules)):
+        for at in range(fixed, len(self.rules)):
             inside, outside = self.log_odds_with_and_without(at)
             gains = np.logaddexp(0, signs * outside) - np.logaddexp(0, signs * inside)
             candidates = context.candidates.reweighted(context.weights * np.abs(gains))
-            stakes = Stakes(candidates, np.sign(gains))
-            rules[at] = with_best_thresholds(rules[at], stakes, SHARP_EDGE)
-        return rules
+            rule = with_sharp_thresholds(
+                self.rules[at], Stakes(candidates, np.sign(gains)), SHARP_EDGE
+            )
+            if rule not in self.rules:
+                self.pop(at)
+                self.insert(at, rule)
+        if self.rules != before:  # Other rules may only have made up for a cut that was too coarse.
+            Optimiser(self, observer, fixed=fixed).revise(lambda rule, _: [rule])
 
     def _tests_of_the_same_labels(self, fixed: int) -> Iterator[tuple[Conditions, Conditions]]:
         """Yield pairs such as `!= b` and `!= c`, which may be a long way to say `= a`."""

@@ -1,15 +1,21 @@
 """Fit a logistic regression to a few patterns of rows, by Newton's method."""
 
-import math
-
 import numpy as np
 
-from rulecover.arrays import Array, Floats
-from rulecover.model.aggregations import POINTS_TO_DOUBLE_ODDS
+from rulecover.arrays import Array, Floats, Ints
+from rulecover.datasets.training import TrainingData
 
-NATS_PER_POINT = math.log(2) / POINTS_TO_DOUBLE_ODDS
+RIDGE = 0.7
 CLOSE_ENOUGH = 0.01
 LARGEST_STEP = 2.0
+
+
+def regression(
+    patterns: Array, pattern_of_row: Ints, data: TrainingData, weights: Floats | None
+) -> tuple[Array, Floats, Floats]:
+    """Return the design matrix, with a row for each pattern of rules, and each one's p and n."""
+    sums = np.bincount(2 * pattern_of_row + data.actual, weights, 2 * len(patterns))
+    return np.column_stack([patterns, np.ones(len(patterns))]), sums[::2], sums[1::2]
 
 
 def fit_logistic(

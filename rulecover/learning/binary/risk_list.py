@@ -18,7 +18,8 @@ from rulecover.learning.cover import Cover, GroupedCover, Groups
 from rulecover.learning.covering import left_by
 from rulecover.learning.decision_threshold import QUOTA_BINS, Quota, net_benefit
 from rulecover.learning.goal import Goal, Merit
-from rulecover.learning.measures import Amount, accuracy
+from rulecover.learning.local_search import Insertion
+from rulecover.learning.measures import Amount, accuracy, entropy
 from rulecover.learning.observer import Observer
 from rulecover.learning.penalty import Penalty
 from rulecover.learning.search import learn_one_rule
@@ -29,16 +30,18 @@ from rulecover.model.matching import first_match
 from rulecover.model.metrics import Ranking
 from rulecover.model.rule import ProbabilityHead, Rule
 
-BINS, BEAM, PASSES = 32, 4, 2
-PER_NAT, PER_TERM = 0.1, 0.0125
+BINS, BEAM, PASSES = 9, 4, 2
+PER_NAT, PER_TERM, SURCHARGE = 0.1, 0.0055, 0.15
 FIRST_PASS_DISCOUNT = 0.25
-TEACHER_PER_NAT, TEACHER_PER_TERM, TEACHER_SURCHARGE, TEACHER_RULES = 0.5, 0.0005, 0.2, 25
+TEACHER_PER_NAT, TEACHER_PER_TERM, TEACHER_SURCHARGE, TEACHER_RULES = 0.5, 0.0012, 3, 25
 TEACHER_SHARE = 0.75
 """The teacher's share in the soft labels that the list learns from."""
 BRIER_WEIGHT = 2.5
 """The weight of squared error, which minds the top of a list more than the likelihood does."""
 AUC_WEIGHT, PRECISION_WEIGHT = 3, 2
 """The weights of AUC and average precision, as multiples of the table's entropy."""
+NATS_PER_CONDITION = 1
+"""What a rule must gain on the real classes."""
 _EPSILON = 1e-7
 
 
@@ -66,20 +69,26 @@ def _search(context: SearchContext, max_rules: float, observer: Observer) -> lis
     penalty = context.penalty(TEACHER_PER_NAT, TEACHER_PER_TERM, TEACHER_SURCHARGE)
     teacher = CardDraft(context, [], penalty, beam=1)
     teacher.optimise(Observer(), TEACHER_RULES, passes=0)
+    if not (quota := context.quota(estimates := teacher.fitted.probabilities)):
+        # The teacher's cuts change less from sample to sample than a list's own would.
+        context.restrict_cuts_to([condition for rule in teacher.rules for condition in rule])
     observer.log("Blend each row's class with its probability under a long scorecard.")
-    estimates = teacher.fitted.probabilities
     labels = TEACHER_SHARE * estimates + (1 - TEACHER_SHARE) * context.is_positive
-    quota = context.quota(estimates)
     threshold = quota.threshold if quota else context.settings.cutoff.by_cost or 0.5
     objective = ListObjective(context, labels, threshold, quota)
 
     # Some rules gain enough only together, so the list first grows at a discount.
-    draft = RiskDraft(objective, [], context.penalty(PER_NAT, FIRST_PASS_DISCOUNT * PER_TERM))
+    draft = RiskDraft(
+        objective, [], context.penalty(PER_NAT, FIRST_PASS_DISCOUNT * PER_TERM, SURCHARGE)
+    )
     draft.optimise(observer, max_rules, passes=0)
     observer.log("Revise each rule, at the full penalty.")
-    draft = RiskDraft(objective, draft.rules, context.penalty(PER_NAT, PER_TERM))
+    draft = RiskDraft(objective, draft.rules, context.penalty(PER_NAT, PER_TERM, SURCHARGE))
     draft.optimise(observer, max_rules, PASSES)
-    return _fitted_to_quota(draft) if objective.quota else draft.with_exact_thresholds()
+    if objective.quota:
+        return _fitted_to_quota(draft)
+    draft.sharpen(observer)
+    return draft.rules
 
 
 def _fitted_to_quota(draft: "RiskDraft") -> list[Conditions]:
@@ -169,6 +178,19 @@ class RiskDraft(BinaryDraft[ListFit]):
 
         return max([position, *range(size)], key=score_at)
 
+    def has_evidence(self, insertion: Insertion[Conditions]) -> bool:
+        """Test the rule on the real classes, since the teacher passes its own luck on."""
+        context, (rule, position, _) = self.context, insertion
+        data, first, size = context.data, self.fitted.first, 2 * len(self.rules) + 2
+        cells = 2 * first + data.actual
+        rows = np.flatnonzero(context.candidates.covers(rule) & (first >= position))
+        before = np.bincount(cells, data.support, size).reshape(-1, 2)
+        support = None if data.support is None else data.support[rows]
+        taken = np.bincount(cells[rows], support, size).reshape(-1, 2)
+        after = np.vstack([before - taken, taken.sum(axis=0)])
+        gain = _log_likelihood(after) - _log_likelihood(before)
+        return bool(taken.sum() >= context.least_support and gain >= NATS_PER_CONDITION * len(rule))
+
     def proposals(self) -> Iterator[tuple[Conditions, int]]:
         size, search = len(self.rules), self.context.search(BEAM, 1)
         for position in dict.fromkeys([size, 0, size // 2]):
@@ -196,6 +218,11 @@ class RiskDraft(BinaryDraft[ListFit]):
         for position in reversed(range(len(rules))):
             np.putmask(first, self.context.candidates.covers(rules[position]), position)
         return first
+
+
+def _log_likelihood(groups: Floats) -> float:
+    """Return the log-likelihood of groups, each given as p and n, under their own rates."""
+    return -math.log(2) * float(groups.sum(axis=1) @ entropy(*groups.clip(0).T))
 
 
 class RiskierRows(Goal):

@@ -12,28 +12,33 @@ from functools import cached_property
 
 import numpy as np
 
-from rulecover.arrays import Array, Floats, Ints
+from rulecover.arrays import Floats, Ints, total
 from rulecover.datasets.training import TrainingData
 from rulecover.errors import InputError, option
-from rulecover.learning.binary.context import POSITIVE, SearchContext
+from rulecover.learning.binary.banding import as_steps, with_points
+from rulecover.learning.binary.context import SearchContext
 from rulecover.learning.binary.draft import INFEASIBLE, BinaryDraft, Rules
-from rulecover.learning.binary.logistic import NATS_PER_POINT, fit_logistic, log_likelihood
+from rulecover.learning.binary.logistic import RIDGE, fit_logistic, regression
 from rulecover.learning.cover import Cover
 from rulecover.learning.decision_threshold import QUOTA_BINS, Quota
 from rulecover.learning.goal import Goal, Merit
+from rulecover.learning.local_search import Insertion, Optimiser
 from rulecover.learning.measures import TINY, Amount
 from rulecover.learning.observer import Observer
 from rulecover.learning.penalty import Penalty
 from rulecover.learning.search import learn_one_rule
 from rulecover.learning.settings import Settings
 from rulecover.learning.wording import worded
-from rulecover.model.conditions import Conditions
-from rulecover.model.matching import all_matches, patterns_of
-from rulecover.model.rule import PointsHead, Rule
+from rulecover.model.bands import rules_by_feature
+from rulecover.model.conditions import Conditions, IsMissing
+from rulecover.model.matching import patterns_of
+from rulecover.model.rule import Rule
+from rulecover.table.features import Feature
 
-BINS, BEAM, PASSES = 20, 3, 2
-PER_NAT, PER_TERM, SURCHARGE = 0.42, 0.0011, 0.33
-RIDGE = 0.7
+BINS, BEAM, PASSES = 14, 3, 2
+PER_NAT, PER_TERM, SURCHARGE = 0.42, 0.0008, 1.5
+MISSING_NATS = 3
+"""What missing values must gain to get points of their own."""
 DAMPING = 6
 """This many rows keep a rule that covers nearly everything from looking infinitely good."""
 
@@ -52,9 +57,23 @@ def scorecard(data: TrainingData, settings: Settings, observer: Observer) -> lis
         if quota := context.quota(card.fitted.probabilities):
             card = CardDraft(context, card.rules, penalty, quota=quota)
             card.optimise(observer, max_rules, passes=1, fixed=kept)
-    rules = card.rules if card.quota else card.with_exact_thresholds(kept)
-    rules[kept:] = [worded(rule, context.candidates) for rule in rules[kept:]]
-    return _with_points(rules, kept, card)
+    if not card.quota:
+        card.sharpen(observer, kept)
+    found = [worded(rule, context.candidates) for rule in card.rules[kept:]]
+    steps = [*card.rules[:kept], *as_steps(found, context)]
+    return with_points(_with_missing_bands(steps, context), context, card.quota)
+
+
+def _with_missing_bands(steps: list[Conditions], context: SearchContext) -> list[Conditions]:
+    """Give a column's missing values a band, if they differ from the band that is worth 0."""
+    columns = dict.fromkeys(Feature(own.column) for own in rules_by_feature(steps))
+    tests = [(IsMissing(c),) for c in columns if context.candidates.mask(IsMissing(c)).any()]
+    if not tests:
+        return steps
+    card = CardDraft(context, steps, Penalty(context.length, per_bit=0, per_term=MISSING_NATS))
+    most = context.settings.max_rules or math.inf
+    Optimiser(card, Observer(), most).grow(lambda: ((test, len(card.rules)) for test in tests))
+    return card.rules
 
 
 def max_rules_beyond_noise(context: SearchContext, observer: Observer) -> int:
@@ -108,12 +127,13 @@ class CardDraft(BinaryDraft[CardFit]):
         context = self.context
         masks = list(map(context.candidates.covers, rules))
         patterns, pattern_of_row = patterns_of(masks, context.data.size)
-        design, p, n = _regression(patterns, pattern_of_row, context.data, context.weights)
+        design, p, n = regression(patterns, pattern_of_row, context.data, context.weights)
         start = np.array([similar.log_odds.get(r, 0) for r in (*rules, ())]) if similar else None
         log_odds, likelihood = fit_logistic(design, p, n, RIDGE, start)
         score = likelihood - sum(map(self.penalty.of, rules))
         if self.quota:
-            score += self.quota.bonus_by_score(design @ np.rint(log_odds / NATS_PER_POINT), p, n)
+            points = np.rint(log_odds / abs(context.settings.scale.log_odds_per_point))
+            score += self.quota.bonus_by_score(design @ points, p, n)
         signs = zip(rules if context.directions else (), np.sign(log_odds).tolist(), strict=False)
         if any(sign and sign not in context.signs_allowed(rule) for rule, sign in signs):
             score = INFEASIBLE
@@ -125,10 +145,12 @@ class CardDraft(BinaryDraft[CardFit]):
 
     def proposals(self) -> Iterator[tuple[Conditions, int]]:
         root = self._residuals()
+        gains = Correction(self.penalty, root.p + root.n, 0).gain(*root.specialisations())
+        self.context.admission.admit(gains / self._design_effect())
         for sign in self._signs:
             goal = Correction(self.penalty, root.p + root.n, sign)
             # The estimated gain flatters long rules, so the best single condition competes too.
-            single = replace(self.context.search(1, sign), max_conditions=1)
+            single = replace(self.context.search(1, sign), max_conditions=1, sets=None)
             for search in (single, self.context.search(self.beam, sign)):
                 yield learn_one_rule(root, goal, search, Observer()).conditions, len(self.rules)
 
@@ -146,6 +168,19 @@ class CardDraft(BinaryDraft[CardFit]):
         now, own = fitted.by_pattern.take(fitted.pattern_of_row), fitted.log_odds[rule]
         without = now - own * self.context.candidates.covers(rule)
         return without + own, without
+
+    def has_evidence(self, insertion: Insertion[Conditions]) -> bool:
+        context = self.context
+        rows = np.flatnonzero(context.candidates.covers(insertion.rule))
+        return total(context.data.support, rows) >= context.least_support
+
+    def _design_effect(self) -> float:
+        """Return by how much weights and sampling inflate a gain that is only chance."""
+        context, support = self.context, self.context.data.support
+        squares = context.weights * (context.is_positive - self.fitted.probabilities) ** 2
+        return float(
+            squares @ (context.weights / (1 if support is None else support)) / squares.sum()
+        )
 
     def _residuals(self) -> Cover:
         """Return all the rows, each weighted by how wrong the card is about it."""
@@ -169,7 +204,7 @@ class Correction(Goal):
     name = "gain"
 
     def rank(self, p: Amount, n: Amount, parent: Cover) -> Amount:
-        return self._gain(p, n) - self._gain(parent.p, parent.n)
+        return self.gain(p, n) - self.gain(parent.p, parent.n)
 
     def label_order(self, p: Amount, n: Amount) -> Amount:
         return (p - n) / (p + n + TINY)
@@ -177,59 +212,14 @@ class Correction(Goal):
     def merit(self, rule: Cover) -> Merit:
         if not rule.conditions:
             return -math.inf, 0
-        return self._gain(rule.p, rule.n) - self.penalty.of(rule.conditions), 0
+        return self.gain(rule.p, rule.n) - self.penalty.of(rule.conditions), 0
 
     def may_improve(self, rule: Cover, best: Merit) -> bool:
         return len(rule.conditions) < 2 or self.merit(rule)[0] >= 0
 
-    def _gain(self, p: Amount, n: Amount) -> Amount:
+    def gain(self, p: Amount, n: Amount) -> Amount:
         """Estimate the log-likelihood that points for these rows would add."""
         gain = (p + 1) * np.log((p + 1) / (n + 1)) - (p - n)
         # The intercept is fitted again too, which adds more for a rule that covers more rows.
         gain *= self.total / (self.total - p - n + DAMPING)
         return gain * (self.sign * (p - n) > 0) if self.sign else gain
-
-
-def _regression(
-    patterns: Array, pattern_of_row: Ints, data: TrainingData, weights: Floats | None
-) -> tuple[Array, Floats, Floats]:
-    """Return the design matrix, with a row for each pattern of rules, and each one's p and n."""
-    sums = np.bincount(2 * pattern_of_row + data.actual, weights, 2 * len(patterns))
-    return np.column_stack([patterns, np.ones(len(patterns))]), sums[::2], sums[1::2]
-
-
-def _with_points(rules: list[Conditions], fixed: int, card: CardDraft) -> list[Rule]:
-    """Fit the points on all the rows, and round each up or down, whichever then fits better."""
-    context, data = card.context, card.context.all_rows
-    patterns, pattern_of_row = all_matches(rules, data.table)
-    design, p, n = _regression(patterns, pattern_of_row, data, data.weights)
-    exact = fit_logistic(design, p, n, RIDGE)[0] / NATS_PER_POINT
-    points = np.rint(exact)
-    for at in (*range(len(points)), -1):
-        trials = np.tile(points, (2, 1))
-        trials[:, at] = np.floor(exact[at]), np.ceil(exact[at])
-        scores = trials @ design.T
-        bonuses = [card.quota.bonus_by_score(own, p, n) if card.quota else 0 for own in scores]
-        points = trials[(log_likelihood(NATS_PER_POINT * scores, p, n) + bonuses).argmax()]
-    covered = np.bincount(pattern_of_row, data.counts, len(design)) @ design
-    for at in range(fixed, len(rules)):
-        is_small = covered[at] < (context.settings.min_coverage or 0)
-        if is_small or int(np.sign(points[at])) not in context.signs_allowed(rules[at]):
-            return _with_points(rules[:at] + rules[at + 1 :], fixed, card)
-    heads = (PointsHead(data.classes[POSITIVE], int(own)) for own in points)
-    *lines, start = map(Rule, [*rules, ()], heads)
-    return [*lines[:fixed], *_by_column(lines[fixed:]), start]
-
-
-def _by_column(rules: list[Rule]) -> list[Rule]:
-    """Group rules by the column that they start with, the columns with most points first."""
-    weight: dict[str, int] = {}
-    for rule in rules:
-        for name in dict.fromkeys(condition.feature.column for condition in rule.conditions):
-            weight[name] = weight.get(name, 0) + abs(rule.points or 0)
-    place = {name: at for at, name in enumerate(sorted(weight, key=lambda name: -weight[name]))}
-    led = [
-        r._replace(conditions=tuple(sorted(r.conditions, key=lambda c: place[c.feature.column])))
-        for r in rules
-    ]
-    return sorted(led, key=lambda r: (place[r.conditions[0].feature.column], -(r.points or 0)))

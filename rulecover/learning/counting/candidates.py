@@ -16,7 +16,7 @@ import numpy as np
 
 from rulecover.arrays import Array, Floats, Ints, Mask, total
 from rulecover.datasets.training import TrainingData
-from rulecover.learning.counting.cuts import threshold_between
+from rulecover.learning.counting.cuts import round_cuts, roundest, threshold_between
 from rulecover.learning.counting.histogram import Histogram
 from rulecover.model.conditions import (
     Comparison,
@@ -26,11 +26,14 @@ from rulecover.model.conditions import (
     IsMissing,
     OrdinalComparison,
 )
+from rulecover.table.column import as_cell
 from rulecover.table.features import Feature, calendar_parts_of
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.numbers import NumberFormat
+from rulecover.table.formats.quantities import Quantity
 
 RARE_SHARE, RARE_EDGES, MOST_RARE = 0.002, 9, 4
+FEW_VALUES = 0.7
 FEWEST_MASKS, MASK_BYTES = 100, 32 << 20
 
 
@@ -43,6 +46,8 @@ class Language(NamedTuple):
     """What a person would say: `is known`, sets, ranks, calendar parts and `flag = 1`."""
     monotone: frozenset[str] = frozenset()
     """Columns that may be tested only by thresholds and for missing values."""
+    round_cuts: bool = False
+    """Cut at the roundest value in each bin, and not at its edge."""
 
 
 class _Family(NamedTuple):
@@ -75,6 +80,8 @@ class Candidates:
                 None,
             )
         ]
+        if language.natural:  # A tie goes to a plain column, and not to a calendar part.
+            self.features.sort(key=lambda feature: table[feature.column].kind == "date")
         self.columns = [table.feature(feature) for feature in self.features]
         masks = max(FEWEST_MASKS, MASK_BYTES // (table.size + 200))
         self.mask = lru_cache(masks)(lambda test: test.holds(table))
@@ -82,12 +89,14 @@ class Candidates:
         self.binned: set[int] = set()
         """Columns with more values than bins, where a test only approximates the best cut."""
         self._edges: dict[int, tuple[Array, Array]] = {}
+        self._round: dict[int, dict[float, Quantity]] = {}
+        """For each binned column, its round cuts, by the greatest value at or below each."""
         self._conditions: dict[int, Condition] = {}
         self._extra: dict[Condition, int] = {}
         self._slot_bounds = [1]  # Slot 0 stays empty, for tests that leave no slot out.
         families: list[_Family] = []
         self._rare = _rare_classes(data) if language.natural else []
-        most_bins = language.bins + 2 * RARE_EDGES * len(self._rare)
+        most_bins = language.bins * (1 + language.round_cuts) + 2 * RARE_EDGES * len(self._rare)
         most_slots = 1 + sum(2 + (len(c.labels) or most_bins) for c in self.columns)
         slots = np.empty((len(self.columns), table.size), np.min_scalar_type(most_slots))
         for index in range(len(self.columns)):
@@ -134,7 +143,7 @@ class Candidates:
             families.append(_Family(index, "<=", cuts, first, first + cuts + 1))
             families.append(_Family(index, ">", cuts, first + cuts + 1, missing_slot))
             is_constant = bins == 1
-        if missing.any() and not missing.all():
+        if missing.any() and not missing.all() and not self.features[index].part:
             families.append(
                 _Family(index, "is missing", np.arange(1), missing_slot, missing_slot + 1)
             )
@@ -155,11 +164,17 @@ class Candidates:
         order = order[: len(order) - np.count_nonzero(missing)]  # NaN sorts last.
         ordered = cells[order]
         ends = np.flatnonzero(ordered[1:] != ordered[:-1])
-        if len(ends) >= most:
+        if len(ends) >= (most * FEW_VALUES if self.language.round_cuts else most):
             self.binned.add(index)
             weights = np.ones(len(order)) if self.weights is None else self.weights[order]
-            running = weights.cumsum()
-            chosen = np.searchsorted(running[ends], np.arange(1, most) * (running[-1] / most))
+            if self.language.round_cuts:
+                cuts = round_cuts(self.columns[index].kind, ordered, weights, most)
+                last = ordered.searchsorted(list(map(as_cell, cuts)), "right") - 1
+                self._round[index] = dict(zip(ordered[last].tolist(), cuts, strict=True))
+                chosen = ends.searchsorted(last)
+            else:
+                running = weights.cumsum()
+                chosen = np.searchsorted(running[ends], np.arange(1, most) * (running[-1] / most))
             for code in self._rare:
                 own = np.flatnonzero(self.data.actual[order] == code)
                 marks = own[np.linspace(0, len(own) - 1, RARE_EDGES * bool(len(own))).astype(int)]
@@ -257,7 +272,9 @@ class Candidates:
         if self.language.natural and isinstance(column.format, NumberFormat) and column.format.flag:
             return InSet(feature, (float(side == ">"),))
         below, above = self._edges[family.column]
-        threshold = threshold_between(column.kind, float(below[at]), float(above[at]))
+        if (threshold := self._round.get(family.column, {}).get(below[at])) is None:
+            between = roundest if self.language.natural else threshold_between
+            threshold = between(column.kind, float(below[at]), float(above[at]))
         return Comparison(feature, side, threshold)
 
 

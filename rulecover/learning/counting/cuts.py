@@ -4,6 +4,7 @@ import math
 import sys
 from dataclasses import replace
 from datetime import timedelta
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from rulecover.table.formats.quantities import Quantity
 from rulecover.table.table import Table
 
 SAMPLE_ROWS, SAMPLE_SHARE = 4, 0.02
+TAIL_SHARES = (0.15, 0.3, 0.5)
 _CLOCK_STEPS = (86400, 3600, 1800, 900, 300, 60, 1, 1e-3, 1e-6)
 
 
@@ -41,6 +43,60 @@ def threshold_between(kind: str, low: float, high: float) -> Quantity:
             if low <= (threshold := round(max(-1e308, min(near, 1e308)), decimals)) < high:
                 return threshold + 0.0
     return float(low)
+
+
+def roundest(kind: str, low: float, high: float) -> Quantity:
+    """Return the roundest t with low <= t < high: 30000 before 25000, and that before 28000."""
+    if not (math.isfinite(high - low) and kind != "time"):
+        return threshold_between(kind, low, high)
+    if kind == "date":
+        for period in "YM":
+            ends = (
+                np.array([low - 1, high - 1])
+                .astype("datetime64[s]")
+                .astype(f"datetime64[{period}]")
+            )
+            if ends[0] < ends[1]:
+                start = ends[0] + (ends[1] - ends[0] + 1) // 2
+                return to_moment(float(start.astype("datetime64[s]").astype(np.int64)))
+        return threshold_between(kind, low, high)
+    if low <= 0 < high:
+        return 0.0
+    top = math.floor(math.log10(max(abs(low), abs(high))))
+    for power, digit in product(range(top, max(top - 13, -290), -1), (5, 2, 1)):
+        step = digit * 10.0**power
+        # The middle of a wide range may miss a power of ten in it, which is rounder still.
+        for near in (low / 2 + high / 2, low, high):
+            for unit in (10.0 ** (power + 1), step):
+                if low <= (value := round(round(near / unit) * unit, max(0, -power))) < high:
+                    return value
+    return float(low)
+
+
+def round_cuts(kind: str, values: Array, weights: Floats, most: int) -> list[Quantity]:
+    """Cut a sorted column at its roundest value, and each part again, while the parts are wide.
+
+    Other rows of the same source give nearly the same cuts. Width is measured on the arcsine of the
+    quantile, so that cuts lie closer in the tails, where rare events are.
+    """
+    running = weights.cumsum()
+    places, width = np.arcsin(np.sqrt(running / running[-1])) / (math.pi / 2), 1 / most
+    cuts, parts = [], [(0.0, 1.0)]
+    while parts:
+        start, stop = parts.pop()
+        if stop - start < 2 * width:
+            continue
+        low, high = values[places.searchsorted([start + width, stop - width])].tolist()
+        spans = [(low, high)]
+        if low == high:  # A value that many rows share, such as 0, is cut off on both sides.
+            ends = values.searchsorted(low, "left"), values.searchsorted(low, "right")
+            spans = [values[at - 1 : at + 1].tolist() for at in ends if 0 < at < len(values)]
+        own = [roundest(kind, float(low), float(high)) for low, high in spans]
+        marks = [start, *places[values.searchsorted(list(map(as_cell, own)), "right") - 1], stop]
+        if low < high:
+            parts += pairwise(marks)
+        cuts += own
+    return cuts
 
 
 def _roundest_on_the_clock(low: float, high: float, steps: tuple[float, ...]) -> float:
@@ -86,14 +142,20 @@ class Cuts:
         return self._cut(int(np.argmax(self.p * (scores == top))), scores)
 
     def central(self, gains: Floats, tolerance: float) -> Cut | None:
-        """Return the median of the cuts, each weighted by how near its gain comes to the best.
+        """Return the median cut, or a rounder one near it that gains as much.
 
-        Where classes overlap, the very best cut owes its place to a few rows. This one does not.
+        A cut weighs more, the nearer its gain comes to the best. Where classes overlap, the best
+        cut owes its place to a few rows. The median does not.
         """
-        if not len(gains) or gains.max() == self._all_p:
-            return self.best(gains)
+        if not len(gains):
+            return None
+        if gains.max() == self._all_p:
+            best = int(np.argmax(self.p * (gains == gains.max())))
+            return self._roundest_among(best, best, gains)
         weights = np.rint(1e6 * np.exp((gains - gains.max()) / tolerance)).cumsum()
-        return self._cut(int(np.searchsorted(weights, weights[-1] / 2)), gains)
+        spans = (weights.searchsorted(np.array([x, 1 - x]) * weights[-1]) for x in TAIL_SHARES)
+        *rounder, median = (self._roundest_among(first, last, gains) for first, last in spans)
+        return next((cut for cut in rounder if cut.score >= median.score), median)
 
     def roundest(self, gains: Floats) -> Cut | None:
         """Return the roundest of the cuts that a few rows of a sample could make the best."""
@@ -101,11 +163,13 @@ class Cuts:
             return None
         slack = min(SAMPLE_ROWS * self._lightest, SAMPLE_SHARE * max(gains.max(), 0))
         near = np.flatnonzero(gains >= gains.max() - slack)
-        low, high = self._values[[near[0], near[-1] + 1]].astype(float).tolist()
-        value = threshold_between(self._kind, low, high)
+        cut = self._roundest_among(near[0], near[-1], gains)
+        return cut if cut.score >= gains.max() - 2 * slack else None
+
+    def _roundest_among(self, first: int, last: int, gains: Floats) -> Cut:
+        value = roundest(self._kind, *self._values[[first, last + 1]].astype(float).tolist())
         at = int(self._values.searchsorted(as_cell(value), "right")) - 1
-        if gains[at] < gains.max() - 2 * slack:
-            return None
+        at = min(max(at, first), last)
         return Cut(float(gains[at]), float(self.p[at]), replace(self._like, value=value))
 
     def _cut(self, at: int, scores: Floats) -> Cut:

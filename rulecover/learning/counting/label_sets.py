@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulecover.arrays import Floats, pooled
+from rulecover.arrays import Floats, Mask, pooled
 from rulecover.learning.counting.candidates import Candidates
 from rulecover.model.conditions import InSet
 
@@ -67,6 +67,7 @@ class LabelSets:
         rank: Scorer,
         floor: float,
         most: int,
+        allowed: Mask | None,
     ) -> list[Proposal]:
         """Return the best set of each of a few columns.
 
@@ -84,6 +85,8 @@ class LabelSets:
         if not self._candidates.language.not_equal:
             terms = self._size * (left_out > 0)
         scores = rank(p, n) - self._cost.take(self._start + terms)
+        if allowed is not None:
+            scores[~allowed[self._tests]] = -np.inf
         tops = np.maximum.reduceat(scores, self._starts)
         proposals = []
         for column in (-tops).argsort(kind="stable")[:most].tolist():

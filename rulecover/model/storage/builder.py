@@ -3,14 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from rulecover.errors import quoted, suggestion
-from rulecover.model.aggregations import Aggregation, FirstMatch
+from rulecover.model.aggregations import Additive, Aggregation, FirstMatch
 from rulecover.model.conditions import Condition
+from rulecover.model.held_out import HeldOut
 from rulecover.model.metrics import Reference
 from rulecover.model.model import Comment, RuleModel, Setting
-from rulecover.model.rule import Rule, round_count
-from rulecover.model.storage.checksums import checksums
+from rulecover.model.rule import PointsHead, Rule, round_count
+from rulecover.model.scale import Scale
+from rulecover.model.storage.checksums import checksums, held_out_checksum
 from rulecover.model.storage.format_words import with_words
 from rulecover.model.storage.syntax import ModelError
 from rulecover.model.storage.vocabulary import Vocabulary
@@ -22,6 +25,8 @@ from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.quantities import QuantityFormat
 
 FORMAT_VERSION = 3
+FIGURES_BY_COLUMN = {"gaps": "missing", "novel": "unseen", "positive_gaps": "missing_positives"}
+"""The saved name of each of a reference's counts by column."""
 COLUMN_KINDS = (*FORMATS, "ordered")
 
 
@@ -32,6 +37,7 @@ class ModelBuilder:
         self.version = FORMAT_VERSION
         self.reads_as_format_2 = False
         self.aggregation: Aggregation = FirstMatch()
+        self.scale: Scale | None = None
         self.target: str | None = None
         self.target_condition: Condition | None = None
         self.algorithm: str | None = None
@@ -40,6 +46,7 @@ class ModelBuilder:
         self.threshold: float | None = None
         self.settings: dict[str, Setting] = {}
         self.reference: Reference | None = None
+        self.held_out: dict[str, object] = {}
         self.comments: dict[str, Comment] = {}
         self.vocabulary = Vocabulary()
         self.rules: list[Rule] = []
@@ -52,6 +59,19 @@ class ModelBuilder:
                 f"formats 1 to {FORMAT_VERSION}; upgrade rulecover"
             )
         self.version = int(str(version))
+
+    def set_scale(self, base_score: float, base_odds: float, pdo: float) -> None:
+        if not (abs(base_score) <= 1e5 and 1e-6 <= base_odds <= 1e6 and 1 <= pdo <= 1e4):
+            raise ModelError("a scale is such as: scale 600 at odds 50 pdo 20")
+        self.scale = Scale(base_score, base_odds, pdo)
+
+    def set_aggregation(self, *, has_start: bool) -> None:
+        if self.scale and not has_start:
+            raise ModelError("a scale belongs to a scorecard, which has a START line")
+        self.aggregation = Additive(self.scale or Scale()) if has_start else FirstMatch()
+
+    def points(self, positive: str, points: int) -> PointsHead:
+        return PointsHead(positive, points, (self.scale or Scale()).direction)
 
     def declare(self, name: str, kind: str, labels: list[str] | None, words: Sequence[str]) -> None:
         """Declare a column, with its labels or with the words that describe its format."""
@@ -122,7 +142,28 @@ class ModelBuilder:
             self.reference or from_rules,
             comments=self.comments,
         )
-        return self._without_stale_counts(model).with_target(target)
+        model = self._without_stale_counts(model).with_target(target)
+        return replace(model, held_out=self._held_out(model)) if self.held_out else model
+
+    def _held_out(self, model: RuleModel) -> HeldOut:
+        def is_number(value: object) -> bool:
+            return isinstance(value, int | float) and abs(value) < 1e300
+
+        saved = {k: v for k, v in self.held_out.items() if k in HeldOut._fields and v is not None}
+        figures: dict[str, Any] = {k: v for k, v in saved.items() if k not in ("method", "edited")}
+        for name, value in figures.items():
+            is_pair = (
+                isinstance(value, tuple | list) and len(value) == 2 and all(map(is_number, value))
+            )
+            if not (is_pair if name.endswith("interval") else is_number(value)):
+                figures = {}
+        if "rows" not in figures or not isinstance(method := saved.get("method"), str):
+            raise ModelError("the held-out figures are damaged; delete them all")
+        figures = {k: tuple(v) if isinstance(v, list) else v for k, v in figures.items()}
+        edited = self.held_out.get("seal") != held_out_checksum(model)
+        return HeldOut(
+            method, **{**figures, "rows": round_count(figures["rows"]), "edited": edited}
+        )
 
     def _migrate(self) -> None:
         """Restate a model of an earlier format, so that it means what it did."""

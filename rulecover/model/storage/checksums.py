@@ -25,8 +25,14 @@ def checksums(model: RuleModel) -> Iterator[str]:
 
     target = model.target
     header = [target.name, target.header().get("risk of", ""), *target.format.missing_markers]
-    state = crc32("\0".join(header).encode())
+    state = crc32("\0".join([*header, *model.aggregation.header().values()]).encode())
     for rule in model.with_default:
         parts = [*sorted(map(meaning, rule.conditions)), str(rule.head)]
         state = crc32("\n".join(parts).encode(), state)
         yield f"{state >> 8:06x}"
+
+
+def held_out_checksum(model: RuleModel) -> str:
+    """Return a checksum of all that the held-out figures depend on, the threshold included."""
+    *_, of_rules = checksums(model)
+    return f"{crc32(' '.join([of_rules, *model.header().values()]).encode()) >> 8:06x}"

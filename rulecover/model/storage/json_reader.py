@@ -8,11 +8,10 @@ import msgspec
 from msgspec import Meta, Struct
 
 from rulecover.errors import InputError
-from rulecover.model.aggregations import Additive, FirstMatch
 from rulecover.model.conditions import Condition
 from rulecover.model.metrics import Reference
 from rulecover.model.model import Comment, RuleModel
-from rulecover.model.rule import Head, PointsHead, ProbabilityHead, Rule, RuleCounts, round_count
+from rulecover.model.rule import Head, ProbabilityHead, Rule, RuleCounts, round_count
 from rulecover.model.storage.builder import FORMAT_VERSION, ModelBuilder
 from rulecover.model.storage.syntax import ModelError
 from rulecover.table.features import PARTS, Feature
@@ -72,6 +71,14 @@ class _Reference(Struct):
     auc: Share | None = None
     scores: dict[Score, tuple[Count, Count]] | None = None
     weights: dict[Score, tuple[Count, Count]] | None = None
+    positive_gaps: dict[Text, Count] | None = None
+    recounted: bool = False
+
+
+class _Scale(Struct):
+    base_score: float
+    base_odds: float
+    pdo: float
 
 
 class _Model(Struct, kw_only=True):
@@ -82,7 +89,9 @@ class _Model(Struct, kw_only=True):
     other: Text | None = None
     flag_above: Share | None = None
     start: Points | None = None
+    scale: _Scale | None = None
     settings: dict[Text, Text | bool | int | Count | tuple[Text, ...]] | None = None
+    held_out: dict[str, Text | bool | float | list[float] | None] | None = None
     rules: list[_Rule]
     default: _Rule | None = None
     read_as_format: Literal[2] | None = None
@@ -171,9 +180,12 @@ def _required(value: T | None, key: str) -> T:
 
 
 def _read_header(saved: _Model, builder: ModelBuilder) -> None:
-    builder.aggregation = FirstMatch() if saved.start is None else Additive()
+    if saved.scale:
+        builder.set_scale(*msgspec.structs.astuple(saved.scale))
+    builder.set_aggregation(has_start=saved.start is not None)
     builder.target = None if saved.target_condition else _required(saved.target, "target")
     builder.algorithm, builder.settings = saved.algorithm, dict(saved.settings or {})
+    builder.held_out = dict(saved.held_out or {})
     builder.reads_as_format_2 = saved.read_as_format is not None
     builder.positive, builder.negative = saved.positive, saved.other
     builder.threshold = None if saved.flag_above is None else round(saved.flag_above, 20)
@@ -191,7 +203,7 @@ def _add_rule(builder: ModelBuilder, rule: _Rule, saved: _Model) -> None:
     conditions = tuple(_condition(condition, builder) for condition in rule.conditions or ())
     counts = _counts(rule)
     if saved.start is not None:
-        head: Head = PointsHead(
+        head: Head = builder.points(
             _required(saved.positive, "positive"), _required(rule.points, "points")
         )
     elif saved.positive is not None:
@@ -245,4 +257,6 @@ def _reference(saved: _Reference) -> Reference:
         saved.auc,
         {int(score): ratio(*pair) for score, pair in (saved.scores or {}).items()},
         {int(key): ratio(*pair) for key, pair in (saved.weights or {}).items()},
+        {name: ratio(rows)[0] for name, rows in (saved.positive_gaps or {}).items()},
+        saved.recounted,
     )

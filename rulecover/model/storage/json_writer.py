@@ -4,11 +4,12 @@ import json
 from typing import Any
 
 from rulecover.model.conditions import Condition
+from rulecover.model.held_out import HeldOut
 from rulecover.model.metrics import Reference
 from rulecover.model.model import RuleModel
 from rulecover.model.rule import Rule
-from rulecover.model.storage.builder import FORMAT_VERSION
-from rulecover.model.storage.checksums import checksums
+from rulecover.model.storage.builder import FIGURES_BY_COLUMN, FORMAT_VERSION
+from rulecover.model.storage.checksums import checksums, held_out_checksum
 from rulecover.model.storage.format_words import format_words
 from rulecover.model.words import Value, value_text
 from rulecover.table.column import Format
@@ -39,6 +40,7 @@ def to_json(model: RuleModel) -> str:
             "rows": model.rows,
             "accuracy": model.accuracy,
             "baseline": reference.baseline if reference and model.rows else None,
+            "held_out": model.held_out and _held_out_document(model, model.held_out),
             "settings": dict(model.settings),
             "rules": rules[:-1],
             "default": rules[-1],
@@ -51,8 +53,20 @@ def to_json(model: RuleModel) -> str:
 
 
 def _reference_document(reference: Reference) -> dict[str, Any]:
-    saved_as = {"missing": "gaps", "unseen": "novel"}
+    saved_as = {field: name for name, field in FIGURES_BY_COLUMN.items()}
     return {saved_as.get(key, key): value for key, value in reference._asdict().items()}
+
+
+def _held_out_document(model: RuleModel, held_out: HeldOut) -> dict[str, Any]:
+    # With no row flagged there is no precision, but a script still looks for the key.
+    of_two_classes = dict.fromkeys(["auc", "auc_interval", "precision", "recall", "flagged"])
+    return {
+        "method": held_out.method,
+        **held_out.figures(),
+        **({**of_two_classes, **held_out.figures()} if held_out.flagged is not None else {}),
+        "edited": held_out.edited,
+        "seal": None if held_out.edited else held_out_checksum(model),
+    }
 
 
 def json_text(document: dict[str, Any]) -> str:

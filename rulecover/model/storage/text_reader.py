@@ -1,6 +1,7 @@
 """Read the text form of a model, as saved or as a person has edited it."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,12 +9,11 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from rulecover.errors import InputError, quoted, suggestion
-from rulecover.model.aggregations import Additive, FirstMatch
 from rulecover.model.conditions import Condition
 from rulecover.model.metrics import Reference
 from rulecover.model.model import Comment, RuleModel, Setting
-from rulecover.model.rule import Head, PointsHead, ProbabilityHead, Rule, RuleCounts, round_count
-from rulecover.model.storage.builder import ModelBuilder
+from rulecover.model.rule import Head, ProbabilityHead, Rule, RuleCounts, round_count
+from rulecover.model.storage.builder import FIGURES_BY_COLUMN, ModelBuilder
 from rulecover.model.storage.syntax import (
     STRING,
     ModelError,
@@ -22,6 +22,7 @@ from rulecover.model.storage.syntax import (
     tokens_of,
     unexpected,
 )
+from rulecover.table.formats.numbers import plain_number
 
 _NUMBER = r"\d+(?:\.\d+)?(?:e-?\d{1,2})?"
 _WRONG = rf'({STRING}|[^\s",;]++) ({_NUMBER})'
@@ -38,12 +39,14 @@ _STATEMENTS = (
     "risk",
     "flag",
     "other",
+    "scale",
     "algorithm",
     "option",
     "read",
     "column",
     "value",
     "reference",
+    "held-out",
     "end",
 )
 
@@ -97,7 +100,7 @@ class _Parser:
         # A scorecard's START is its default, wherever it stands.
         starts = [rule for rule in rules if rule[1][0].lower() == "start"]
         self._has_start = bool(starts)
-        builder.aggregation = Additive() if starts else FirstMatch()
+        builder.set_aggregation(has_start=self._has_start)
         for at, (self.line, tokens, counts) in enumerate(
             [r for r in rules if r not in starts] + starts
         ):
@@ -135,6 +138,9 @@ class _Parser:
                 builder.threshold = _share(line)
             case "other", [noun, name] if noun.lower() == "class" and builder.negative is None:
                 builder.negative = text_of(name)
+            case "scale", [score, "at", "odds", odds, "pdo", pdo] if builder.scale is None:
+                numbers = (plain_number(text) for text in (score, odds, pdo))
+                builder.set_scale(*(math.nan if number is None else number for number in numbers))
             case "read", ["as", "format", "2"]:
                 builder.reads_as_format_2 = True
             case "algorithm", [name]:
@@ -150,6 +156,11 @@ class _Parser:
                 self._columns[-1][1].labels.append(text_of(label))
             case "reference", [figure, *words]:
                 builder.reference = _with_figure(builder.reference, figure, words)
+            case "held-out", ["method" | "seal" as name, text]:
+                builder.held_out[name] = text_of(text)
+            case "held-out", [name, *texts] if texts:
+                values = tuple(map(plain_number, texts))
+                builder.held_out[name] = values if len(values) > 1 else values[0]
             case "end", []:
                 self._ended = True
             case _ if keyword in _STATEMENTS:
@@ -209,7 +220,7 @@ class _Parser:
             raise ModelError(
                 "a scorecard has START and no ELSE, and whole points such as +19 or -4"
             )
-        return PointsHead(positive, int(token))
+        return self._builder.points(positive, int(token))
 
 
 def _share(token: str) -> float:
@@ -251,13 +262,17 @@ def _with_figure(reference: Reference | None, figure: str, words: list[str]) -> 
     numbers = [round_count(float(text)) for text in texts if re.fullmatch(_NUMBER, text[:30])]
     match figure, list(map(text_of, words[:-1])), numbers:
         case "accuracy", [], [right, rows] if right <= rows > 0:
-            return Reference(right, rows, {}, {}, {})
+            return Reference(right, rows, {}, {}, {}, missing_positives={})
         case "recall", [label], [right, rows] if reference and right <= rows > 0:
             return reference._replace(recalls={**reference.recalls, label: (right, rows)})
+        case "recounted", [], [] if reference:
+            return reference._replace(recounted=True)
         case "auc", [], [auc] if reference and auc <= 1:
             return reference._replace(auc=auc)
-        case "gaps" | "novel", [name], [rows] if reference and rows <= reference.rows:
-            getattr(reference, "missing" if figure == "gaps" else "unseen")[name] = rows
+        case _, [name], [rows] if (
+            figure in FIGURES_BY_COLUMN and reference and rows <= reference.rows
+        ):
+            getattr(reference, FIGURES_BY_COLUMN[figure])[name] = rows
             return reference
     raise ModelError("this 'reference' line is damaged; delete them all, and run recount")
 

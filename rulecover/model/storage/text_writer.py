@@ -3,11 +3,12 @@
 import json
 from collections.abc import Iterator
 
+from rulecover.model.held_out import HeldOut
 from rulecover.model.metrics import Reference
 from rulecover.model.model import Comment, RuleModel, Setting
 from rulecover.model.rule import Rule
-from rulecover.model.storage.builder import FORMAT_VERSION
-from rulecover.model.storage.checksums import checksums
+from rulecover.model.storage.builder import FIGURES_BY_COLUMN, FORMAT_VERSION
+from rulecover.model.storage.checksums import checksums, held_out_checksum
 from rulecover.model.storage.format_words import format_words
 from rulecover.model.words import word
 from rulecover.table.column import Format
@@ -31,7 +32,7 @@ def to_text(model: RuleModel) -> str:
 
 def _statements(model: RuleModel) -> Iterator[tuple[str, str]]:
     """Yield each line, after the key under which its comments are kept."""
-    for start, rest in model.target.header().items():
+    for start, rest in model.header().items():
         yield start.split()[0], f"{start} {rest}"
     if model.algorithm:
         yield "algorithm", f"algorithm {word(model.algorithm)}"
@@ -53,6 +54,9 @@ def _statements(model: RuleModel) -> Iterator[tuple[str, str]]:
     if model.reference:
         yield "", ""
         yield from (("reference", f"reference {x}") for x in _reference_lines(model.reference))
+    if model.held_out:
+        yield "", ""
+        yield from (("held-out", f"held-out {x}") for x in _held_out_lines(model, model.held_out))
     yield "end", "end"
 
 
@@ -92,15 +96,25 @@ def _column_lines(name: str, format: Format) -> list[tuple[str, str]]:
 
 def _reference_lines(reference: Reference) -> Iterator[str]:
     yield f"accuracy {_ratio(reference.right, reference.rows)}"
+    if reference.recounted:
+        yield "recounted"
     for label, (right, rows) in reference.recalls.items():
         yield f"recall {word(label)} {_ratio(right, rows)}"
-    for figure, by_column in (("gaps", reference.missing), ("novel", reference.unseen)):
+    for figure, field in FIGURES_BY_COLUMN.items():
+        by_column = getattr(reference, field)
         yield from (f"{figure} {word(c)} {format_number(n)}" for c, n in by_column.items())
     if reference.auc is not None:
         yield f"auc {reference.auc:.4f}"
     for figure, groups in (("scores", reference.scores), ("weights", reference.weights)):
         pairs = [f"{key} {_ratio(*pair)}" for key, pair in groups.items()]
         yield from (f"{figure} {', '.join(pairs[at : at + 6])}" for at in range(0, len(pairs), 6))
+
+
+def _held_out_lines(model: RuleModel, held_out: HeldOut) -> Iterator[str]:
+    yield f"method {word(held_out.method)}"
+    for name, value in held_out.figures().items():
+        yield " ".join([name, *map(format_number, value if isinstance(value, tuple) else [value])])
+    yield f"seal {'edited' if held_out.edited else held_out_checksum(model)}"
 
 
 def _ratio(part: float, whole: float) -> str:
