@@ -20,6 +20,7 @@ __all__ = [
     "load",
     "read",
     "recount",
+    "update",
 ]
 
 # This is not imported from typing, because Ctrl-C prints a traceback until the program starts.
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
         load,
         read,
         recount,
+        update,
     )
     from rulecover.errors import InputError
     from rulecover.evaluation.results import Evaluation

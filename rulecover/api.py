@@ -12,12 +12,14 @@ import numpy as np
 
 from rulecover.datasets.opening import open_database, open_dataset
 from rulecover.datasets.roles import Roles
+from rulecover.datasets.selection import Selection
 from rulecover.errors import InputError, listed, option, quoted, suggestion
 from rulecover.keywords import (
     CheckKeywords,
     DescribeKeywords,
     EvaluateKeywords,
     LearnKeywords,
+    PredictKeywords,
     ReadKeywords,
     RecountKeywords,
 )
@@ -148,16 +150,34 @@ class Model:
             lambda fired: self.content.combine(fired).probability or 0.0, data, reading
         )
 
+    def predict_frame(self, data: Data, **options: Unpack[PredictKeywords]) -> Any:
+        """Return the rows with all the columns that the `predict` command adds.
+
+        A pandas, polars or Arrow table gives one of its own kind, and pandas keeps its index. Any
+        other data gives an Arrow table, in which the data's own cells are text.
+        """
+        from rulecover.reports.frames import with_predictions
+
+        selection = Selection.among(options)
+        with (
+            open_dataset(
+                data, _reading(options, Selection), many_passes=selection.is_share
+            ) as dataset,
+            dataset.select(self.content, selection) as (reader, batches),
+        ):
+            return with_predictions(data, reader, batches)
+
     def predict_into(
-        self, data: Data, name: str, **reading: Unpack[ReadKeywords]
+        self, data: Data, name: str, **options: Unpack[PredictKeywords]
     ) -> tuple[str, ...]:
         """Create a table of the rows with their predictions in their database, and return notes."""
         if not is_database(data):
             raise InputError(
                 "predictions can go into a table only if the rows come from a database"
             )
-        with open_database(data, _reading(reading), writing=True) as dataset:
-            return (*self.content.notes, *dataset.predict_into(self.content, name))
+        with open_database(data, _reading(options, Selection), writing=True) as dataset:
+            notes = dataset.predict_into(self.content, name, Selection.among(options))
+        return (*self.content.notes, *notes)
 
     def save(self, path: Location) -> None:
         """Write the model as text, or as JSON if the name ends in .json."""
@@ -271,21 +291,33 @@ def evaluate(
 
 
 def check(
-    model: ModelSource, data: Data, *, relearn: bool = False, **options: Unpack[CheckKeywords]
+    model: ModelSource,
+    data: Data,
+    *,
+    relearn: bool = False,
+    by: str | None = None,
+    **options: Unpack[CheckKeywords],
 ) -> "Verdict":
     """Check whether the data still fits the model. The options are the command's."""
-    from rulecover.evaluation.check import relearn_check, run_checks
-    from rulecover.evaluation.verdict import Limits, Verdict
+    from rulecover.evaluation.check import NO_LABELS, group_figures, relearn_check, run_checks
+    from rulecover.evaluation.verdict import Limits, Verdict, skipped
 
     reading, limits, content = _reading(options, Limits), Limits.among(options), _content(model)
     with open_dataset(data, reading, many_passes=relearn) as dataset:
-        scan = dataset.count(content, forgiving=True)
-        checks = list(run_checks(scan, limits))
-        if relearn:
+        scan = dataset.count(
+            content, by=by, by_month=True, forgiving=True, no_labels=limits.no_labels
+        )
+        checks = list(run_checks(scan, limits, dataset))
+        if relearn and limits.no_labels:
+            checks.append(skipped("relearn", NO_LABELS))
+        elif relearn:
             checks.append(relearn_check(content, dataset, is_readable=checks[0].passed))
     reader = scan.reader
     notes = [*content.notes, *reader.notes()]
-    return Verdict(checks, reader.source.name, scan.confusion.rows, reader.absent_labels(), notes)
+    groups = group_figures(scan, no_labels=limits.no_labels)
+    return Verdict(
+        checks, reader.source.name, scan.confusion.rows, reader.absent_labels(), notes, groups
+    )
 
 
 def recount(model: ModelSource, data: Data, **options: Unpack[RecountKeywords]) -> Model:
@@ -301,6 +333,38 @@ def recount(model: ModelSource, data: Data, **options: Unpack[RecountKeywords]) 
         notes.append(f"added to the model's classes: {listed(scan.reader.new_classes)}")
     notes += [*_stale_notes(recounted), *threshold_notes(recounted, cutoff)]
     return Model(recounted, (*notes, *scan.reader.absent_labels()))
+
+
+@dataclass(frozen=True, repr=False)
+class Updated(Model):
+    """A model after `update`."""
+
+    difference: "Difference | None" = field(default=None, compare=False)
+    """What changed, each change with its reason."""
+
+
+def update(
+    model: ModelSource,
+    data: Data,
+    *,
+    test: Data | None = None,
+    split_by: str | None = None,
+    **reading: Unpack[ReadKeywords],
+) -> Updated:
+    """Make the smallest change to a model that the data justifies."""
+    from rulecover.evaluation.update import update_model
+
+    refuse_unused({"split_by": split_by} if test is not None else {}, option("test"))
+    given = test_reading = _reading(reading)
+    if test is not None and is_database(test) != is_database(data):
+        of_files = replace(given, table=None, query=None)
+        given, test_reading = (given, of_files) if is_database(data) else (of_files, given)
+    with (
+        open_dataset(data, given, many_passes=True) as dataset,
+        nullcontext() if test is None else open_dataset(test, test_reading) as test_set,
+    ):
+        new, difference, notes = update_model(_content(model), dataset, test_set, split_by)
+    return Updated(new, tuple(notes), difference)
 
 
 def diff(
@@ -367,7 +431,7 @@ def export(
 
 def _stale_notes(model: RuleModel) -> list[str]:
     return [
-        f"{risk}; `check` fails until the model is learned again" for risk in stale_risks(model)
+        f"{risk}; `check` fails until `update` or `learn` renews it" for risk in stale_risks(model)
     ]
 
 

@@ -107,7 +107,21 @@ class LimitKeywords(TypedDict, total=False):
     max_default: float | None
     max_gaps: float | None
     max_unseen: float | None
+    max_drift: float | None
     no_dead_rules: bool
+    no_labels: bool
+
+
+class SelectionKeywords(TypedDict, total=False):
+    """Which rows get a prediction. See `Selection`."""
+
+    top: float | None
+    flagged: bool
+    positive: str | int | None
+
+
+class PredictKeywords(ReadKeywords, SelectionKeywords):
+    """The options of `predict`."""
 
 
 class DescribeKeywords(ReadKeywords, RoleKeywords):

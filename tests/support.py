@@ -71,6 +71,11 @@ def in_memory(content):
     )
 
 
+def fit(data, **options):
+    """Learn without the held-out figures, which take most of the time."""
+    return rulecover.learn(data, validate=False, **options)
+
+
 def read(content, **options):
     return rulecover.read(in_memory(content), **options)
 

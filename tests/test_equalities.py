@@ -13,7 +13,7 @@ from sklearn.ensemble import AdaBoostClassifier
 
 import rulecover
 from rulecover.sklearn import RuleListClassifier
-from tests.support import FAULTS, churn, cli, texts
+from tests.support import FAULTS, churn, cli, fit, texts
 
 seeds, algorithms = st.integers(0, 1000), st.sampled_from(["auto", "compact", "risk", "scorecard"])
 few = settings(max_examples=8)
@@ -46,9 +46,9 @@ def test_the_same_rows_give_the_same_answer_wherever_they_are(tmp_path_factory, 
         )
     stores = [(folder / f"t.{suffix}", {}) for suffix in ("csv", "parquet", "xlsx")]
     stores += [(f"{name}:///{folder}/t.{name}", {"table": "t"}) for name in ("sqlite", "duckdb")]
-    model = rulecover.learn(frame, algorithm=algorithm)
+    model = fit(frame, algorithm=algorithm)
     for data, options in stores:
-        assert str(rulecover.learn(data, algorithm=algorithm, **options)) == str(model)
+        assert str(fit(data, algorithm=algorithm, **options)) == str(model)
         assert str(rulecover.recount(model, data, **options)) == str(
             rulecover.recount(model, frame)
         )
@@ -60,14 +60,14 @@ def test_a_count_is_that_many_rows(seed, algorithm):
     rows = churn(2000, seed).drop(columns="tenure")
     lines = rows.value_counts(dropna=False).reset_index(name="n")
     options = {"algorithm": algorithm, "target": "churn"}
-    model, counted = rulecover.learn(rows, **options), rulecover.learn(lines, count="n", **options)
+    model, counted = fit(rows, **options), fit(lines, count="n", **options)
     assert model.with_default == counted.with_default
     assert rulecover.check(model, rows).checks == rulecover.check(counted, lines).checks
     written = rulecover.evaluate(rows, folds=3, jobs=1, **options)
     result = rulecover.evaluate(lines, count="n", folds=3, jobs=1, **options)
     assert result.auc == pytest.approx(written.auc, abs=0.01)
     assert result.confusion.rows == pytest.approx(2000)
-    sampled = rulecover.learn(lines, count="n", sample=100, **options)
+    sampled = fit(lines, count="n", sample=100, **options)
     assert sampled.rows == 2000
 
 
@@ -75,8 +75,8 @@ def test_a_count_is_that_many_rows(seed, algorithm):
 @given(seeds, algorithms, st.sampled_from([1e-3, 1, 100]))
 def test_equal_weights_are_no_weights(seed, algorithm, weight):
     frame = churn(800, seed)
-    plain = rulecover.learn(frame, algorithm=algorithm)
-    weighted = rulecover.learn(frame.assign(w=weight), weight="w", algorithm=algorithm)
+    plain = fit(frame, algorithm=algorithm)
+    weighted = fit(frame.assign(w=weight), weight="w", algorithm=algorithm)
     assert texts(weighted) == texts(plain)
     features, classes = frame.iloc[:, :-1], frame["churn"]
     fitted = RuleListClassifier(algorithm).fit(features, classes, np.full(800, weight))
@@ -130,7 +130,7 @@ def test_a_useless_column_changes_nothing(seed, algorithm, labels, sample):
         "random": draw.random(12_000),
     }
     wider = frame.assign(**useless).assign(postcode=lambda own: "z" + own["postcode"].astype(str))
-    model = rulecover.learn(wider, target="y", algorithm=algorithm, sample=sample)
+    model = fit(wider, target="y", algorithm=algorithm, sample=sample)
     assert [condition.attribute for condition in model.conditions] == ["member"]
 
 
@@ -138,16 +138,16 @@ def test_constant_columns_change_nothing():
     frame = pd.read_csv(FAULTS / "constants.csv")
     varying = frame.loc[:, frame.nunique() > 1]
     for algorithm in ("auto", "compact", "scorecard"):
-        models = [rulecover.learn(table, algorithm=algorithm) for table in (frame, varying)]
+        models = [fit(table, algorithm=algorithm) for table in (frame, varying)]
         assert texts(models[0]) == texts(models[1])
 
 
 def test_noise_gives_no_second_rule():
-    assert len(rulecover.learn(FAULTS / "one-signal.csv").rules) == 1
+    assert len(fit(FAULTS / "one-signal.csv").rules) == 1
 
 
 def test_one_number_can_tell_hundreds_of_classes():
-    model = rulecover.learn(FAULTS / "many-classes.csv", validate=False)
+    model = fit(FAULTS / "many-classes.csv")
     assert (model.accuracy, {c.attribute for c in model.conditions}) == (1, {"code"})
 
 

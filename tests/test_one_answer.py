@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import rulecover
 from tests.spellings import samples
-from tests.support import cli, in_memory, python_export
+from tests.support import cli, fit, in_memory, python_export
 
 ALGORITHMS = st.sampled_from(["compact", "prism"])
 
@@ -47,7 +47,7 @@ def test_rows_out_equal_rows_in(file, sample, form):
 @given(samples(), ALGORITHMS)
 def test_a_saved_model_gives_its_own_counts_on_its_own_table(sample, algorithm):
     for form in sample.forms().values():
-        model = rulecover.learn(form(), algorithm=algorithm, max_rules=12)
+        model = fit(form(), algorithm=algorithm, max_rules=12)
         loaded = rulecover.load(in_memory(str(model)))
         assert loaded == model
         assert rulecover.recount(loaded, form()) == model
@@ -57,7 +57,7 @@ def test_a_saved_model_gives_its_own_counts_on_its_own_table(sample, algorithm):
 @given(samples(), ALGORITHMS)
 def test_every_form_gives_the_same_rules_and_predictions(sample, algorithm):
     forms = sample.forms()
-    models = {n: rulecover.learn(f(), algorithm=algorithm, max_rules=12) for n, f in forms.items()}
+    models = {n: fit(f(), algorithm=algorithm, max_rules=12) for n, f in forms.items()}
     expected = models["csv"].predict(forms["csv"]())
     for name, model in models.items():
         assert meaning(model) == meaning(models["csv"]), name
@@ -70,11 +70,11 @@ def test_every_form_gives_the_same_rules_and_predictions(sample, algorithm):
 @some
 @given(samples(), ALGORITHMS)
 def test_the_python_export_agrees_with_predict(sample, algorithm):
-    model = rulecover.learn(in_memory(sample.csv()), algorithm=algorithm, max_rules=12)
+    model = fit(in_memory(sample.csv()), algorithm=algorithm, max_rules=12)
     predict, expected = python_export(model)["predict"], model.predict(in_memory(sample.csv()))
     assert list(map(predict, sample.records())) == expected
     assert list(map(predict, sample.arrow(narrow=False).to_pylist())) == expected
-    model = rulecover.learn(sample.arrow(), algorithm=algorithm, max_rules=12)
+    model = fit(sample.arrow(), algorithm=algorithm, max_rules=12)
     predict = python_export(model)["predict"]
     assert list(map(predict, sample.arrow().to_pylist())) == expected
     assert list(map(predict, sample.arrow().to_pandas().to_dict("records"))) == expected

@@ -10,6 +10,7 @@ import pytest
 import rulecover
 from rulecover import keywords
 from rulecover.datasets.roles import Roles
+from rulecover.datasets.selection import Selection
 from rulecover.evaluation.evaluate import Method
 from rulecover.evaluation.verdict import Limits
 from rulecover.learning.settings import Cutoff, Settings
@@ -39,6 +40,7 @@ def test_no_module_imports_itself_by_way_of_others():
         (keywords.CutoffKeywords, Cutoff),
         (keywords.SettingKeywords, Settings),
         (keywords.MethodKeywords, Method),
+        (keywords.SelectionKeywords, Selection),
         (keywords.LimitKeywords, Limits),
     ],
 )

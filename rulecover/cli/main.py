@@ -19,6 +19,7 @@ COMMANDS = (
     "predict",
     "show",
     "recount",
+    "update",
     "describe",
     "evaluate",
     "check",

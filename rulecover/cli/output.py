@@ -73,7 +73,7 @@ def _send(content: str | bytes, stream: TextIO | None) -> bool:
 
 def show_report(report: Document, style: str = "table") -> bool:
     if style == "markdown":
-        return write(to_markdown(report))
+        return write(to_markdown(report) + "\n")  # So that another report can follow in a summary.
     if is_terminal(sys.stdout):
         draw(report, lambda text: _send(text, sys.stdout))
         return True

@@ -3,11 +3,12 @@
 import operator
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -15,6 +16,7 @@ import numpy as np
 from rulecover.arrays import Floats, total
 from rulecover.datasets.model_reader import ModelReader, RowBatch
 from rulecover.datasets.roles import Roles
+from rulecover.datasets.selection import Selection
 from rulecover.errors import InputError, quoted
 from rulecover.model.counts import Batch, CountTable
 from rulecover.model.metrics import Confusion
@@ -131,6 +133,15 @@ class Dataset(ABC):
         with self.open(keep_blank_rows=True) as source:
             yield ModelReader(model, source)
 
+    @contextmanager
+    def select(
+        self, model: RuleModel, selection: Selection
+    ) -> Iterator[tuple[ModelReader, Iterable[RowBatch]]]:
+        """Start a pass, and give its reader with the batches of the selected rows."""
+        selection = selection.for_model(model, self.size)
+        with self.selected(model, selection).apply(model) as reader:
+            yield reader, selection.batches(reader)
+
     def batches(self, readers: Sequence[ModelReader]) -> Iterator[Sequence[Batch]]:
         """Pass over the readers' source, and yield a batch for each reader at every step."""
         source = readers[0].source
@@ -142,10 +153,9 @@ class Dataset(ABC):
         self,
         model: RuleModel,
         *,
-        alone: bool = False,
         by: str | None = None,
-        forgiving: bool = False,
         inspect: Inspector | None = None,
+        **how: bool,
     ) -> Scan:
         """Count a model on all the rows.
 
@@ -153,9 +163,7 @@ class Dataset(ABC):
         options are those of `ModelReader`.
         """
         with self.open() as source:
-            reader = ModelReader(
-                model, source, labelled=True, alone=alone, by=by, forgiving=forgiving
-            )
+            reader = ModelReader(model, source, labelled=True, by=by, **how)
             counts = CountTable(model, reader.classes)
             for (batch,) in self.batches([reader]):
                 counts.add(batch)
@@ -170,6 +178,25 @@ class Dataset(ABC):
                 f"{source.name}: no row has a {quoted(model.target.name)} to compare with"
             )
         return Scan(counts, reader)
+
+    def median(self, scan: Scan, name: str) -> float | None:
+        """Estimate the median of a tested column of quantities."""
+        cells, counts = np.vstack(scan.counts.some_values[name]).T
+        if not (is_known := ~np.isnan(cells) & (counts > 0)).any():
+            return None
+        return float(
+            np.quantile(cells[is_known], 0.5, weights=counts[is_known], method="inverted_cdf")
+        )
+
+    def selected(self, model: RuleModel, selection: Selection) -> "Dataset":
+        """Return a dataset that holds at least the selected rows, and that may be smaller."""
+        return self
+
+    def size(self) -> int:
+        """Count the rows that would get a prediction."""
+        with self.open(keep_blank_rows=True) as source:
+            source.needed = set(islice(source.position, 1))
+            return sum(len(chunk.lines) for chunk in chunks_with_progress(source, "Counting"))
 
     def with_reading(self, reading: ReadOptions) -> Self:
         """Return the same rows, to be read with other options."""

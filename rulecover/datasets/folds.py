@@ -89,8 +89,9 @@ def dealt_folds(data: TrainingData, count: int | None, seed: int | None) -> Fold
 def _in_order_of_content(data: TrainingData) -> Ints:
     """Sort the rows by their cells, so that their order in the file makes no difference."""
     factors = data.weights if data.is_weighted else None
-    if factors is not None and data.counts is not None:
-        factors = factors / data.counts
+    if factors is not None:  # Neither the counts nor the scale of the weights may matter.
+        factors = factors / (1 if data.counts is None else data.counts)
+        factors = (factors / factors.max()).astype(np.float32)
     return training_hashes(replace(data, weights=factors)).argsort(kind="stable")
 
 

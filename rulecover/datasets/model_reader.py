@@ -1,6 +1,7 @@
 """Read a table's rows in a model's formats, apply the model, and note what does not fit it."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import numpy as np
 
 from rulecover.arrays import Ints, product_of
 from rulecover.datasets.roles import row_amounts
-from rulecover.errors import InputError, listed, plural, quoted, suggestion
+from rulecover.errors import InputError, listed, option, plural, quoted, suggestion
 from rulecover.model.aggregations import Firing
 from rulecover.model.counts import Batch, Labels, labelled_batch
 from rulecover.model.model import RuleModel
@@ -25,7 +26,7 @@ from rulecover.reading.columns.conforming import (
 from rulecover.reading.source import Chunk, Source
 from rulecover.table.column import MISSING, Column
 from rulecover.table.features import Feature
-from rulecover.table.formats.dates import DateFormat
+from rulecover.table.formats.dates import MONTH_FIRST, DateFormat
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.numbers import NumberFormat
 from rulecover.table.formats.times import TimeFormat
@@ -49,7 +50,8 @@ class ModelReader:
 
     If `labelled`, it also reads the true classes. `alone` and `by` then ask for those parts of a
     batch. If `forgiving`, a tested column that is absent, or a cell of the wrong kind, is read as
-    missing and listed in `problems`.
+    missing and listed in `problems`. With `no_labels`, rows are counted as if all were of the
+    first class. With `by_month`, groups that are dates are pooled by month.
     """
 
     def __init__(
@@ -60,9 +62,11 @@ class ModelReader:
         labelled: bool = False,
         alone: bool = False,
         by: str | None = None,
+        by_month: bool = False,
         forgiving: bool = False,
+        no_labels: bool = False,
     ) -> None:
-        self.model, self.source, self.alone = model, source, alone
+        self.model, self.source, self.alone, self.by_month = model, source, alone, by_month
         self.columns: dict[str, ColumnReader] = {}
         self.rows = self.rows_with_unseen = 0
         self._absent_columns: list[str] = []
@@ -80,7 +84,7 @@ class ModelReader:
         self.complete_label_columns = [r for r in self.label_columns if r.format.complete]
         """Those of which the model knows every label, so that it can tell a new one."""
         self.classes = list(model.classes)
-        self.target = TargetReader(model, source, self.classes) if labelled else None
+        self.target = TargetReader(model, source, self.classes, not no_labels) if labelled else None
         known = model.columns.get(by or "")
         labels = known if isinstance(known, LabelFormat) else LabelFormat()
         self.groups = LabelReader(source, by, labels) if by else None
@@ -109,14 +113,34 @@ class ModelReader:
             return RowBatch(self.model.fire(table), chunk=chunk, table=table)
         batch = labelled_batch(self.model, table, self.target.read(chunk), alone=self.alone)
         self._note_lines(batch, chunk)
-        groups = self.groups.read(chunk) if self.groups else None
+        groups = self.read_groups(chunk) if self.groups else None
         parts = batch.firing, batch.labels, batch.columns, batch.alone, groups, has_unseen
         return RowBatch(*parts, positives=batch.positives, chunk=chunk, table=table)
+
+    def read_groups(self, chunk: Chunk) -> Column:
+        assert self.groups
+        column = self.groups.read(chunk)
+        if not self.by_month:
+            return column
+        known = self.model.formats.get(self.groups.name)
+        format, options = (
+            known if isinstance(known, DateFormat) else DateFormat(),
+            self.source.options,
+        )
+        if options.date_format:
+            spelling = None if options.date_pattern else options.date_format
+            format = DateFormat(spelling, pattern=options.date_pattern)
+        names = [_month_of(label, format) for label in column.labels]
+        pooled = LabelFormat(tuple(dict.fromkeys(names)))
+        codes = np.array([*(pooled.code_of[name] for name in names), MISSING])
+        return Column(column.name, pooled, codes.take(column.cells))
 
     def needed_columns(self) -> set[str]:
         """Return the source's own names for the columns that are read."""
         readers = [*self.columns.values(), self.groups]
-        readers += [self.target.column, *self.target.amounts.values()] if self.target else []
+        if self.target:
+            readers += self.target.amounts.values()
+            readers += [self.target.column] if self.target.has_labels else []
         return {self.source.names.require(reader.name) for reader in readers if reader}
 
     def output_names(self) -> list[str]:
@@ -188,26 +212,32 @@ class ModelReader:
 class TargetReader:
     """Reads each row's true class, count and weight. It appends new classes to `classes`."""
 
-    def __init__(self, model: RuleModel, source: Source, classes: list[str]) -> None:
+    def __init__(
+        self, model: RuleModel, source: Source, classes: list[str], has_labels: bool
+    ) -> None:
         self._model, self._source, self._classes = model, source, classes
-        self.column = column_reader(source, model.target.column, model.columns[model.target.column])
+        self.has_labels, name = has_labels, model.target.column
+        if has_labels:
+            self.column = column_reader(source, name, model.columns[name])
         self.amounts: dict[str, QuantityReader] = {}
         """The readers of the "count" and "weight" columns, if there are any."""
         self.unlabelled = 0
         self._code = cache(self._code_of)
         for role in ("count", "weight"):
-            if not isinstance(name := model.settings.get(role), str):
+            if not isinstance(own := model.settings.get(role), str):
                 continue
-            if source.names.find(name):
-                self.amounts[role] = QuantityReader(source, name, self._amount_format(name))
+            if source.names.find(own):
+                self.amounts[role] = QuantityReader(source, own, self._amount_format(own))
             else:
-                source.notes.append(f"no {role} column {quoted(name)}, so all rows are alike")
+                source.notes.append(f"no {role} column {quoted(own)}, so all rows are alike")
 
     def read(self, chunk: Chunk) -> Labels:
-        column = self.column.read(chunk)
-        if condition := self._model.target.condition:
-            column = yes_or_no(condition, Table("", (column,), len(column.cells)))
-        classes = self.class_codes(column)
+        classes = np.zeros(len(chunk.lines), np.intp)
+        if self.has_labels:
+            column = self.column.read(chunk)
+            if condition := self._model.target.condition:
+                column = yes_or_no(condition, Table("", (column,), len(column.cells)))
+            classes = self.class_codes(column)
         self.unlabelled += int(np.count_nonzero(classes == MISSING))
         amounts = {
             role: row_amounts(reader.read(chunk), role, self._source.name)
@@ -257,6 +287,20 @@ class TargetReader:
         formats = self._model.formats
         format = formats.get(ColumnNames(formats, "").find(name) or name)
         return format if isinstance(format, NumberFormat) else NumberFormat()
+
+
+def _month_of(label: str, format: DateFormat) -> str:
+    """Return the month of a label that is a date, such as 2024-01. Any other stays as it is."""
+    if re.match(r"\d{4}-\d\d-\d\d", label):
+        return label[:7]
+    first, second = format.readings(label)
+    if format.spelling is None and None not in (first, second) and first != second:
+        raise InputError(
+            f"{option('by')}: is the day or the month first in {quoted(label)}? "
+            f"Give {option('date_format')}"
+        )
+    seconds = second if first is None or (second and format.spelling == MONTH_FIRST) else first
+    return label if seconds is None else f"{format.value(seconds):%Y-%m}"
 
 
 def first_rows_per_rule(firing: Firing, rows: Ints) -> list[tuple[int, int]]:

@@ -53,15 +53,17 @@ class Relation(RowProvider):
 
     def in_order(self) -> "Relation":
         """Sort the rows, so that a small table is the same however it is stored."""
-        return self._with(f"ORDER BY {ordinals(len(self.types))}")
+        return self.with_clause(f"ORDER BY {ordinals(len(self.types))}")
 
     def head(self, rows: int) -> "Relation":
-        return self._with(f"LIMIT {rows}")
+        return self.with_clause(f"LIMIT {rows}")
 
     def share(self, share: float) -> "Relation":
         if share >= 1:
-            return self._with("")
-        return self._with(f"WHERE {self.engine.hashed(self.values())} < {int(share * HASHES)}")
+            return self.with_clause("")
+        return self.with_clause(
+            f"WHERE {self.engine.hashed(self.values())} < {int(share * HASHES)}"
+        )
 
     def open(self, options: ReadOptions) -> Source:
         def batches() -> Iterator[pa.RecordBatch]:
@@ -87,9 +89,10 @@ class Relation(RowProvider):
                 source.fields[at] = replace(field, has_lost_zone=True)
         return source
 
-    def _with(self, clause: str) -> "Relation":
+    def with_clause(self, clause: str, *, is_long: bool = False) -> "Relation":
+        """Filter or sort the rows. If it `is_long`, the result may be more than memory holds."""
         other = copy(self)
-        other._clause, other._is_long = clause, False
+        other._clause, other._is_long = clause, is_long
         return other
 
     def _subquery(self, query: str) -> str:

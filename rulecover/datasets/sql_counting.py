@@ -67,14 +67,19 @@ class _QueryPart:
         self.keys, self.sums = [*self._match_keys, *self._unseen_keys], list[str]()
         if target := reader.target:
             amounts = amounts_in_sql(relation, reader.source, target.amounts)
-            self._count, self._class = amounts.get("count", "1"), self._class_text(target)
-            self.keys.append(self._class)
+            self._count = amounts.get("count", "1")
+            if target.has_labels:
+                self._class = self._class_text(target)
+                self.keys.append(self._class)
             self.sums.append(total_of(self._count))
             self.sums += (
                 [f"SUM({self._count} * {amounts['weight']})"] if "weight" in amounts else []
             )
         if groups := reader.groups:
-            self.keys.append(self._profile({groups.name: groups}).cell(groups.name).text)
+            name = reader.source.names.require(groups.name)
+            text = relation.cell(name).text
+            is_date = reader.by_month and relation.types[name].kind == "date"
+            self.keys.append(f"SUBSTR({text}, 1, 7)" if is_date else text)
 
     def batch(self, keys: Results, sums: Results, lines: Ints) -> Batch:
         reader, profiler = self._reader, self._profiler
@@ -85,8 +90,11 @@ class _QueryPart:
         columns = list(profiler.columns())  # The readers note the labels as these pass through.
         if reader.target is None:
             return Batch(firing, lines=lines)
-        texts = next(keys)
-        classes = reader.target.class_codes(self._class_column(reader.target, texts))
+        texts: tuple[Any, ...] = ("",) * len(lines)
+        classes = np.zeros(len(lines), np.intp)
+        if reader.target.has_labels:
+            texts = next(keys)
+            classes = reader.target.class_codes(self._class_column(reader.target, texts))
         reader.target.unlabelled = int(lines[classes == MISSING].sum())
         counts, *weights = (np.array(next(sums), float) for _ in self.sums)
         labels = Labels(classes, counts, *weights)
@@ -97,12 +105,17 @@ class _QueryPart:
         if self._own_classes is not None:
             counts, is_right = counts * (classes != MISSING), classes[:, None] == self._own_classes
             alone = np.column_stack([counts @ matches, counts @ (matches & is_right)])
-        groups = reader.groups.read(profiler.chunk(next(keys))) if reader.groups else None
+        groups = reader.read_groups(profiler.chunk(next(keys))) if reader.groups else None
+        binned = profiler.binned(reader.model, amount, reader.rows)
         positives, code = [], class_to_count_missing(reader.model)
-        if code is not None and any(counts @ own.is_missing() for own, counts in columns):
+        if (
+            code is not None
+            and reader.alone
+            and any(counts @ own.is_missing() for own, counts in columns)
+        ):
             others = {text for text, own in zip(texts, classes, strict=True) if own != code}
             positives = list(profiler.columns(self._labelled_count(others)))
-        return Batch(firing, labels, columns, alone, groups, has_unseen, lines, positives)
+        return Batch(firing, labels, columns, alone, groups, has_unseen, lines, positives, binned)
 
     def _profile(
         self, readers: Mapping[str, ColumnReader], conditions: Iterable[Condition] = ()

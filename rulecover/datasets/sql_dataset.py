@@ -8,12 +8,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 import numpy as np
 
 from rulecover.arrays import Floats
-from rulecover.datasets.dataset import Dataset, Inspector, SampleDesign
+from rulecover.datasets.dataset import Dataset, Inspector, SampleDesign, Scan
 from rulecover.datasets.engines.engine import HASHES
 from rulecover.datasets.model_reader import ModelReader
 from rulecover.datasets.relation import Relation, ordinals
 from rulecover.datasets.roles import Roles
 from rulecover.datasets.sampling import CERTAIN, Draw, Key, Strata, chances_of
+from rulecover.datasets.selection import Selection
 from rulecover.datasets.sql_counting import amounts_in_sql, count_in_sql
 from rulecover.datasets.sql_profile import ColumnProfiler, aliased, total_of
 from rulecover.datasets.streamed import (
@@ -26,7 +27,7 @@ from rulecover.datasets.streamed import (
 from rulecover.errors import InputError, UnsafeInSql, option
 from rulecover.model.counts import Batch
 from rulecover.model.model import RuleModel
-from rulecover.reading.columns.conforming import ColumnReader
+from rulecover.reading.columns.conforming import ColumnReader, column_reader
 from rulecover.reading.loading import load_table
 from rulecover.reading.locating import Data
 from rulecover.reading.options import ReadOptions
@@ -36,6 +37,7 @@ from rulecover.table.column import Column
 from rulecover.table.table import Table
 
 ROWS_TO_INSPECT = 25_000
+_RANKED_BY = ("prediction", "probability", "confidence")
 
 
 class SqlDataset(StreamedDataset):
@@ -57,9 +59,55 @@ class SqlDataset(StreamedDataset):
     def load(self, ignored: Sequence[str] = (), needed: Collection[str] = ()) -> Table:
         return load_table(self._relation.in_order(), self.reading, ignored, needed)
 
-    def predict_into(self, model: RuleModel, name: str) -> list[str]:
-        """Create a table with every row and its prediction, and return the notes."""
+    def size(self) -> int:
+        query = f"SELECT COUNT(*) AS c0 FROM {self._relation.sql}"
+        return int(self._relation.engine.rows(query, "Counting")[0][0])
+
+    def median(self, scan: Scan, name: str) -> float | None:
+        source = self._relation.share(ROWS_TO_INSPECT / scan.reader.rows).open(self.reading)
+        source.needed = {source.names.require(name)}
+        reader = column_reader(source, name, scan.model.tested[name], forgiving=True)
+        cells = np.concatenate([[], *(reader.read(chunk).cells for chunk in source.chunks)])
+        return None if np.isnan(cells).all() else float(np.nanmedian(cells))
+
+    def selected(self, model: RuleModel, selection: Selection) -> Dataset:
+        if not selection.given():
+            return self
+        try:
+            with self.apply(model) as reader:
+                profiler = ColumnProfiler(
+                    self._relation, reader.source, reader.columns, model.conditions
+                )
+        except UnsafeInSql:
+            return self
+        outputs = output_columns(model, profiler.predicates(), _RANKED_BY)
+        clause = self._selecting(model, selection, outputs, spare_rows=1)
+        return StreamedDataset(self._relation.with_clause(clause, is_long=True), self.reading)
+
+    def _selecting(
+        self, model: RuleModel, selection: Selection, outputs: dict[str, str], spare_rows: int = 0
+    ) -> str:
+        """Return the clauses that select what `Selection.batches` does."""
+        dialect = self._relation.dialect
+        is_positive = f"{outputs['prediction']} = {dialect.string(str(selection.positive))}"
+        clause = f"WHERE {is_positive}" * selection.flagged
+        if selection.top is None:
+            return clause
+        if "probability" in outputs:
+            rank = (
+                f"({outputs['probability']}) * {1 if selection.positive == model.positive else -1}"
+            )
+        else:
+            rank = (
+                f"COALESCE({outputs['confidence']}, 1) * CASE WHEN {is_positive} THEN 1 ELSE -1 END"
+            )
+        rows = int(selection.top) + spare_rows
+        return f"{clause} ORDER BY {rank} DESC, {dialect.row_number} LIMIT {rows}"
+
+    def predict_into(self, model: RuleModel, name: str, selection: Selection) -> list[str]:
+        """Create a table with the selected rows and their predictions, and return the notes."""
         relation, dialect = self._relation, self._relation.dialect
+        selection = selection.for_model(model, self.size)
         with self.apply(model) as reader:
             try:
                 profiler = ColumnProfiler(relation, reader.source, reader.columns, model.conditions)
@@ -75,7 +123,9 @@ class SqlDataset(StreamedDataset):
             )
             table = ".".join(dialect.table(name))
             relation.engine.execute(
-                f"CREATE TABLE {table} AS SELECT given.*, {added} FROM {relation.sql}", "Scoring"
+                f"CREATE TABLE {table} AS SELECT given.*, {added} FROM {relation.sql} "
+                + self._selecting(model, selection, outputs),
+                "Scoring",
             )
         list(profiler.columns())  # The readers note new labels as these pass through them.
         unseen = [f"not seen in training: {phrase}" for phrase in reader.unseen_labels()[:5]]

@@ -10,6 +10,9 @@ from rulecover.arrays import Floats
 from rulecover.datasets.relation import Relation
 from rulecover.errors import UnsafeInSql
 from rulecover.model.conditions import Condition
+from rulecover.model.counts import Binned, bin_edges, saved_edges
+from rulecover.model.distributions import is_watched
+from rulecover.model.model import RuleModel
 from rulecover.reading.cells import TextCells
 from rulecover.reading.columns.conforming import ColumnReader, LabelReader, QuantityReader
 from rulecover.reading.source import Chunk, Source
@@ -23,6 +26,7 @@ from rulecover.table.formats.numbers import shortest_float32
 
 MAX_TEXTS = 1_000_000
 COLUMNS_AT_ONCE = 60
+FIRST_ROWS = 5000
 Texts = dict[str | None, float]
 
 
@@ -88,6 +92,46 @@ class ColumnProfiler:
         ).items():
             cells = np.array([low, high, np.nan])
             yield Column(name, self._numbers[name].format, cells), np.array([known, 0, missing])
+
+    def binned(self, model: RuleModel, amount: str, rows: int) -> dict[str, Binned]:
+        """Count each column of quantities in the model's bins, or in bins for its first rows."""
+        relation, found = self._relation, {}
+        for name, reader in self._numbers.items():
+            if not is_watched(reader.format):
+                continue
+            if (edges := saved_edges(model, name)) is None:
+                edges = bin_edges(model, self.some_values(name), None)
+            column, value = self._in_sql(name), self.value(name)
+            assert isinstance(column, QuantityColumn)
+            limits = [column.literal(reader.format.value(edge)) for edge in edges]
+            cases = "".join(f"WHEN {value} <= {x} THEN {at} " for at, x in enumerate(limits))
+            found[name] = edges, f"CASE {cases}WHEN {value} IS NOT NULL THEN {len(edges)} END"
+        if not found:
+            return {}
+        clause = relation.engine.sampling_clause(rows)
+        parts = [
+            f"SELECT {aliased([str(at), case, total_of(amount)])} FROM {relation.sql} "
+            f"GROUP BY 2 {clause}"
+            for at, (_, case) in enumerate(found.values())
+        ]
+        sums = [np.zeros(len(edges) + 1) for edges, _ in found.values()]
+        for start in range(0, len(parts), COLUMNS_AT_ONCE):
+            query = " UNION ALL ".join(parts[start : start + COLUMNS_AT_ONCE])
+            for at, place, total in relation.engine.rows(query, "Binning"):
+                if place is not None:
+                    sums[int(at)][int(place)] = float(total)
+        return {name: (found[name][0], own) for name, own in zip(found, sums, strict=True)}
+
+    def some_values(self, name: str) -> Column:
+        """Fetch a column of quantities from the first rows."""
+        relation, value = self._relation, self.value(name)
+        query = (
+            f"SELECT {value} AS c0 FROM {relation.sql} WHERE {value} IS NOT NULL LIMIT {FIRST_ROWS}"
+        )
+        cells = [float(cell) for (cell,) in relation.engine.rows(query, "Reading")]
+        if relation.types[self._source.names.require(name)].kind == "float32":
+            cells = list(map(shortest_float32, cells))
+        return Column(name, self._numbers[name].format, np.array(cells))
 
     def _in_sql(self, name: str) -> ColumnInSql:
         cell = self.cell(name)

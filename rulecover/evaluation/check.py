@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import singledispatch
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +22,8 @@ from rulecover.evaluation.drift import (
     unseen_rise,
     worst_rules,
 )
-from rulecover.evaluation.verdict import Check, Limits, at_least, at_most, none_of
+from rulecover.evaluation.stability import prediction_shift, stability_checks
+from rulecover.evaluation.verdict import Check, Limits, at_least, at_most, none_of, skipped
 from rulecover.model.model import RuleModel
 from rulecover.model.targets import Binary, Classes, Target
 from rulecover.options import refuse_unknown, refuse_unused
@@ -31,21 +33,20 @@ from rulecover.table.formats.numbers import read_number
 from rulecover.table.formats.quantities import UNREADABLE
 
 MAX_CHANGES = 200
+NO_LABELS = "it needs the target"
 
 
-def run_checks(scan: Scan, limits: Limits) -> Iterator[Check]:
+def run_checks(scan: Scan, limits: Limits, dataset: Dataset) -> Iterator[Check]:
     """Yield each check, in the order of the report. A given limit replaces the automatic check."""
     counts, reader = scan.counts, scan.reader
     if not scan.model.aggregation.order_matters:
         unfit = {name: getattr(limits, name) for name in ("min_rule_accuracy", "max_default")}
         refuse_unused(unfit, "a scorecard, where no one rule decides a row")
     yield none_of("columns", [*reader.problems(), *_no_longer_labels(reader)])
-    yield none_of("classes", _new_classes(reader))
-    yield accuracy_drop(scan, limits.max_drop)
-    if (limit := limits.min_accuracy) is not None:
-        yield at_least("min-accuracy", scan.confusion.accuracy, limit, worst_rules(scan))
-    yield from _target_checks(scan.model.target, scan, limits)
-    yield recall_drop(scan) if limits.min_recall is None else _min_recall(scan, limits.min_recall)
+    if limits.no_labels:
+        yield from (skipped(name, NO_LABELS) for name in _names_of_labelled_checks(scan, limits))
+    else:
+        yield from _labelled_checks(scan, limits)
     yield missing_rise(scan) if limits.max_gaps is None else _max_missing(scan, limits.max_gaps)
     if (limit := limits.max_unseen) is not None:
         yield at_most(
@@ -53,8 +54,7 @@ def run_checks(scan: Scan, limits: Limits) -> Iterator[Check]:
         )
     else:
         yield unseen_rise(scan)
-    if (limit := limits.min_rule_accuracy) is not None:
-        yield _min_rule_accuracy(scan, limit)
+    yield from stability_checks(scan, limits.max_drift, dataset)
     if (limit := limits.max_default) is not None:
         unmatched = counts.fired()[-1]
         causes = [f"{plural(unmatched, 'row')} matched no rule", *reader.unseen_labels()]
@@ -63,6 +63,44 @@ def run_checks(scan: Scan, limits: Limits) -> Iterator[Check]:
         dead = np.flatnonzero(counts.fired()[:-1] == 0).tolist()
         causes = [f"rule {at + 1} never fired: {scan.model.rules[at]}" for at in dead]
         yield none_of("no-dead-rules", causes)
+
+
+def _labelled_checks(scan: Scan, limits: Limits) -> Iterator[Check]:
+    yield none_of("classes", _new_classes(scan.reader))
+    yield accuracy_drop(scan, limits.max_drop)
+    if (limit := limits.min_accuracy) is not None:
+        yield at_least("min-accuracy", scan.confusion.accuracy, limit, worst_rules(scan))
+    yield from _target_checks(scan.model.target, scan, limits)
+    yield recall_drop(scan) if limits.min_recall is None else _min_recall(scan, limits.min_recall)
+    if (limit := limits.min_rule_accuracy) is not None:
+        yield _min_rule_accuracy(scan, limit)
+
+
+def _names_of_labelled_checks(scan: Scan, limits: Limits) -> list[str]:
+    names = ["classes", "max-drop", "recall"]
+    names += ["auc-drop", "rates"] * ("probability" in scan.model.outputs)
+    return names + [name.replace("_", "-") for name in limits.given() if name.startswith("min_")]
+
+
+def group_figures(scan: Scan, *, no_labels: bool) -> list[dict[str, Any]]:
+    """Return each group's rows, the shift of its predictions, and any figures that need labels."""
+    model, records = scan.model, []
+    for label, counts in sorted(scan.counts.by_group().items()):
+        performance, shift = counts.performance(model.positive), prediction_shift(counts)
+        confusion = performance.confusion
+        record = {
+            "group": label,
+            "rows": confusion.rows,
+            "scores": shift and round(shift[0].psi, 6),
+        }
+        if model.positive is not None:
+            code = confusion.classes.index(model.positive)
+            record["flagged"] = float(confusion.matrix[:, code].sum()) / confusion.rows
+        if not no_labels:
+            metric = model.target.metric
+            record[metric.value.lower()] = performance.measure(metric)[0]
+        records.append(record)
+    return records
 
 
 def relearn_check(model: RuleModel, dataset: Dataset, *, is_readable: bool) -> Check:

@@ -1,5 +1,6 @@
 """How two rule lists differ in their rules."""
 
+import math
 from bisect import bisect_left
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -15,9 +16,13 @@ from rulecover.errors import InputError
 from rulecover.model.aggregations import Fired
 from rulecover.model.conditions import Comparison, Condition, InSet, OrdinalComparison
 from rulecover.model.counts import Batch, CountTable
+from rulecover.model.metrics import Metric
 from rulecover.model.model import RuleModel
 from rulecover.model.rule import Rule
+from rulecover.model.scale import Scale
 
+SMALL_MOVE = 0.25
+"""In log-odds: from 12% to 15%, or 3 points of the usual scale."""
 Kind = Literal["added", "removed", "moved", "altered"]
 
 
@@ -27,6 +32,9 @@ class Change(NamedTuple):
     new_number: int | str | None
     old: str | None
     new: str | None
+    is_small: bool = False
+    """Only its risk or points moved, and by little."""
+    why: str | None = None
 
     @property
     def place(self) -> str:
@@ -109,14 +117,32 @@ def diff_rules(old: RuleModel, new: RuleModel) -> list[Change]:
         if j not in origin:
             changes.append(Change("added", None, j + 1, None, str(rule)))
         elif j not in intact:
-            changes.append(
-                Change("altered", origin[j] + 1, j + 1, str(old.rules[origin[j]]), str(rule))
-            )
+            changes.append(_altered(new, origin[j] + 1, j + 1, old.rules[origin[j]], rule))
         elif origin[j] not in in_place and new.aggregation.order_matters:
             changes.append(Change("moved", origin[j] + 1, j + 1, str(rule), str(rule)))
     if str(old.default) != str(new.default):
-        changes.append(Change("altered", "default", "default", str(old.default), str(new.default)))
-    return changes
+        changes.append(_altered(new, "default", "default", old.default, new.default))
+    return sorted(changes, key=lambda change: (change.is_small, _keeps_its_conditions(change)))
+
+
+def _altered(model: RuleModel, was: int | str, now: int | str, old: Rule, new: Rule) -> Change:
+    is_small = set(old.conditions) == set(new.conditions) and old.label == new.label
+    if old.points is not None and new.points is not None:
+        scale = getattr(model.aggregation, "scale", Scale())
+        is_small &= abs((new.points - old.points) * scale.log_odds_per_point) <= SMALL_MOVE
+    elif old.probability and new.probability and max(old.probability, new.probability) < 1:
+        before, after = (math.log(x / (1 - x)) for x in (old.probability, new.probability))
+        is_small &= (
+            abs(after - before) <= SMALL_MOVE or abs(new.probability - old.probability) < 0.0101
+        )
+    else:
+        is_small = False
+    return Change("altered", was, now, str(old), str(new), is_small)
+
+
+def _keeps_its_conditions(change: Change) -> bool:
+    premises = {(text or "").rpartition(" THEN ")[0] for text in (change.old, change.new)}
+    return change.kind == "altered" and len(premises) == 1
 
 
 def _is_unchanged(old: Rule, new: Rule) -> bool:
@@ -173,6 +199,8 @@ class Impact(NamedTuple):
     accuracies: tuple[float | None, float | None]
     baseline: float | None
     notes: list[str]
+    headlines: tuple[tuple[Metric, float | None], ...] = ()
+    """Each model's own measure, and its value if the rows have a target."""
 
     @property
     def changed(self) -> int:
@@ -217,7 +245,15 @@ def diff_predictions(old: RuleModel, new: RuleModel, dataset: Dataset) -> Impact
         (old_accuracy, new_accuracy),
         baseline,
         readers[1].notes(with_target=False),
+        tuple(map(_headline, tables)),
     )
+
+
+def _headline(counts: CountTable) -> tuple[Metric, float | None]:
+    metric = counts.model.target.metric
+    if not counts.has_labelled_rows:
+        return metric, None
+    return metric, counts.performance(counts.model.positive).measure(metric)[0]
 
 
 def _pairs_of_patterns(old: Batch, new: Batch) -> Iterator[tuple[tuple[Fired, Fired], int]]:
@@ -225,10 +261,9 @@ def _pairs_of_patterns(old: Batch, new: Batch) -> Iterator[tuple[tuple[Fired, Fi
     before, after, width = old.firing, new.firing, len(new.firing.patterns)
     keys = before.pattern_of_row.astype(np.int64) * width + after.pattern_of_row
     found, place_of_row = distinct(keys, len(before.patterns) * width)
-    for key, rows in zip(
-        found.tolist(), np.bincount(place_of_row, old.lines).tolist(), strict=True
-    ):
-        yield (before.patterns[key // width], after.patterns[key % width]), int(rows)
+    counts = old.labels.counts if old.labels and old.labels.counts is not None else old.lines
+    for key, rows in zip(found.tolist(), np.bincount(place_of_row, counts).tolist(), strict=True):
+        yield (before.patterns[key // width], after.patterns[key % width]), round(rows)
 
 
 @dataclass(frozen=True)

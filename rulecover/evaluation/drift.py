@@ -12,6 +12,7 @@ from rulecover.errors import InputError, option, quoted
 from rulecover.evaluation.verdict import ROUNDING, Check, at_least, at_most, none_of, skipped
 from rulecover.model.calibration import ODDS_RATIO, stale_risks
 from rulecover.model.conditions import IsMissing
+from rulecover.model.held_out import HeldOut
 from rulecover.model.metrics import Metric, Reference, recalls_of
 from rulecover.model.model import RuleModel
 from rulecover.model.rule import round_count
@@ -19,6 +20,7 @@ from rulecover.table.formats.labels import LabelFormat
 
 MIN_ACCURACY_DROP, MAX_ACCURACY_DROP = 0.05, 0.15
 """The range of the drop in accuracy that is allowed."""
+MAX_HELD_OUT_DROP, STANDARD_ERRORS = 0.3, 3
 MIN_AUC_DROP, MAX_AUC_OPTIMISM = 0.03, 0.12
 RECALL_P_VALUE, COLUMN_P_VALUE, RATE_P_VALUE = 0.01, 0.001, 0.001
 NO_COUNTS = "the model has no counts to compare with; `rulecover recount` adds them"
@@ -45,17 +47,30 @@ def accuracy_drop(scan: Scan, limit: float | None) -> Check:
         # A mean of recalls is as noisy as an accuracy on this many rows.
         sizes = [[n for _, n in recalls], [score.rows for score in confusion.per_class]]
         rows = [len(side) ** 2 / sum(1 / n for n in side if n) for side in sizes]
+    if held_out := fair_figures(model):
+        then = (held_out.accuracy if metric == Metric.ACCURACY else held_out.balanced_accuracy) or 0
     if limit is None:
         limit = _allowed_drop(model, then, *rows)
     summary = f"{metric.value} is {now:.1%}, down from {then:.1%}; the baseline is {baseline:.1%}"
     return at_most("max-drop", round(then - now, 10) + 0.0, limit, [summary, *worst_rules(scan)])
 
 
+def fair_figures(model: RuleModel) -> HeldOut | None:
+    """Return the held-out figures, unless an edit, a recount or weights have put them aside."""
+    held_out, is_recounted = model.held_out, model.reference and model.reference.recounted
+    is_fair = held_out and not (held_out.edited or is_recounted or "weight" in model.settings)
+    return held_out if is_fair else None
+
+
 def _allowed_drop(model: RuleModel, accuracy: float, rows_then: float, rows_now: float) -> float:
     """Return the accuracy that a fresh sample may lose to overfitting and to sampling error."""
+    variance = accuracy * (1 - accuracy)
+    if fair_figures(model):
+        variance += 1 / rows_then  # Even a perfect score on few rows leaves some doubt.
+        error = STANDARD_ERRORS * math.sqrt(variance * (1 / rows_then + 1 / rows_now))
+        return round(min(max(MIN_ACCURACY_DROP, error + 1 / rows_now), MAX_HELD_OUT_DROP), 3)
     if model.algorithm in (None, "prism", "threshold"):
         return MIN_ACCURACY_DROP
-    variance = accuracy * (1 - accuracy)
     optimism = model.terms / rows_then + math.sqrt(model.terms * variance / rows_then)
     error = 3 * math.sqrt(variance * (1 / rows_then + 1 / rows_now)) + 1 / rows_now
     return round(min(max(MIN_ACCURACY_DROP, optimism + error), MAX_ACCURACY_DROP), 3)
@@ -99,12 +114,14 @@ def auc_drop(scan: Scan, least: float | None) -> Check:
         )
     rare_then = min(rows for _, rows in reference.recalls.values())
     rare_now = min(now.positives.sum(), (now.rows - now.positives).sum())
-    spread = math.sqrt(reference.auc * (1 - reference.auc) / 2)
-    optimism = min(MAX_AUC_OPTIMISM, 0.8 * spread * math.sqrt(model.terms / rare_then))
-    error = 2.5 * spread * math.sqrt(1 / rare_then + 1 / rare_now)
-    causes[0] = f"AUC is {now.auc:.3f}, down from {reference.auc:.3f}"
-    limit = round(max(MIN_AUC_DROP, optimism + error), 3)
-    return at_most(name, reference.auc - now.auc, limit, causes)
+    held_out = fair_figures(model)
+    then = held_out.auc if held_out and held_out.auc is not None else reference.auc
+    spread = math.sqrt((then * (1 - then) + 1 / rare_then) / 2)
+    optimism = 0 if held_out else 0.8 * spread * math.sqrt(model.terms / rare_then)
+    error = STANDARD_ERRORS * spread * math.sqrt(1 / rare_then + 1 / rare_now)
+    causes[0] = f"AUC is {now.auc:.3f}, down from {then:.3f}"
+    limit = round(max(MIN_AUC_DROP, min(optimism, MAX_AUC_OPTIMISM) + error), 3)
+    return at_most(name, then - now.auc, limit, causes)
 
 
 def rate_changes(scan: Scan) -> Check:
@@ -144,6 +161,8 @@ def recall_drop(scan: Scan) -> Check:
         found, among = now.get(label, (0, 0))
         # Each term of the class's rules may have caught a training row by luck.
         earned = max(right - terms[label], right / 2)
+        if (held_out := fair_figures(scan.model)) and label == scan.model.positive:
+            earned = min(earned, (held_out.recall or 0) * rows)
         if among and found / among < earned / rows / 2:
             p_value = p_value_of_rise((rows - earned, rows), (among - found, among))
             if p_value < RECALL_P_VALUE / len(reference.recalls):

@@ -13,6 +13,7 @@ from rulecover.evaluation.results import Evaluation, FoldResult
 from rulecover.learning.observer import Observer
 from rulecover.learning.task import LearningTask
 from rulecover.learning.windowing import Round
+from rulecover.model.counts import Batch, CountTable, Labels
 from rulecover.model.held_out import HeldOut
 from rulecover.model.model import RuleModel
 
@@ -25,7 +26,7 @@ def learn_and_validate(task: LearningTask, observer: Observer | None) -> RuleMod
     """Return the model with its held-out figures. A table too small to split gives none."""
     if task.sample_size():
         last = task.learn_from_sample(observer)
-        return _with_held_out(task, last.model, *_test_beyond_the_sample(task, last))
+        return with_held_out(task, last.model, *_test_beyond_the_sample(task, last))
     observed = task.data.by_class(task.data.support)
     most = FOLDS if observed.sum() > TINY_TABLE else FOLDS_OF_A_TINY_TABLE
     if (folds := task.folds(task.data, most)) is None:
@@ -38,7 +39,7 @@ def learn_and_validate(task: LearningTask, observer: Observer | None) -> RuleMod
         with_importance=False,
         meanwhile=lambda: models.append(task.learn(observer)),
     )
-    return _with_held_out(task, models[0], result, _observations(task.data, folds))
+    return with_held_out(task, models[0], result, _observations(task.data, folds))
 
 
 def _test_beyond_the_sample(task: LearningTask, last: Round) -> tuple[Evaluation, Floats]:
@@ -47,8 +48,9 @@ def _test_beyond_the_sample(task: LearningTask, last: Round) -> tuple[Evaluation
     If those rows are no fair test, hold out a part of the sample and learn again from the rest.
     """
     sample, counts = last.sample, last.counts
-    drawn = replace(sample, counts=sample.support, weights=sample.support)
-    outside = counts.without(drawn.count(counts.model))
+    labels = Labels(sample.labels_for(counts.model).classes, sample.support)
+    drawn = CountTable(counts.model).add(Batch(counts.model.fire(sample.table), labels))
+    outside = counts.without(drawn)
     everywhere, left = (own.confusion().matrix.sum(axis=1) for own in (counts, outside))
     is_fair = last.is_first and (left >= LEAST_OUTSIDE * everywhere).all() and not counts.weights
     if is_fair and task.grouping.column is None and copy_groups(sample) is None:
@@ -74,7 +76,7 @@ def _observations(data: TrainingData, folds: Folds) -> Floats:
     return data.by_class(shares * (1 if data.support is None else data.support))
 
 
-def _with_held_out(
+def with_held_out(
     task: LearningTask, model: RuleModel, result: Evaluation, observations: Floats
 ) -> RuleModel:
     method = result.method + ", by weight" * bool(result.weighted)

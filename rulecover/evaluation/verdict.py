@@ -1,7 +1,7 @@
 """The limits that a person may set, and the result of each check."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from rulecover.options import Options, declare
 
@@ -23,14 +23,18 @@ class Limits(Options):
     max_default: float | None = _share("The most rows that may match no rule.")
     max_gaps: float | None = _share("The most missing values in any tested column.")
     max_unseen: float | None = _share("The most rows that may hold a value not seen in training.")
+    max_drift: float | None = declare(
+        float, "The most that a column's or the scores' PSI may be.", "PSI", span=(0, 1000)
+    )
     no_dead_rules: bool = declare(bool, "Every rule must fire.")
+    no_labels: bool = declare(bool, "The rows have no target yet: skip the checks that need it.")
 
 
 class Check(NamedTuple):
     name: str
     passed: bool
     value: float | None
-    """An int counts things; a float is a share; None could not be measured."""
+    """An int counts things; a float is a share, an AUC or a PSI; None could not be measured."""
     limit: float
     is_minimum: bool = False
     causes: tuple[str, ...] = ()
@@ -44,6 +48,8 @@ class Verdict:
     remarks: list[str]
     """What fails no check but deserves a look."""
     notes: list[str]
+    groups: list[dict[str, Any]] = field(default_factory=list)
+    """The figures of each month or group, if they were asked for."""
 
     @property
     def passed(self) -> bool:

@@ -10,7 +10,6 @@ import numpy as np
 from rulecover.arrays import Floats
 from rulecover.errors import InputError, option
 from rulecover.learning.counting.cuts import threshold_between
-from rulecover.learning.measures import Amount
 from rulecover.learning.settings import Cutoff
 from rulecover.model.metrics import Ranking
 from rulecover.model.model import RuleModel
@@ -157,14 +156,6 @@ def threshold_notes(model: RuleModel, cutoff: Cutoff, *, is_learned: bool = Fals
         f"no row is flagged, as none has a risk above {100 * model.target.threshold:g}%; "
         f"{ways} moves the threshold"
     ]
-
-
-def net_benefit(p: Amount, n: Amount, threshold: float) -> Amount:
-    """Return what flagging a group would save, scaled to weigh about as much as its likelihood.
-
-    Added to an objective, it makes the order of the rows matter most near the threshold.
-    """
-    return _scale(threshold) * np.maximum(p - threshold * (p + n), 0)
 
 
 class Quota(NamedTuple):

@@ -16,6 +16,7 @@ from rulecover.learning.counting.candidates import Candidates
 from rulecover.learning.counting.label_sets import set_bits
 from rulecover.learning.measures import TINY, Amount
 from rulecover.model.conditions import Condition, InSet
+from rulecover.table.column import Column
 
 RAW_DATE_BITS = 4
 """A cut on a raw date says little of future rows, so a calendar part should win a close call."""
@@ -28,7 +29,7 @@ class DescriptionLength:
         tests = np.bincount(candidates.column, minlength=len(candidates.features))
         features = max(2, int(np.count_nonzero(tests)))
         by_feature = [
-            rounded(math.log2(features * max(1, count))) + RAW_DATE_BITS * (column.kind == "date")
+            rounded(math.log2(features * max(1, count))) + RAW_DATE_BITS * _is_finite_date(column)
             for column, count in zip(candidates.columns, tests.tolist(), strict=True)
         ]
         self._by_feature = dict(zip(candidates.features, by_feature, strict=True))
@@ -76,6 +77,11 @@ class Penalty:
         return replace(
             self, per_bit=rounded(self.per_bit * factor), per_term=rounded(self.per_term * factor)
         )
+
+
+def _is_finite_date(column: Column) -> bool:
+    """Tell whether a column holds dates, none infinite. A cut below infinity never goes stale."""
+    return column.kind == "date" and not np.isinf(column.cells).any()
 
 
 def terms_as_read(terms: int) -> float:

@@ -55,7 +55,9 @@ def with_sharp_thresholds(rule: Conditions, stakes: Stakes, least_gain: float) -
             gain = (cover := stakes.cover(rule)).p - cover.n
             cuts = stakes.cover(without_each(rule)[at]).cuts(condition)
             gains = cuts.p - cuts.n
-            if gains.max(initial=0) >= gain + least_gain and (cut := cuts.central(gains, 1)):
+            if gains.max(initial=0) >= gain + least_gain and (
+                cut := cuts.central(gains, 1, least_gain / 3)
+            ):
                 rule = (*rule[:at], cut.condition, *rule[at + 1 :])
     return rule
 

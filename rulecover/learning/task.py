@@ -132,7 +132,13 @@ class LearningTask:
         return best._replace(model=self._finished(best.model, best.sample, settings))
 
     def _finished(self, model: RuleModel, data: TrainingData, settings: Settings) -> RuleModel:
-        """Set the threshold for a least recall or precision by inner folds, and add the options."""
+        return self._with_provenance(self.with_threshold(model, data, settings), settings)
+
+    def with_threshold(
+        self, model: RuleModel, data: TrainingData, settings: Settings | None = None
+    ) -> RuleModel:
+        """Set the threshold that the options ask for. A floor is met by way of inner folds."""
+        settings = settings or self.settings
         has_floor = settings.min_recall is not None or settings.min_precision is not None
         if has_floor and model.rules and (folds := self.folds(data, INNER_FOLDS)):
             rankings = []
@@ -141,8 +147,8 @@ class LearningTask:
                 inner = fit(parts[0], settings, Observer())
                 counts = (part.count(inner) for part in parts)
                 rankings.append([(c.weighted() or c).ranking(str(model.positive)) for c in counts])
-            model = with_cutoff(model, settings.cutoff, Optimism.of(rankings))
-        return self._with_provenance(model, settings)
+            return with_cutoff(model, settings.cutoff, Optimism.of(rankings))
+        return with_cutoff(model, settings.cutoff)
 
     def _table_in_use(self, settings: Settings) -> Table:
         data = self.data
@@ -179,7 +185,7 @@ class LearningTask:
                 *(scan.reader.target.notes() if scan.reader.target else ()),
             ]
             self.notes += [note for note in notes if note not in self.notes]
-            scan.counts.model = _with_unseen_labels(scan.reader)
+            scan.counts.relabel(_with_unseen_labels(scan.reader))
             return scan.counts
 
         return learn_by_windowing(sample, count, settings, observer)

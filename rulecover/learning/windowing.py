@@ -18,6 +18,8 @@ from rulecover.model.counts import CountTable
 from rulecover.model.model import RuleModel
 
 MAX_ROUNDS = 4
+CLEARLY_BETTER = 0.98
+"""A later round must cut the loss so far, since only the first leaves a fair test outside it."""
 ACCURACY_TOLERANCE, PRECISION_TOLERANCE = 0.002, 0.1
 """How much worse a model may do on all the rows than on its sample, without another round."""
 
@@ -55,7 +57,7 @@ def learn_by_windowing(
         counts = count(attempt)
         has_new_mistakes, is_imprecise = _surprises(data.count(attempt), counts, data.size)
         model, counts = refit(counts, count, settings)
-        if is_better := (loss := _loss(counts, settings)) < least_loss:
+        if is_better := (loss := _loss(counts, settings)) < CLEARLY_BETTER * least_loss:
             best, least_loss = Round(model, data, counts, len(attempts) == 1), loss
         # A narrow rule that was corrected on one side may now reach too far on another.
         if not (is_imprecise or (is_better and has_new_mistakes)):

@@ -26,6 +26,9 @@ def stale_risks(model: RuleModel) -> list[str]:
     """Describe each risk that is far from the rate of its rows, and further than chance allows."""
     if "weight" in model.settings and not (model.reference and model.reference.weights):
         return []  # The risks are of weighted rows, which were not counted.
+    is_own = model.algorithm and model.reference and not model.reference.recounted
+    if is_own and not model.aggregation.order_matters:
+        return []  # On its own rows, a card's points fit as well as points can.
     return [
         f"{name} a risk of {percent_word(float(f'{risk:.3g}'))}, but {positives / rows:.1%} of "
         f"its {rows:,.0f} rows are positive"

@@ -5,25 +5,36 @@ Every figure that is printed, saved or checked follows from this one table.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
 from rulecover.arrays import Floats, Ints, Mask, distinct, total
 from rulecover.errors import InputError, option, quoted
 from rulecover.model.aggregations import Fired, Firing, FirstMatch
+from rulecover.model.distributions import (
+    Distribution,
+    edges_for,
+    is_watched,
+    label_distribution,
+    rows_between,
+)
 from rulecover.model.matching import first_and_alone
 from rulecover.model.metrics import Confusion, Performance, Ranking, Reference, recalls_of
 from rulecover.model.model import RuleModel
 from rulecover.model.rule import Rule, RuleCounts, round_count
-from rulecover.table.column import MISSING, Column
+from rulecover.table.column import MISSING, Column, as_cell
+from rulecover.table.features import Feature
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.table import Table
 
-MAX_GROUPS = 200
+MAX_GROUPS, MAX_CUTS = 200, 8
 NO_GROUP = "(missing)"
+VALUES_PER_BATCH, MAX_BATCHES_KEPT = 2000, 500
+Binned: TypeAlias = tuple[tuple[float, ...], Floats]
+"""The edges of some bins, and the rows in each."""
 
 
 class Labels(NamedTuple):
@@ -61,6 +72,8 @@ class Batch:
     """How many rows of the table each stands for, if not one."""
     positives: Sequence[tuple[Column, Floats]] = ()
     """The same as `columns`, for the positive rows alone. A scorecard's table of bands needs it."""
+    binned: Mapping[str, Binned] = field(default_factory=dict)
+    """The columns of quantities that a database has counted in bins itself."""
 
 
 def labelled_batch(model: RuleModel, table: Table, labels: Labels, *, alone: bool) -> Batch:
@@ -76,6 +89,21 @@ def labelled_batch(model: RuleModel, table: Table, labels: Labels, *, alone: boo
     premises = [rule.conditions for rule in model.rules]
     first, covered = first_and_alone(premises, own, table, labels.classes, counts)
     return Batch(FirstMatch.firing(first, len(model.with_default)), labels, columns, covered)
+
+
+def saved_edges(model: RuleModel, name: str) -> tuple[float, ...] | None:
+    """Return the bins in which a column of quantities was last counted, if it was."""
+    saved = model.reference.distributions.get(name) if model.reference else None
+    return tuple(map(float, saved.bins)) if saved else None
+
+
+def bin_edges(model: RuleModel, column: Column, counts: Floats | None) -> tuple[float, ...]:
+    """Return a column's saved bins, so that counts can be compared, or else bins that suit it."""
+    if (saved := saved_edges(model, column.name)) is not None:
+        return saved
+    tests = (c for c in model.conditions if c.feature == Feature(column.name))
+    cuts = [as_cell(x) for c in tests for x in c.compared_with if not isinstance(x, str)]
+    return edges_for(column, counts, cuts[:MAX_CUTS])
 
 
 def class_to_count_missing(model: RuleModel) -> int | None:
@@ -111,11 +139,13 @@ class CountTable:
         """The same cells by weight, if the rows have weights."""
         self.missing: dict[str, float] = dict.fromkeys(model.tested, 0)
         """For each tested column, the labelled rows in which it is missing."""
-        self.unseen: dict[str, float] = {}
-        """For each tested column of labels, the labelled rows in which it holds a new one."""
+        self.some_values: dict[str, list[Floats]] = defaultdict(list)
+        """For each tested column of quantities, some of its cells with what they count for."""
         self.rows_with_unseen = 0.0
         self._missing_positives: dict[str, float] = defaultdict(float)
-        self._label_rows: dict[str, Floats] = {}
+        self._edges: dict[str, tuple[float, ...]] = {}
+        self._rows: dict[str, Floats] = {}
+        """For each tested column, its rows in each bin; or of each label, and last of new ones."""
         self._alone: Floats | None = None
         self._groups: set[str | None] = set()
 
@@ -123,7 +153,7 @@ class CountTable:
         assert batch.labels
         self._add_cells(batch.firing, batch.labels, batch.groups)
         for column, counts in batch.columns:
-            self._add_column(column, counts)
+            self._add_column(column, counts, batch.binned.get(column.name))
         for column, counts in batch.positives:
             self._missing_positives[column.name] += total(
                 counts, np.flatnonzero(column.is_missing())
@@ -156,14 +186,50 @@ class CountTable:
                 "limit"
             )
 
-    def _add_column(self, column: Column, counts: Floats | None) -> None:
+    def _add_column(self, column: Column, counts: Floats | None, binned: Binned | None) -> None:
         name, format = column.name, self.model.tested[column.name]
         self.missing[name] += total(counts, np.flatnonzero(column.is_missing()))
-        if isinstance(format, LabelFormat) and format.complete:
-            rows = column.label_counts(counts)
-            known = self._label_rows.setdefault(name, np.zeros(len(format.labels)))
-            known += rows[: len(known)]
-            self.unseen[name] = self.unseen.get(name, 0) + rows[len(known) :].sum()
+        if isinstance(format, LabelFormat):
+            rows = np.zeros(len(format.labels) + 1)
+            codes = [format.code_of.get(label, len(format.labels)) for label in column.labels]
+            np.add.at(rows, np.array(codes, np.intp), column.label_counts(counts))
+        elif is_watched(format):
+            if name not in self._edges:
+                self._edges[name] = binned[0] if binned else bin_edges(self.model, column, counts)
+            rows = binned[1] if binned else rows_between(self._edges[name], column, counts)
+            self._keep_some_values(column, counts)
+        else:
+            return
+        self._rows[name] = self._rows.get(name, 0) + rows
+
+    def _keep_some_values(self, column: Column, counts: Floats | None) -> None:
+        step = len(column.cells) // VALUES_PER_BATCH + 1
+        amounts = np.ones(len(column.cells[::step])) if counts is None else counts[::step]
+        if len(kept := self.some_values[column.name]) < MAX_BATCHES_KEPT:
+            kept.append(np.column_stack([column.cells[::step], step * amounts]))
+
+    @property
+    def unseen(self) -> dict[str, float]:
+        """For each tested column of labels, the labelled rows in which it holds a new one."""
+        return {name: float(rows[-1]) for name, rows in self._label_rows().items()}
+
+    def distribution(self, name: str, like: Distribution | None = None) -> Distribution:
+        """Return how a column's values are spread, in the bins of an earlier count if given."""
+        if isinstance(format := self.model.tested[name], LabelFormat):
+            return label_distribution(format, self._rows[name], like and tuple(map(str, like.bins)))
+        return Distribution.of(self._edges[name], self._rows[name])
+
+    def _label_rows(self) -> dict[str, Floats]:
+        formats = self.model.tested
+        return {n: x for n, x in self._rows.items() if getattr(formats[n], "complete", False)}
+
+    def relabel(self, model: RuleModel) -> None:
+        """Switch to the same model with more known labels. Their rows still count as new."""
+        self.model = model
+        for name, rows in self._label_rows().items():
+            format = model.tested[name]
+            assert isinstance(format, LabelFormat)
+            self._rows[name] = np.insert(rows, -1, [0] * (len(format.labels) + 1 - len(rows)))
 
     # Parts of the table.
 
@@ -260,7 +326,7 @@ class CountTable:
     def _reference(self) -> Reference:
         model, confusion = self.model, self.confusion()
         # Good and Turing: new rows hold about as many unseen labels as these held lone ones.
-        lone = {name: rows[rows <= 1].sum() for name, rows in self._label_rows.items()}
+        lone = {name: rows[:-1][rows[:-1] <= 1].sum() for name, rows in self._label_rows().items()}
         weighted = self.weighted() if "probability" in model.outputs else None
         return Reference(
             round_count(confusion.matrix.trace()),
@@ -275,6 +341,7 @@ class CountTable:
                 for name, rows in self._missing_positives.items()
                 if self.missing[name]
             },
+            distributions={name: self.distribution(name) for name in self._rows},
             weights=weighted._by_prediction() if weighted else {},
         )
 

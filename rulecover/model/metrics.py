@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulecover.arrays import Array, Floats
+from rulecover.model.distributions import Distribution
 from rulecover.model.rule import round_count
 
 
@@ -255,6 +256,7 @@ class Reference(NamedTuple):
     """The same by weight, for each score or each rule of a risk list, if the rows had weights."""
     missing_positives: Mapping[str, float] = {}
     """For each tested column of a scorecard, the positive rows among those that miss a value."""
+    distributions: Mapping[str, Distribution] = {}
     recounted: bool = False
     """These are not the rows that the model was learned from."""
 
@@ -280,6 +282,15 @@ def wilson_interval(proportion: float, rows: float) -> tuple[float, float]:
     half = math.sqrt(spread * proportion * (1 - proportion) + spread**2 / 4)
     low, high = ((proportion + spread / 2 + side * half) / (1 + spread) for side in (-1, 1))
     return max(0.0, min(low, proportion)), min(1.0, max(high, proportion))
+
+
+def chi_square_tail(statistic: float, freedom: int) -> float:
+    """Return the chance of so large a statistic, by Wilson and Hilferty's approximation (1931)."""
+    if freedom == 1:
+        return math.erfc(math.sqrt(max(statistic, 0) / 2))
+    variance = 2 / (9 * freedom)
+    deviation = (max(statistic, 0) / freedom) ** (1 / 3) - (1 - variance)
+    return math.erfc(deviation / math.sqrt(2 * variance)) / 2
 
 
 def share(part: float, whole: float) -> float | None:

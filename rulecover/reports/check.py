@@ -1,11 +1,21 @@
 """Lay out the result of `check`, as a report, as JSON and as JUnit XML."""
 
+from collections.abc import Callable
 from typing import Any
 
 from rulecover.errors import plural
 from rulecover.evaluation.verdict import Check, Verdict
-from rulecover.reports.document import Document, Grid, Line, percent
+from rulecover.reports.document import Document, Grid, Line, amount, decimal, percent
 from rulecover.reports.terminal import escape_controls
+
+_GROUP_COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
+    "group": ("Group", str),
+    "rows": ("Rows", amount),
+    "scores": ("Scores' PSI", decimal),
+    "flagged": ("Flagged", percent),
+    "accuracy": ("Accuracy", percent),
+    "auc": ("AUC", decimal),
+}
 
 
 def check_report(verdict: Verdict, model: str) -> Document:
@@ -19,9 +29,16 @@ def check_report(verdict: Verdict, model: str) -> Document:
         Line(""),
         Grid(["Check", "Result", "Value", "Limit"], "==>>", rows, styles, 1),
     ]
-    sections = {check.name: check.causes for check in checks} | {
-        "worth a look": tuple(verdict.remarks)
-    }
+    if verdict.groups:
+        names = list(verdict.groups[0])
+        cells = [[_GROUP_COLUMNS[n][1](group[n]) for n in names] for group in verdict.groups]
+        titles = [_GROUP_COLUMNS[name][0] for name in names]
+        report += [Line(""), Grid(titles, "<".ljust(len(titles), ">"), cells)]
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for check in checks:
+        alike.setdefault(check.causes, []).append(check.name)
+    sections = {", ".join(names): causes for causes, names in alike.items()}
+    sections["worth a look"] = tuple(verdict.remarks)
     for title, lines in sections.items():
         if lines:
             report += [Line(""), Line(title, "bold"), *(Line(text, bullet=True) for text in lines)]
@@ -38,7 +55,7 @@ def _figures(check: Check) -> tuple[str, str]:
     if isinstance(check.value, int):
         return f"{check.value:,}", f"{check.limit:g}"
     sign = ">=" if check.is_minimum else "<="
-    if "auc" in check.name:
+    if "auc" in check.name or check.name in ("drift", "scores"):
         return f"{check.value:.3f}", f"{sign} {check.limit:g}"
     return percent(check.value), f"{sign} {round(check.limit * 100, 2):g}%"
 
@@ -49,6 +66,7 @@ def check_document(verdict: Verdict) -> dict[str, Any]:
         "passed": verdict.passed,
         "checks": [{key: getattr(check, key) for key in keys} for check in verdict.checks],
         "remarks": verdict.remarks,
+        **({"by": verdict.groups} if verdict.groups else {}),
     }
 
 

@@ -5,8 +5,9 @@ from typing import Any
 
 from rulecover.errors import plural
 from rulecover.evaluation.diff import Difference, Impact
+from rulecover.model.metrics import Metric
 from rulecover.model.words import word
-from rulecover.reports.document import Document, Grid, Line, amount, percent
+from rulecover.reports.document import Document, Grid, Line, amount, metric_text, percent
 
 MAX_ROUTES = 20
 _STYLES = {"added": "green", "removed": "red", "altered": "yellow", "moved": "cyan"}
@@ -18,13 +19,20 @@ def diff_report(difference: Difference) -> Document:
     if changes:
         kinds = Counter(change.kind for change in changes)
         summary = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
-        rows, styles = [], []
-        for change in changes:
+        rows, styles = list[list[str]](), list[str]()
+        for change in (change for change in changes if not change.is_small):
             first, *later = dict.fromkeys(text for text in (change.old, change.new) if text)
             rows += [[change.kind, change.place, first], *(["to", "", text] for text in later)]
-            styles += [_STYLES[change.kind]] * (1 + len(later))
+            rows += [["since", "", change.why]] if change.why else []
+            styles += [_STYLES[change.kind]] * (len(rows) - len(styles))
         grid = Grid(["Change", "Place", "Rule"], ">><", rows, styles)
-        report = [Line(f"The rules differ: {summary}", "bold"), Line(""), grid]
+        report = [Line(f"The rules differ: {summary}", "bold")]
+        report += (Line(""), grid) if rows else ()
+        if small := [change for change in changes if change.is_small]:
+            moves = (
+                f"{c.place}: {str(c.old).split()[-1]} to {str(c.new).split()[-1]}" for c in small
+            )
+            report += [Line(""), Line(f"Small moves, by rule: {'; '.join(moves)}")]
     return [*report, *_impact_report(impact)] if impact else report
 
 
@@ -32,7 +40,14 @@ def _impact_report(impact: Impact) -> list[Line | Grid]:
     share = percent(impact.changed / impact.rows)
     summary = f"{impact.changed:,} of {plural(impact.rows, 'row')} change class ({share})"
     report: list[Line | Grid] = [Line(""), Line(summary, "bold")]
-    if impact.accuracies != (None, None):
+    (old_metric, old), (new_metric, new) = impact.headlines
+    if {old_metric, new_metric} != {Metric.ACCURACY}:
+        report[1] = Line(summary.replace("change class", "cross the threshold"), "bold")
+        if (old, new) != (None, None):
+            before, after = metric_text(old_metric, old), metric_text(new_metric, new)
+            name = "" if new_metric == old_metric else f"{new_metric.value} "
+            report.append(Line(f"{old_metric.title}: old {before}, new {name}{after}"))
+    elif impact.accuracies != (None, None):
         figures = map(percent, (*impact.accuracies, impact.baseline))
         report.append(Line("Accuracy: old {}, new {}; majority baseline {}".format(*figures)))
     if impact.routes:
@@ -57,6 +72,10 @@ def diff_document(difference: Difference) -> dict[str, Any]:
             "changed": impact.changed,
             "old_accuracy": impact.accuracies[0],
             "new_accuracy": impact.accuracies[1],
+            **{
+                f"{age}_{metric.value.lower()}": value
+                for age, (metric, value) in zip(("old", "new"), impact.headlines, strict=True)
+            },
             "baseline": impact.baseline,
             "transitions": [{"from": a, "to": b, "rows": n} for (a, b), n in impact.transitions()],
             "routes": [route._asdict() for route in impact.routes],

@@ -1,9 +1,13 @@
 """Write each input row with what the model says of it: as CSV, JSON lines or a grid."""
 
 import json
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
+from typing import Any
 
+import numpy as np
+
+from rulecover.arrays import Ints
 from rulecover.datasets.model_reader import ModelReader, RowBatch
 from rulecover.model.model import Case
 from rulecover.reading.cells import Cells, TextCells
@@ -16,8 +20,8 @@ Figure = str | float | None
 
 
 class PredictionWriter:
-    def __init__(self, reader: ModelReader) -> None:
-        self._reader, source = reader, reader.source
+    def __init__(self, reader: ModelReader, rows: Iterable[RowBatch]) -> None:
+        self._reader, self._rows, source = reader, rows, reader.source
         self._missing = "?" if source.verbatim else ""
         self._own = ["" if field.unnamed else field.name for field in source.fields]
         self._outputs, self._added = reader.model.outputs, reader.output_names()
@@ -67,7 +71,7 @@ class PredictionWriter:
         alignment = "=" * (len(self._own) + 1) + "".join(
             "=" if name == "reasons" else ">" for name in self._reader.model.outputs[1:]
         )
-        for batch in self._reader:
+        for batch in self._rows:
             patterns, pattern_of_row = self._reader.model.cases(batch.table, batch.firing)
             columns = [
                 cells.distinct().mapped(
@@ -84,11 +88,31 @@ class PredictionWriter:
                 rows = zip(*(map(str, column.to_list()) for column in columns), strict=True)
                 yield Grid(titles, alignment, list(rows))
 
+    def arrow(self, *, with_cells: bool) -> tuple[Ints, Any, Any]:
+        """Return the rows' line numbers, and as Arrow tables their own cells and the outputs."""
+        import pyarrow as pa
+
+        lines, own, added = [np.zeros(0, int)], [], []
+        for batch in self._rows:
+            cases, case_of_row = self._reader.model.cases(batch.table, batch.firing)
+            figures = zip(self._outputs, zip(*map(self._figures, cases), strict=True), strict=True)
+            columns = [pa.array(list(map(str, x)) if name == "rule" else x) for name, x in figures]
+            added.append(pa.table(columns, self._added).take(case_of_row))
+            texts = (cells.distinct() for cells in batch.chunk.cells if with_cells)
+            cells = [pa.array(column.texts, "string").take(column.codes) for column in texts]
+            own.append(pa.table(cells, list(self._reader.source.position)[: len(cells)]))
+            lines.append(np.asarray(batch.chunk.lines))
+        if not added:
+            names = list(self._reader.source.position), self._added
+            own, added = ([pa.table({name: [] for name in part})] for part in names)
+        joined = partial(pa.concat_tables, promote_options="default")
+        return np.concatenate(lines), joined(own), joined(added)
+
     def _batches(
         self, ending: Callable[[list[Figure]], str]
     ) -> Iterator[tuple[RowBatch, TextCells]]:
         ending_of = lru_cache(100_000)(lambda case: ending(self._figures(case)))
-        for batch in self._reader:
+        for batch in self._rows:
             patterns, pattern_of_row = self._reader.model.cases(batch.table, batch.firing)
             yield batch, TextCells(list(map(ending_of, patterns)), pattern_of_row)
 

@@ -104,7 +104,9 @@ class ClassesView(TargetView):
     def expected(self, held_out: HeldOut) -> str | None:
         if held_out.interval is None:
             return None
-        text = f"accuracy {percent(held_out.accuracy)} ({' to '.join(map(percent, held_out.interval))})"
+        text = "accuracy {} ({} to {})".format(
+            *map(percent, (held_out.accuracy, *held_out.interval))
+        )
         if self.model.settings.get("balance"):
             text += f", and balanced accuracy {percent(held_out.balanced_accuracy)}"
         return f"{text}."
@@ -249,7 +251,7 @@ class BinaryView(TargetView):
             return f"Flagging above {self._threshold} picks no rows."
         rows, caught = ranking.rows[flagged].sum(), ranking.positives[flagged].sum()
         return (
-            f"Flagging above {self._threshold} picks {percent(rows / ranking.rows.sum())} of these "
+            f"Flagging above {self._threshold} picks {percent(rows / ranking.rows.sum())} of the "
             f"rows and catches {percent(caught / ranking.positives.sum())} of the positives; "
             f"{percent(caught / rows)} of those picked are positive."
         )

@@ -57,6 +57,7 @@ class Dialect:
     week: tuple[int, ...] = _ISO_WEEK
     """What `weekday` gives from Monday to Sunday."""
     position: str = "INSTR({t}, ':')"
+    row_number: str = "ROW_NUMBER() OVER ()"
     exact: str = "{t}"
     """Text whose final spaces count when it is compared."""
 
@@ -161,6 +162,7 @@ _ALL = [
     ),
     Dialect(
         "spark",
+        row_number="MONOTONICALLY_INCREASING_ID()",
         steps="EXCEPT",
         text="CAST({x} AS STRING)",
         is_text="TYPEOF({x}) LIKE 'string%'",

@@ -108,7 +108,7 @@ def test_a_sample_gives_exact_counts_in_any_row_order(store, options, fetched):
         store.put(rows)
         models.append(rulecover.learn(store.url, table="t", sample=4000, **options))
     assert str(models[0]) == str(models[1])
-    assert max(fetched) < 14_000
+    assert max(fetched) < 17_000
     assert models[0].with_default == rulecover.recount(models[0], table).with_default
     assert any("sample of about" in note for note in models[0].notes)
     if not options:

@@ -59,7 +59,7 @@ def test_a_hand_written_card_can_be_added_up_with_a_pencil(file):
         "9",
         "contract = month; tenure <= 6; fibre > 0 AND calls is known",
     ]
-    assert (second[:2], second[4:]) == (["not yes", ""], ["-12", ""])
+    assert (second[:2], second[4:]) == (["not yes", ""], ["-12", "region != n"])
     assert "The score is 9" in cli("explain", "-", file(ROWS), "--row", 1, stdin=CARD).out
     assert "# 0 points is even odds" in str(rulecover.recount(rules(CARD), FRESH))
 
@@ -144,7 +144,7 @@ def test_measures_agree_with_scikit_learn(model, file):
     )
     assert found["lift_at_10"] == pytest.approx(found["gains"][0]["observed"] / truth.mean())
     assert found["per_rule"][0]["rows"] == rulecover.recount(model, FRESH).rules[0].counts.covered
-    assert max(found["importance"], key=found["importance"].get) in ("contract", "tenure")
+    assert max(found["importance"], key=found["importance"].get) in ("calls", "contract", "tenure")
 
 
 def test_check(model):

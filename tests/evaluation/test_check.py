@@ -96,7 +96,7 @@ def test_junit_and_markdown(model, tmp_path):
     assert "| classes | FAIL | 1 | 0 |" in result.out
     assert "<b>" not in result.out
     suite = ElementTree.parse(report).find("testsuite")
-    assert (suite.get("tests"), suite.get("failures")) == ("6", "1")
+    assert (suite.get("tests"), suite.get("failures")) == ("8", "1")
     assert "new class" in suite.find("testcase[@name='classes']/failure").text
 
 

@@ -9,7 +9,7 @@ from scipy.stats import fisher_exact
 
 import rulecover
 from rulecover.evaluation.drift import p_value_of_rise
-from tests.support import FAULTS, LOANS, cli, rules
+from tests.support import FAULTS, LOANS, cli, fit, rules
 
 
 def failed(model, data, **limits):
@@ -32,7 +32,7 @@ def shop(size, seed):
 
 @pytest.fixture(scope="module")
 def model():
-    return rulecover.learn(shop(2000, 0), algorithm="compact")
+    return fit(shop(2000, 0), algorithm="compact")
 
 
 @pytest.mark.parametrize("size", [30, 300, 20_000])
@@ -48,7 +48,7 @@ def test_the_only_tested_column_is_empty():
 
 def test_a_renamed_label(model):
     verdict = rulecover.check(model, renamed := shop(2000, 1).replace("town 2", "Town II"))
-    assert set(failed(model, renamed)) == {"recall", "unseen"}
+    assert set(failed(model, renamed)) == {"recall", "unseen", "drift", "scores"}
     assert "'town 2', which no row holds" in verdict.remarks[0]
     assert not failed(model, renamed, min_recall=0, max_unseen=1)
 

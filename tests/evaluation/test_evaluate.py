@@ -3,7 +3,7 @@ import pytest
 from sklearn import metrics
 
 import rulecover
-from rulecover.evaluation.cross_validation import stratified_folds
+from rulecover.datasets.folds import stratified_folds
 from rulecover.model.metrics import Confusion, wilson_interval
 from tests.support import LENSES, as_csv, cells, cli, noisy_csv, read
 

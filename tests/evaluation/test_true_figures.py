@@ -158,7 +158,8 @@ def test_no_stale_figure_anywhere_and_check_keeps_its_reference(file):
     ):
         result = cli(*command)
         assert "recount" in result.err
-        assert not any(stale in result.out for stale in ("96.0%", "91.2%", "0.9038", "90.4%"))
+        shown = "".join(x for x in result.out.splitlines() if "Before its last edit" not in x)
+        assert not any(stale in shown for stale in ("96.0%", "91.2%", "0.9038", "90.4%"))
     checked = cli("check", model, LOANS)
     assert checked.status == 1
     assert "down from 96.0%" in checked.out

@@ -1,5 +1,7 @@
 import math
+import os
 import random
+import shutil
 from datetime import datetime
 from typing import NamedTuple
 
@@ -114,3 +116,18 @@ def case(tmp_path_factory):
     expected = model.predict(table)
     assert len(set(expected)) > 20
     return Case(model, str(path), table, expected)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from selenium import webdriver
+
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    quiet = ["background-networking", "component-update", "sync", "quic", "gpu"]
+    for flag in ["--headless", "--no-first-run", *(f"--disable-{name}" for name in quiet)]:
+        options.add_argument(flag)
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        options.add_argument("--no-sandbox")
+    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
+        yield driver

@@ -1,8 +1,6 @@
 import base64
 import io
-import os
 import re
-import shutil
 
 import numpy as np
 import pandas as pd
@@ -28,9 +26,8 @@ def test_the_page_escapes_text_and_refers_to_nothing(page):
     text = page.read_text(encoding="utf-8")
     assert text.count("<script") == 1
     assert "{{ 7*7 }}" in text
-    assert not any(
-        mark in text for mark in ("<b>", "src=", "href=", "url(", "@import", str(page.parent))
-    )
+    assert not any(mark in text for mark in ("<b>", "src=", "url(", "@import", str(page.parent)))
+    assert all(link.startswith("#") for link in re.findall(r'href="([^"]*)', text))
 
 
 def test_markdown_renders_every_rule_as_its_own_text(case):
@@ -46,21 +43,6 @@ def test_markdown_renders_every_rule_as_its_own_text(case):
     ]
     assert shown[4:-3:3] == [rule.premise for rule in case.model.rules]
     assert shown[5:-3:3] == [word(rule.label) for rule in case.model.rules]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from selenium import webdriver
-
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    quiet = ["background-networking", "component-update", "sync", "quic", "gpu"]
-    for flag in ["--headless", "--no-first-run", *(f"--disable-{name}" for name in quiet)]:
-        options.add_argument(flag)
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
-        yield driver
 
 
 def visible(browser, part):

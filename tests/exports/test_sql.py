@@ -166,11 +166,12 @@ def test_probabilities(engine, algorithm):
     engine.load(numbered(frame))
     model.save(engine.folder / "model")
     rows = cli("predict", engine.folder / "model", "-", stdin=frame.to_csv(index=False)).rows
-    names = [name for name in model.content.outputs if name != "reasons"]
+    outputs = model.content.outputs
+    names = [name for name in outputs if name != "reasons"]
     query = rulecover.export(model, "sql", dialect=engine.dialect, details=True)
-    for row, found in zip(rows, engine.answers(query, len(names)), strict=True):
+    for row, found in zip(rows, engine.answers(query, len(outputs)), strict=True):
         assert found[:2] == (row["prediction"], row["rule"])
-        assert [*map(float, found[2:])] == pytest.approx(
+        assert [*map(float, found[2 : len(names)])] == pytest.approx(
             [float(row[n]) for n in names[2:]], abs=1e-6
         )
 
@@ -236,7 +237,8 @@ def test_every_dialect_parses_back_to_the_same_text(case, dialect):
     names = {column.name for column in statement.find_all(sqlglot.exp.Column)}
     strings = {literal.this for literal in statement.find_all(sqlglot.exp.Literal)}
     strings |= {bytes.fromhex(h.this).decode() for h in statement.find_all(sqlglot.exp.HexString)}
-    assert set(map(str.lower, names)) == set(case.model.content.tested)
+    own = {name.lower() for name in names - {"*"} if not name.startswith("rc_")}
+    assert own == set(case.model.content.tested)
     assert ("CODE" in names) == (dialect == "snowflake")
     assert strings >= set(HOSTILE) - {"${HOME}"}
 

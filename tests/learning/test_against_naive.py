@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 import rulecover
 from tests import naive
 from tests.strategies import as_table, as_test, tables
-from tests.support import in_memory, noisy_csv, texts
+from tests.support import fit, in_memory, noisy_csv, texts
 
 
 def learned(rows, **options):
     """The engine's rules in the naive learner's terms."""
-    model = rulecover.learn(as_table(rows), use=list(rows[0])[:-1], **options)
+    model = fit(as_table(rows), use=list(rows[0])[:-1], **options)
 
     def translated(name, operator, value):
         if operator in ("<=", ">"):
@@ -67,13 +67,13 @@ def test_a_count_is_the_row_written_that_often(rows, data, options):
     counts = [data.draw(st.integers(1, 4)) for _ in rows]
     repeated = [row for row, weight in zip(rows, counts, strict=True) for _ in range(weight)]
     options = {"use": list(rows[0])[:-1], **options}
-    counted = rulecover.learn(as_table(rows, counts), **options)
-    assert counted.with_default == rulecover.learn(as_table(repeated), **options).with_default
+    counted = fit(as_table(rows, counts), **options)
+    assert counted.with_default == fit(as_table(repeated), **options).with_default
 
 
 @pytest.mark.parametrize("algorithm", ["prism", "threshold", "compact"])
 def test_the_cache_changes_nothing(algorithm, monkeypatch):
     table = rulecover.read(in_memory(noisy_csv(600)))
-    cached = rulecover.learn(table, algorithm=algorithm)
+    cached = fit(table, algorithm=algorithm)
     monkeypatch.setattr("rulecover.learning.counting.prefix_cache.CACHE_BYTES", (0, 0))
-    assert texts(rulecover.learn(table, algorithm=algorithm)) == texts(cached)
+    assert texts(fit(table, algorithm=algorithm)) == texts(cached)

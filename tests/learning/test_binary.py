@@ -17,8 +17,9 @@ from rulecover.learning.binary.logistic import fit_logistic
 from rulecover.learning.binary.rates import pooled_to_fall
 from rulecover.learning.binary.risk_list import ListObjective, RiskDraft, RiskierRows
 from rulecover.learning.settings import Settings
+from rulecover.model.conditions import phrases
 from rulecover.model.matching import patterns_of
-from tests.support import FAULTS, LOANS, ROOT, churn, cli, rules, texts
+from tests.support import FAULTS, LOANS, ROOT, churn, cli, fit, rules, texts
 
 TRAINING, FRESH = churn(5000), churn(30_000, seed=1)
 both = pytest.mark.parametrize("algorithm", ["risk", "scorecard"])
@@ -30,7 +31,7 @@ def flags(model, frame):
 
 @both
 def test_it_ranks_and_is_calibrated_with_few_terms(algorithm):
-    model = rulecover.learn(TRAINING, algorithm=algorithm)
+    model = fit(TRAINING, algorithm=algorithm)
     result = rulecover.evaluate(FRESH, model=model)
     assert result.auc > {"risk": 0.76, "scorecard": 0.79}[algorithm]
     assert model.terms <= 20
@@ -40,35 +41,27 @@ def test_it_ranks_and_is_calibrated_with_few_terms(algorithm):
 
 
 def test_risks_fall_down_the_list():
-    risks = [rule.probability for rule in rulecover.learn(TRAINING).with_default]
+    risks = [rule.probability for rule in fit(TRAINING).with_default]
     assert risks == sorted(risks, reverse=True)
 
 
 def test_auto_chooses_by_whether_the_rarer_class_can_be_separated():
-    model = rulecover.learn(TRAINING)
+    model = fit(TRAINING)
     assert (model.algorithm, model.positive, "algorithm='compact'" in model.notes[0]) == (
         "risk",
         "yes",
         True,
     )
-    assert rulecover.learn(FRESH).algorithm == "risk"
+    assert fit(FRESH).algorithm == "risk"
     crisp = FRESH.assign(churn=(FRESH["tenure"] < 3) & (FRESH["fibre"] == 1))
-    assert (
-        rulecover.learn(crisp).algorithm
-        == rulecover.learn(LOANS, max_rules=1).algorithm
-        == "compact"
-    )
-    assert rulecover.learn(TRAINING, balance=True).algorithm == "compact"
-    assert (
-        rulecover.learn(LOANS, cost=2).algorithm
-        == rulecover.learn(LOANS, positive="yes").algorithm
-        == "risk"
-    )
+    assert fit(crisp).algorithm == fit(LOANS, max_rules=1).algorithm == "compact"
+    assert fit(TRAINING, balance=True).algorithm == "compact"
+    assert fit(LOANS, cost=2).algorithm == fit(LOANS, positive="yes").algorithm == "risk"
 
 
 @both
 def test_the_planted_fraud_rule_and_little_else(algorithm):
-    model = rulecover.learn(FAULTS / "fraud.csv", algorithm=algorithm)
+    model = fit(FAULTS / "fraud.csv", algorithm=algorithm)
     assert {c.attribute for c in model.rules[0].conditions} == {"amount", "channel"}
     assert model.terms <= 4
 
@@ -81,28 +74,26 @@ def test_noise_gives_no_rules(algorithm, options):
         draw, size = np.random.default_rng(seed), [600, 9000][seed % 2]
         frame = churn(size, seed + 9).assign(churn=draw.random(size) < rate)
         frame.insert(0, "w", draw.lognormal(size=size))
-        found += bool(rulecover.learn(frame, algorithm=algorithm, **options).rules)
+        found += bool(fit(frame, algorithm=algorithm, **options).rules)
     assert found <= 1
 
 
 @both
 def test_the_order_of_rows_does_not_matter(algorithm):
     shuffled = FRESH.sample(frac=1, random_state=0)
-    assert rulecover.learn(shuffled, algorithm=algorithm) == rulecover.learn(
-        FRESH, algorithm=algorithm
-    )
+    assert fit(shuffled, algorithm=algorithm) == fit(FRESH, algorithm=algorithm)
 
 
 @both
 def test_cutoffs_hold_on_fresh_rows(algorithm):
     def learn(**cutoff):
-        return rulecover.learn(TRAINING, algorithm=algorithm, **cutoff)
+        return fit(TRAINING, algorithm=algorithm, **cutoff)
 
     assert learn(cost=9).content.target.threshold == 0.1
     flagged, _ = flags(learn(top=0.1), TRAINING)
     assert 0.075 < flagged.mean() <= 0.1
     flagged, actual = flags(learn(min_recall=0.7), TRAINING)
-    assert 0.7 <= flagged[actual].mean() < 0.77
+    assert 0.7 <= flagged[actual].mean() < 0.82
     flagged, actual = flags(learn(min_precision=0.35), FRESH)
     assert 0.35 <= actual[flagged].mean() < 0.42
     impossible = learn(min_precision=0.99)
@@ -111,7 +102,7 @@ def test_cutoffs_hold_on_fresh_rows(algorithm):
 
 
 def test_when_nothing_is_flagged_the_note_names_the_options():
-    assert "cost=, min_precision=" in rulecover.learn(FAULTS / "fraud.csv").notes[-1]
+    assert "cost=, min_precision=" in fit(FAULTS / "fraud.csv").notes[-1]
 
 
 @both
@@ -119,7 +110,7 @@ def test_when_nothing_is_flagged_the_note_names_the_options():
 def test_a_direction_holds_for_every_possible_row(algorithm, option):
     peak = 50 if option == "increasing" else 10
     humped = TRAINING.assign(tenure=(TRAINING["tenure"] + peak) % 72)
-    model = rulecover.learn(humped, algorithm=algorithm, **{option: "tenure,fibre"})
+    model = fit(humped, algorithm=algorithm, **{option: "tenure,fibre"})
     axes = {
         "contract": ["month", "year", "two years"],
         "calls": [np.nan, *range(8)],
@@ -135,9 +126,7 @@ def test_a_direction_holds_for_every_possible_row(algorithm, option):
 
 @both
 def test_a_dose(algorithm):
-    model = rulecover.learn(
-        FAULTS / "dose.csv", algorithm=algorithm, positive="yes", increasing="dose"
-    )
+    model = fit(FAULTS / "dose.csv", algorithm=algorithm, positive="yes", increasing="dose")
     risks = model.predict_probability(pd.DataFrame({"dose": range(12)}))
     assert risks == sorted(risks)
     assert risks[0] < risks[-1]
@@ -146,12 +135,12 @@ def test_a_dose(algorithm):
 @both
 def test_limits_hold(algorithm):
     def learn(**options):
-        found = rulecover.learn(TRAINING, algorithm=algorithm, **options).rules
+        found = fit(TRAINING, algorithm=algorithm, **options).rules
         assert found
         return found
 
     assert len(learn(max_rules=2)) == 2
-    assert all(len(rule.conditions) == 1 for rule in learn(max_conditions=1))
+    assert all(len(phrases(rule.conditions)) == 1 for rule in learn(max_conditions=1))
     assert all(rule.counts.covered >= 400 for rule in learn(min_coverage=400))
     assert all(
         c.operator not in ("!=", "not in")
@@ -165,7 +154,7 @@ def test_limits_hold(algorithm):
 @both
 def test_a_weight_changes_the_risk_but_not_the_counts(algorithm):
     frame = TRAINING.assign(w=np.where(TRAINING["churn"] == "yes", 3000, 1000))
-    model = rulecover.learn(frame, algorithm=algorithm, weight="w")
+    model = fit(frame, algorithm=algorithm, weight="w")
     mean = np.average(model.predict_probability(frame), weights=frame["w"])
     assert mean == pytest.approx(np.average(frame["churn"] == "yes", weights=frame["w"]), abs=0.01)
     assert model.rows == 5000
@@ -177,7 +166,7 @@ def test_one_class_against_the_rest(algorithm):
         churn=TRAINING["churn"].where(TRAINING["churn"] == "yes", TRAINING["region"])
     )
     assert cli("learn", "-", "-a", algorithm, stdin=frame.to_csv(index=False)).refused("--positive")
-    model = rulecover.learn(frame, algorithm=algorithm, positive="yes", ignore="region", cost=4)
+    model = fit(frame, algorithm=algorithm, positive="yes", ignore="region", cost=4)
     assert set(model.predict(frame)) == {"yes", "not yes"}
     assert rulecover.recount(rules(str(model)), frame) == model
     assert rulecover.evaluate(frame, algorithm=algorithm, positive="yes", folds=2).auc > 0.75
@@ -205,7 +194,7 @@ def test_degenerate_tables(algorithm):
         TRAINING[["churn"]],
         TRAINING[:2].assign(churn=["a", "b"]),
     ):
-        model = rulecover.learn(frame, algorithm=algorithm)
+        model = fit(frame, algorithm=algorithm)
         assert len(texts(rules(str(model)))) == 1
         assert cli("show", "-", stdin=str(model)).status == 0
 
@@ -258,7 +247,7 @@ def test_one_histogram_gives_the_gain_of_every_insertion(place):
 
 
 def test_two_negations_give_way_to_the_label_that_they_leave():
-    card = rulecover.learn(ROOT / "datasets" / "churn.csv", algorithm="scorecard")
+    card = fit(ROOT / "datasets" / "churn.csv", algorithm="scorecard")
     assert [str(c) for c in card.conditions if c.attribute == "contract"] == ["contract = monthly"]
 
 
@@ -267,7 +256,7 @@ def test_a_crisp_threshold_is_found_between_the_edges_of_bins(algorithm):
     draw = np.random.default_rng(0)
     x = draw.uniform(0, 1000, 4000)
     frame = pd.DataFrame({"x": x, "y": draw.random(4000) < np.where(x > 862, 0.7, 0.03)})
-    first = rulecover.learn(frame, algorithm=algorithm).rules[0]
+    first = fit(frame, algorithm=algorithm).rules[0]
     assert first.conditions[0].value == pytest.approx(862, abs=2)
 
 

@@ -5,13 +5,13 @@ from statistics import mean
 import pytest
 
 import rulecover
-from tests.support import churn
+from tests.support import churn, fit
 
 FRESH = rulecover.read(churn(20_000, seed=99))
 
 
 def fresh_results(size, **options):
-    models = (rulecover.learn(churn(size, seed), **options) for seed in range(6))
+    models = (fit(churn(size, seed), **options) for seed in range(6))
     return [rulecover.evaluate(FRESH, model=model) for model in models]
 
 
@@ -22,7 +22,6 @@ def fresh_results(size, **options):
         ("risk", "risk_list.FIRST_PASS_DISCOUNT", 1),
         ("risk", "risk_list.BRIER_WEIGHT", 0),
         ("risk", "risk_list.AUC_WEIGHT", 0),
-        ("risk", "risk_list.PRECISION_WEIGHT", 0),
         ("scorecard", "scorecard.SURCHARGE", 0),
     ],
 )
@@ -33,13 +32,3 @@ def test_it_raises_the_auc(monkeypatch, algorithm, constant, without):
     with_it = auc()
     monkeypatch.setattr(f"rulecover.learning.binary.{constant}", without)
     assert with_it > auc() + 0.003
-
-
-def test_net_benefit_lowers_the_cost_of_mistakes(monkeypatch):
-    def cost():
-        matrices = (result.confusion.matrix for result in fresh_results(3000, cost=4))
-        return mean(4 * matrix[1, 0] + matrix[0, 1] for matrix in matrices)
-
-    with_it = cost()
-    monkeypatch.setattr("rulecover.learning.binary.risk_list.net_benefit", lambda *_: 0)
-    assert with_it < 0.99 * cost()

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import rulecover
-from tests.support import FAULTS, cli, in_memory, python_export, rules, texts
+from tests.support import FAULTS, cli, fit, in_memory, python_export, rules, texts
 
 DRAW = np.random.default_rng(0)
 SIZE = 1500
@@ -40,14 +40,14 @@ def labelled(concept):
 @pytest.mark.parametrize("concept", CONCEPTS)
 def test_it_is_learned_unasked_and_works_everywhere(concept, file):
     frame, written = labelled(concept), f"target y\nIF {concept} THEN high\nELSE low\n"
-    model = rulecover.learn(frame)
+    model = fit(frame)
     assert set(model.rules[0].premise.split(" AND ")) == set(concept.split(" AND "))
     assert (len(model.rules), model.accuracy) == (1, 1)
     as_json = cli("show", "-", "--format", "json", stdin=str(model)).out
     assert rules(str(model)) == rules(as_json) == model
     assert list(map(python_export(model)["predict"], frame.to_dict("records"))) == [*frame["y"]]
     assert rulecover.check(model, frame, relearn=True).passed
-    assert rulecover.learn(frame, keep=model).rules == model.rules
+    assert fit(frame, keep=model).rules == model.rules
     by_hand = rules(written + 'column band ordered: "<18", 18-25, 26-35, 36-64, 65+\n')
     assert by_hand.predict(frame) == [*frame["y"]]
     table = file(frame.to_csv(index=False))
@@ -59,13 +59,13 @@ def test_it_is_learned_unasked_and_works_everywhere(concept, file):
 
 
 def test_one_set_of_depots():
-    model = rulecover.learn(FAULTS / "depots.csv", algorithm="compact")
+    model = fit(FAULTS / "depots.csv", algorithm="compact")
     assert [rule.conditions[0].operator for rule in model.rules] == ["in"]
     assert rulecover.evaluate(FAULTS / "depots.csv", algorithm="compact").accuracy > 0.9
 
 
 def test_an_ordered_category():
-    assert texts(rulecover.learn(FAULTS / "ord.parquet")) == [
+    assert texts(fit(FAULTS / "ord.parquet")) == [
         "IF wear <= mild THEN keep",
         "ELSE replace",
     ]
@@ -73,7 +73,7 @@ def test_an_ordered_category():
 
 @pytest.mark.parametrize("algorithm", ["prism", "threshold"])
 def test_the_textbook_keeps_its_own_tests(algorithm):
-    model = rulecover.learn(labelled("band > 26-35 AND member = 0"), algorithm=algorithm)
+    model = fit(labelled("band > 26-35 AND member = 0"), algorithm=algorithm)
     found = {(c.attribute, c.operator) for rule in model.rules for c in rule.conditions}
     assert found <= {("band", "="), ("member", "<="), ("member", ">")}
 
@@ -82,23 +82,19 @@ def test_random_labels_give_no_set():
     frame = pd.DataFrame(
         {"shop": DRAW.integers(5000, size=20_000), "y": DRAW.choice(["a", "b"], 20_000)}
     )
-    assert not rulecover.learn(frame.assign(shop="s" + frame["shop"].astype(str))).rules
+    assert not fit(frame.assign(shop="s" + frame["shop"].astype(str))).rules
 
 
 def test_no_negation_holds_for_sets():
-    model = rulecover.learn(
-        labelled('region not in ["[sea]", city] AND age <= 20'), no_negation=True
-    )
+    model = fit(labelled('region not in ["[sea]", city] AND age <= 20'), no_negation=True)
     assert model.accuracy == 1
     assert not {c.operator for c in model.conditions} & {"!=", "not in"}
 
 
 def test_a_raw_date_loses_to_a_calendar_part_or_is_pointed_out():
     year = ORDERS[ORDERS["placed"] < "2024-01-01"]
-    assert (
-        "month(placed)" in texts(rulecover.learn(year.assign(y=year["placed"] >= "2023-12-01")))[0]
-    )
-    model = rulecover.learn(ORDERS.assign(y=ORDERS["placed"] > "2024-03-10"))
+    assert "month(placed)" in texts(fit(year.assign(y=year["placed"] >= "2023-12-01")))[0]
+    model = fit(ORDERS.assign(y=ORDERS["placed"] > "2024-03-10"))
     assert "tests a raw date" in model.notes[-1]
 
 
@@ -115,7 +111,7 @@ def test_a_raw_date_loses_to_a_calendar_part_or_is_pointed_out():
 )
 def test_a_condition_as_the_target(target, truth):
     frame = ORDERS.assign(clue=np.where(truth, "a", "b"))
-    model = rulecover.learn(frame, target=target)
+    model = fit(frame, target=target)
     assert model.predict(frame) == [*np.where(truth, "yes", "no")]
     assert [c.attribute for c in model.conditions] == ["clue"]
     for saved in (str(model), cli("show", "-", "--format", "json", stdin=str(model)).out):
@@ -126,7 +122,7 @@ def test_a_condition_as_the_target(target, truth):
 def test_the_error_for_a_continuous_target_can_be_pasted():
     text = "x,net pay\n" + "".join(f"{'ab'[n > 50]},{n}.5\n" for n in range(101)) + "a,\n"
     assert cli("learn", "-", stdin=text).refused("""--target '"net pay" > 50.5'""")
-    model = rulecover.learn(in_memory(text), target='"net pay" > 50.5')
+    model = fit(in_memory(text), target='"net pay" > 50.5')
     assert (model.rows, model.accuracy) == (101, 1)
 
 
@@ -160,7 +156,7 @@ def test_a_label_added_to_a_set_is_one_altered_rule():
     ],
 )
 def test_a_mistake_in_a_hand_edit(condition, phrase):
-    saved = str(rulecover.learn(labelled("18 < age <= 25")))
+    saved = str(fit(labelled("18 < age <= 25")))
     assert cli("show", "-", stdin=saved.replace("18 < age <= 25", condition)).refused(
         "line 5", phrase
     )

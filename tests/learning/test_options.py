@@ -5,7 +5,7 @@ import pytest
 
 import rulecover
 from rulecover.model.matching import first_match
-from tests.support import LENSES, TENNIS, as_csv, cells, churn, cli, noisy_csv, read, texts
+from tests.support import LENSES, TENNIS, as_csv, cells, churn, cli, fit, noisy_csv, read, texts
 
 ALGORITHMS = ["prism", "threshold", "compact", "auto"]
 
@@ -18,7 +18,7 @@ def noisy():
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_limits_hold(noisy, algorithm):
     def learn(**options):
-        rules = rulecover.learn(noisy, algorithm=algorithm, **options).rules
+        rules = fit(noisy, algorithm=algorithm, **options).rules
         assert rules
         return rules
 
@@ -30,7 +30,7 @@ def test_limits_hold(noisy, algorithm):
 
 
 def test_compact_finds_the_planted_rules_through_noise(noisy):
-    model = rulecover.learn(noisy)
+    model = fit(noisy)
     assert model.algorithm == "compact"
     assert model.condition_count <= 6
     assert rulecover.evaluate(read(noisy_csv(2000, seed=2, noise=0)), model=model).accuracy > 0.99
@@ -39,7 +39,7 @@ def test_compact_finds_the_planted_rules_through_noise(noisy):
 @pytest.mark.parametrize("seed", range(4))
 def test_compact_has_no_idle_condition_or_rule(seed):
     table = read(noisy_csv(150, seed, noise=0.4))
-    rules = [rule.conditions for rule in rulecover.learn(table).rules]
+    rules = [rule.conditions for rule in fit(table).rules]
     fired = first_match(rules, table)
     assert set(fired.tolist()) >= set(range(len(rules)))
     for at, rule in enumerate(rules):
@@ -53,7 +53,7 @@ def test_pure_noise_gives_nearly_no_rules(size, numeric):
     draw = random.Random(size)
     cell = draw.random if numeric else lambda: draw.choice("abcde")
     rows = [[*(cell() for _ in range(10)), draw.choice("yn")] for _ in range(size)]
-    assert rulecover.learn(read(as_csv([*"ABCDEFGHIJ", "class"], rows))).condition_count <= 4
+    assert fit(read(as_csv([*"ABCDEFGHIJ", "class"], rows))).condition_count <= 4
 
 
 def test_compact_learns_tic_tac_toe_exactly(tic_tac_toe):
@@ -64,7 +64,7 @@ def test_compact_learns_tic_tac_toe_exactly(tic_tac_toe):
 
 def test_compact_does_not_depend_on_the_order_of_rows(noisy):
     shuffled = noisy.take(np.random.default_rng(0).permutation(noisy.size))
-    assert texts(rulecover.learn(shuffled)) == texts(rulecover.learn(noisy))
+    assert texts(fit(shuffled)) == texts(fit(noisy))
 
 
 def test_a_rare_class_needs_balance_and_the_note_says_so():
@@ -74,10 +74,10 @@ def test_a_rare_class_needs_balance_and_the_note_says_so():
         for _ in range(2000)
     ]
     table = read(as_csv(["x", "class"], rows))
-    plain = rulecover.learn(table, algorithm="compact")
+    plain = fit(table, algorithm="compact")
     assert not plain.rules
     assert "balance=True" in plain.notes[-1]
-    balanced = rulecover.learn(table, balance=True)
+    balanced = fit(table, balance=True)
     assert balanced.predict(table) == ["rare" if x == "a" else "usual" for x, _ in rows]
     assert balanced.rows == pytest.approx(2000)
 
@@ -93,13 +93,13 @@ def test_pruning_shortens_the_list_and_predicts_better(noisy, algorithm):
 
 
 def test_specific_search_generalises_the_first_uncovered_row():
-    model = rulecover.learn(TENNIS, search="specific")
+    model = fit(TENNIS, search="specific")
     assert texts(model)[0] == "IF Outlook = Sunny AND Humidity = High THEN No"
     assert model.accuracy == 1
 
 
 def test_class_order():
-    assert rulecover.learn(LENSES, class_order="declared").rules[0].label == "soft"
+    assert fit(LENSES, class_order="declared").rules[0].label == "soft"
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -107,7 +107,7 @@ def test_kept_rules_stay_on_top(noisy, file, algorithm):
     expert = file(
         "target grade\nIF Shape = BOX AND depth = 3 THEN high\nELSE low\n", "expert.rules"
     )
-    model = rulecover.learn(noisy, keep=expert, algorithm=algorithm, max_rules=4)
+    model = fit(noisy, keep=expert, algorithm=algorithm, max_rules=4)
     assert texts(model)[0] == "IF shape = box AND depth = 3 THEN high"
     assert 1 < len(model.rules) <= 4
     rows = zip(cells(noisy["shape"]), cells(noisy["depth"]), strict=True)
@@ -138,7 +138,5 @@ def test_an_option_that_cannot_be_honoured_is_an_error(options, phrase):
 
 @pytest.mark.parametrize("algorithm", ["compact", "risk", "scorecard"])
 def test_a_lower_price_buys_a_longer_model(algorithm):
-    sizes = [
-        rulecover.learn(churn(4000), algorithm=algorithm, price=p).terms for p in (4, 0.7, 0.1)
-    ]
+    sizes = [fit(churn(4000), algorithm=algorithm, price=p).terms for p in (4, 0.7, 0.1)]
     assert sizes[0] < sizes[1] < sizes[2]

@@ -1,7 +1,6 @@
 import pytest
 
-import rulecover
-from tests.support import as_csv, cli, read
+from tests.support import as_csv, cli, fit, read
 
 ROWS = [
     [
@@ -19,14 +18,14 @@ TEXT = as_csv(["n", "CustomerID", "name", "comment", "score", "price", "class"],
 
 
 def test_identifiers_and_prose_are_left_out_and_named():
-    model = rulecover.learn(read(TEXT))
+    model = fit(read(TEXT))
     assert list(model.content.formats) == ["score", "price"]
     assert "'n', 'CustomerID', 'name', 'comment'" in model.notes[0]
-    assert "name" in rulecover.learn(read(TEXT), use="name").content.formats
+    assert "name" in fit(read(TEXT), use="name").content.formats
 
 
 def test_a_table_of_a_few_rows_is_exempt():
-    assert rulecover.learn(read("name,class\nann,a\nbob,b\ncy,a\n")).accuracy == 1
+    assert fit(read("name,class\nann,a\nbob,b\ncy,a\n")).accuracy == 1
 
 
 @pytest.mark.parametrize("target", ["price", "score"])
@@ -37,15 +36,15 @@ def test_a_continuous_target_lists_the_columns_that_could_serve(target):
 @pytest.mark.parametrize("labels", [["0", "1"], ["-1", "+1"], [str(n) for n in range(1, 11)]])
 def test_numbered_classes_keep_their_spelling_and_order(labels):
     table = read(as_csv(["x", "class"], [[f"v{label}", label] for label in labels * 2]))
-    assert list(rulecover.learn(table).classes) == labels
+    assert list(fit(table).classes) == labels
 
 
 def test_rows_with_no_target_are_skipped_and_counted():
-    model = rulecover.learn(read("x,class\na,1\nb,0\na,NA\nb,\n"))
+    model = fit(read("x,class\na,1\nb,0\na,NA\nb,\n"))
     assert model.rows == 2
     assert "skipped 2 rows" in model.notes[0]
 
 
 def test_a_count_column_is_neither_feature_nor_target():
-    model = rulecover.learn(read("x,class,n\na,yes,3\nb,no,2\nb,yes,0\n"), count="n")
+    model = fit(read("x,class,n\na,yes,3\nb,no,2\nb,yes,0\n"), count="n")
     assert (model.target, model.rows, model.accuracy) == ("class", 5, 1)

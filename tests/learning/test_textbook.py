@@ -2,9 +2,8 @@ import re
 
 import pytest
 
-import rulecover
 from rulecover.learning.measures import MEASURES, Context
-from tests.support import LENSES, TENNIS, cli, texts
+from tests.support import LENSES, TENNIS, cli, fit, texts
 
 # Each test's p/t at the three steps of the first rule for "hard".
 STEPS = {
@@ -21,7 +20,7 @@ STEPS = {
 
 
 def test_prism_on_contact_lenses():
-    model = rulecover.learn(LENSES)
+    model = fit(LENSES)
     assert model.algorithm == "prism"
     assert [rule.label for rule in model.rules] == ["hard"] * 2 + ["soft"] * 3 + ["none"] * 4
     assert (model.condition_count, model.rows, model.accuracy) == (26, 24, 1)
@@ -51,7 +50,7 @@ def test_the_trace_shows_every_candidate_of_the_first_rule():
 
 @pytest.mark.parametrize("threshold", [0.8, 1.0])
 def test_threshold_covering_on_play_tennis(threshold):
-    model = rulecover.learn(TENNIS, threshold=threshold)
+    model = fit(TENNIS, threshold=threshold)
     assert model.algorithm == "threshold"
     assert [(str(rule), rule.counts.covered) for rule in model.rules] == [
         ("IF Outlook = Sunny AND Humidity = High THEN No", 3),
@@ -72,7 +71,7 @@ def test_measures_of_six_right_out_of_eight(measure, value):
 
 
 def test_weka_prism_size_on_tic_tac_toe(tic_tac_toe):
-    model = rulecover.learn(tic_tac_toe, algorithm="prism")
+    model = fit(tic_tac_toe, algorithm="prism")
     assert (tic_tac_toe.size, len(model.rules), model.accuracy) == (958, 56, 1)
 
 

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-import rulecover
 from rulecover.learning.counting.cuts import threshold_between
 from rulecover.table.column import Column
 from rulecover.table.formats.dates import to_seconds
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.numbers import NumberFormat
 from rulecover.table.table import Table
+from tests.support import fit
 
 NUMERIC, DATE = "numeric", "date"
 
@@ -58,7 +58,7 @@ def table_of(classes, **columns):
 @pytest.mark.parametrize("algorithm", ["auto", "prism", "threshold"])
 def test_bins_only_propose(algorithm):
     x, noise, more = np.random.default_rng(1).random((3, 100_000))
-    model = rulecover.learn(table_of(x > 0.3137, noise=noise, x=x, more=more), algorithm=algorithm)
+    model = fit(table_of(x > 0.3137, noise=noise, x=x, more=more), algorithm=algorithm)
     assert model.accuracy == 1
     assert len(model.rules) == (1 if algorithm == "auto" else 2)
     assert model.rules[0].conditions[0].value == pytest.approx(0.3137, abs=1e-4)
@@ -66,4 +66,4 @@ def test_bins_only_propose(algorithm):
 
 def test_prism_separates_rows_that_share_a_bin():
     x, chance = np.random.default_rng(2).random((2, 1500))
-    assert rulecover.learn(table_of(chance > 0.5, x=x), algorithm="prism").accuracy == 1
+    assert fit(table_of(chance > 0.5, x=x), algorithm="prism").accuracy == 1

@@ -17,21 +17,22 @@ from rulecover.reports.check import check_document, check_report, junit_xml
 @parameters.format_option("table", "json", "markdown")
 @parameters.options_of(Limits)
 @click.option("--relearn", is_flag=True, help="Learning again must give the same rules.")
+@click.option("--by", metavar="COLUMN", help="Also show each month or group of this column.")
 @click.option("--junit", type=parameters.FILE, help="Also write the result as JUnit XML.")
 @parameters.reading_options
 def check(model: str, data: str, style: str, junit: str | None, **options: Any) -> int:
     """Fail, with status 1, if the data no longer fits the rules.
 
     With no options it fails on a tested column that is gone or has changed kind, a new class, a
-    drop in accuracy, a class whose recall collapses, and a jump in missing values or unseen
-    labels. Shares run from 0 to 1.
+    drop in accuracy, a class whose recall collapses, a jump in missing values or unseen labels,
+    and drift in a column or in the predictions. Shares run from 0 to 1.
 
     \b
     Examples:
       rulecover check loans.rules this-month.csv --min-recall 0.7
-      rulecover check loans.rules loans.csv --relearn --junit report.xml
+      rulecover check loans.rules new.csv --no-labels --junit report.xml
     """
-    parameters.check_files(model, data, output=junit)
+    parameters.check_files(model, data, output=junit, query=options["query"])
     with ProgressBar():
         verdict = check_model(model, data, **options)
     tell_notes(verdict.notes)

@@ -7,6 +7,7 @@ from rulecover.cli import parameters
 from rulecover.cli.output import show_report, tell_notes, write
 from rulecover.cli.progress import ProgressBar
 from rulecover.datasets.opening import open_dataset
+from rulecover.datasets.selection import Selection
 from rulecover.errors import InputError, plural
 from rulecover.model.storage.files import load_model
 from rulecover.reading.options import ReadOptions
@@ -19,6 +20,7 @@ from rulecover.reports.predict import PredictionWriter
 @parameters.format_option("csv", "jsonl", "table")
 @parameters.raw_option
 @click.option("--into", metavar="NAME", help="In a database: create this table, and print nothing.")
+@parameters.options_of(Selection)
 @parameters.reading_options
 def predict(model: str, data: str, style: str, raw: bool, into: str | None, **options: Any) -> None:
     """Add a prediction, rule and confidence to each row.
@@ -26,6 +28,7 @@ def predict(model: str, data: str, style: str, raw: bool, into: str | None, **op
     \b
     Examples:
       rulecover predict loans.rules new.csv > scored.csv
+      rulecover predict churn.rules customers.csv --top 500
       rulecover predict loans.rules duckdb:///bank.db --table new --into scored
       cat new.csv | rulecover predict loans.rules - | head
       rulecover learn old.arff --format rules | rulecover predict - new.csv
@@ -36,8 +39,12 @@ def predict(model: str, data: str, style: str, raw: bool, into: str | None, **op
         with ProgressBar():
             notes = Model(rules).predict_into(data, into, **options)
         return tell_notes(notes)
-    with open_dataset(data, ReadOptions.among(options)) as dataset, dataset.apply(rules) as reader:
-        writer = PredictionWriter(reader)
+    selection = Selection.among(options)
+    with (
+        open_dataset(data, ReadOptions.among(options), many_passes=selection.is_share) as dataset,
+        dataset.select(rules, selection) as (reader, batches),
+    ):
+        writer = PredictionWriter(reader, batches)
         if style == "table":
             delivered = (
                 write(g) if isinstance(g, bytes) else show_report([g]) for g in writer.grids()
@@ -50,7 +57,7 @@ def predict(model: str, data: str, style: str, raw: bool, into: str | None, **op
             if all(delivered):
                 tell_notes([*rules.notes, *reader.notes()])
         except InputError as error:
-            if not reader.rows:
+            if not reader.rows or selection.top:
                 raise
             written = plural(reader.rows, "row")
             raise InputError(

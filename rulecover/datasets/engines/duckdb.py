@@ -12,6 +12,8 @@ from rulecover.datasets.engines.engine import ColumnType, Engine, existing_file,
 from rulecover.sql.dialects import DIALECTS
 
 ROWS_AT_ONCE = 100_000
+ENOUGH_ROWS = 2_000_000
+"""It samples whole blocks of rows, so it needs many."""
 MEGABYTES_PER_CORE = 400
 
 
@@ -32,6 +34,11 @@ class Duckdb(Engine):
 
     def hashed(self, values: Sequence[str]) -> str:
         return f"CAST(HASH(HASH({', '.join(values)})) >> 33 AS BIGINT)"
+
+    def sampling_clause(self, rows: int) -> str:
+        if rows < 2 * ENOUGH_ROWS:
+            return ""
+        return f"USING SAMPLE {100 * ENOUGH_ROWS / rows:.6f} PERCENT (system, 1)"
 
     def _columns(self, query: str) -> tuple[pa.Schema, list[ColumnType]]:
         with self._reader(query) as reader:

@@ -46,6 +46,10 @@ class Engine(ABC):
     def hashed(self, values: Sequence[str]) -> str:
         """Return SQL for a whole number below HASHES that depends only on these values."""
 
+    def sampling_clause(self, rows: int) -> str:
+        """Return what follows FROM to read only a part of so many rows, if that saves much time."""
+        return ""
+
     @abstractmethod
     def _columns(self, query: str) -> tuple[pa.Schema, list[ColumnType]]: ...
 

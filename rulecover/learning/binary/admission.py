@@ -10,8 +10,9 @@ import numpy as np
 
 from rulecover.arrays import Floats, Mask
 from rulecover.learning.counting.candidates import Candidates
+from rulecover.model.metrics import chi_square_tail
 
-FALSE_DISCOVERY_RATE = 0.025
+FALSE_DISCOVERY_RATE = 0.015
 
 
 class Admission:
@@ -35,7 +36,7 @@ class Admission:
         for at, labels in self._candidates.label_tests():
             if len(labels) > 3:  # A signal may be spread thinly over many labels.
                 statistic = 2 * gains[labels].sum() * (1 - 1 / len(labels))
-                p_values[at] = min(p_values[at], _chi_square_tail(statistic, len(labels) - 1))
+                p_values[at] = min(p_values[at], chi_square_tail(statistic, len(labels) - 1))
         features = np.count_nonzero(self._tests)
         for at in p_values.argsort(kind="stable").tolist():
             if self._tests[at] and not self._is_admitted[at]:
@@ -46,10 +47,3 @@ class Admission:
                 if p_values[at] > bar:
                     break
                 self._is_admitted[at] = True
-
-
-def _chi_square_tail(statistic: float, freedom: int) -> float:
-    """Approximate the chance of so large a statistic (Wilson and Hilferty 1931)."""
-    variance = 2 / (9 * freedom)
-    deviation = (max(statistic, 0) / freedom) ** (1 / 3) - (1 - variance)
-    return math.erfc(deviation / math.sqrt(2 * variance)) / 2

@@ -29,11 +29,18 @@ def as_steps(rules: list[Conditions], context: SearchContext) -> list[Conditions
             usual = [int(rows.cumsum().searchsorted(rows.sum() / 2))]
         else:  # Of two that are about as common, the first wins, whatever the sample.
             usual = (-rows * 0.8 ** np.arange(len(rows))).argsort(kind="stable").tolist()
-        choices = (list(_steps_from(at, bands, context)) for at in usual)
-        steps += min(choices, key=lambda rules: sum(rule[0].terms for rule in rules))
+        choices = [(list(_steps_from(at, bands, context)), rows[at] / rows.sum()) for at in usual]
+        steps += min(choices, key=lambda choice: _awkwardness(*choice))[0]
         if any(isinstance(rules[at][0], IsMissing) for at in (*missing.rules, *bands[0].rules)):
             steps.append(missing.conditions)
     return steps + [rule for rule in rules if not rules_by_feature([rule])]
+
+
+def _awkwardness(steps: list[Conditions], share_at_zero: float) -> tuple[int, bool]:
+    """Rate a wording by its terms, and then by a negation, unless that names the exception."""
+    tests = [step[0] for step in steps]
+    has_negation = any(isinstance(test, InSet) and test.negated for test in tests)
+    return sum(test.terms for test in tests), has_negation and share_at_zero < 0.7
 
 
 def _steps_from(zero: int, bands: list[Band], context: SearchContext) -> Iterator[Conditions]:

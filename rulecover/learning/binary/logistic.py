@@ -19,7 +19,12 @@ def regression(
 
 
 def fit_logistic(
-    design: Array, p: Floats, n: Floats, ridge: float, start: Floats | None = None
+    design: Array,
+    p: Floats,
+    n: Floats,
+    ridge: float,
+    start: Floats | None = None,
+    offset: Floats | float = 0,
 ) -> tuple[Floats, float]:
     """Return the coefficients and their penalised log-likelihood. The last is the intercept."""
     penalty = np.append(np.full(design.shape[1] - 1, ridge), 1e-9)
@@ -28,14 +33,14 @@ def fit_logistic(
         start = np.append(np.zeros(len(penalty) - 1), np.log((p.sum() + 1e-9) / (n.sum() + 1e-9)))
     coefficients = start
     for _ in range(50):
-        chance = 1 / (1 + np.exp(-design @ coefficients))
+        chance = 1 / (1 + np.exp(-design @ coefficients - offset))
         slope = (p - rows * chance) @ design - penalty * coefficients
         curvature = (design.T * (rows * chance * (1 - chance))) @ design + np.diag(penalty)
         step = np.linalg.solve(curvature, slope)
         coefficients = coefficients + step * min(1, LARGEST_STEP / (np.abs(step).max() + 1e-12))
         if step @ slope < CLOSE_ENOUGH:
             break
-    value = log_likelihood(design @ coefficients, p, n) - penalty @ coefficients**2 / 2
+    value = log_likelihood(design @ coefficients + offset, p, n) - penalty @ coefficients**2 / 2
     # Rounded, so that the last bits of another machine's linear algebra cannot tip a decision.
     return coefficients.round(9), round(float(value), 4)
 

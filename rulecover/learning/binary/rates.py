@@ -17,7 +17,7 @@ def falling_rates(p: Floats, n: Floats, fixed: int) -> list[float]:
     p, n = _shrunk(*smoothed(p, n))
     pools = pooled_to_fall(p[fixed:].tolist(), n[fixed:].tolist())
     chances = [*(p / (p + n))[:fixed], *(a / (a + b) for a, b, size in pools for _ in range(size))]
-    roundings = [[_rounded(chance, digits) for chance in chances] for digits in (2, 3, 6)]
+    roundings = [[rounded_rate(chance, digits) for chance in chances] for digits in (2, 3, 6)]
     return next((r for r in roundings if len(set(r)) == len(set(chances))), roundings[-1])
 
 
@@ -48,6 +48,6 @@ def _shrunk(p: Floats, n: Floats) -> tuple[Floats, Floats]:
     return p + NEIGHBOUR_ROWS * priors, n + NEIGHBOUR_ROWS * (1 - priors)
 
 
-def _rounded(chance: float, digits: int) -> float:
+def rounded_rate(chance: float, digits: int) -> float:
     """Round the smaller of a probability and its complement, so that 99.96% is not 100%."""
     return round(float(chance), digits - 1 - math.floor(math.log10(min(chance, 1 - chance))))

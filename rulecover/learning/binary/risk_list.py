@@ -16,7 +16,7 @@ from rulecover.learning.binary.scorecard import CardDraft, max_rules_beyond_nois
 from rulecover.learning.counting.prefix_cache import RowSet
 from rulecover.learning.cover import Cover, GroupedCover, Groups
 from rulecover.learning.covering import left_by
-from rulecover.learning.decision_threshold import QUOTA_BINS, Quota, net_benefit
+from rulecover.learning.decision_threshold import QUOTA_BINS, Quota
 from rulecover.learning.goal import Goal, Merit
 from rulecover.learning.local_search import Insertion
 from rulecover.learning.measures import Amount, accuracy, entropy
@@ -31,15 +31,15 @@ from rulecover.model.metrics import Ranking
 from rulecover.model.rule import ProbabilityHead, Rule
 
 BINS, BEAM, PASSES = 9, 4, 2
-PER_NAT, PER_TERM, SURCHARGE = 0.1, 0.0055, 0.15
+PER_NAT, PER_TERM, SURCHARGE = 0.1, 0.005, 0.15
 FIRST_PASS_DISCOUNT = 0.25
 TEACHER_PER_NAT, TEACHER_PER_TERM, TEACHER_SURCHARGE, TEACHER_RULES = 0.5, 0.0012, 3, 25
 TEACHER_SHARE = 0.75
 """The teacher's share in the soft labels that the list learns from."""
 BRIER_WEIGHT = 2.5
 """The weight of squared error, which minds the top of a list more than the likelihood does."""
-AUC_WEIGHT, PRECISION_WEIGHT = 3, 2
-"""The weights of AUC and average precision, as multiples of the table's entropy."""
+AUC_WEIGHT = 3.5
+"""The weight of the AUC, as a multiple of the table's entropy."""
 NATS_PER_CONDITION = 1
 """What a rule must gain on the real classes."""
 _EPSILON = 1e-7
@@ -74,8 +74,7 @@ def _search(context: SearchContext, max_rules: float, observer: Observer) -> lis
         context.restrict_cuts_to([condition for rule in teacher.rules for condition in rule])
     observer.log("Blend each row's class with its probability under a long scorecard.")
     labels = TEACHER_SHARE * estimates + (1 - TEACHER_SHARE) * context.is_positive
-    threshold = quota.threshold if quota else context.settings.cutoff.by_cost or 0.5
-    objective = ListObjective(context, labels, threshold, quota)
+    objective = ListObjective(context, labels, quota)
 
     # Some rules gain enough only together, so the list first grows at a discount.
     draft = RiskDraft(
@@ -97,9 +96,7 @@ def _fitted_to_quota(draft: "RiskDraft") -> list[Conditions]:
     assert quota
     whole = SearchContext(context.all_rows, context.settings, bins=2, undersample=False)
     quota = quota._replace(cutoff=whole.cutoff_with_margin())
-    real = RiskDraft(
-        ListObjective(whole, 1.0 * whole.is_positive, quota.threshold, quota), [], draft.penalty
-    )
+    real = RiskDraft(ListObjective(whole, 1.0 * whole.is_positive, quota), [], draft.penalty)
     for at in range(len(rules)):
         shifted = context.shifted(rules[at], QUOTA_BINS if at < 4 else 1)
         trials = [rules, *([*rules[:at], new, *rules[at + 1 :]] for new in shifted)]
@@ -110,28 +107,23 @@ def _fitted_to_quota(draft: "RiskDraft") -> list[Conditions]:
 class ListObjective:
     """How well a list describes the rows, before penalties."""
 
-    def __init__(
-        self, context: SearchContext, labels: Floats, threshold: float, quota: Quota | None
-    ) -> None:
+    def __init__(self, context: SearchContext, labels: Floats, quota: Quota | None) -> None:
         self.context, self.quota = context, quota
         self.amounts = np.array([labels, 1 - labels]) * context.weights
         """Each row's weight as a positive, and as a negative."""
-        self._threshold = threshold
         self._brier_weight = BRIER_WEIGHT / math.sqrt(self.amounts[0].sum() / self.amounts.sum())
 
     def of_group(self, p: Amount, n: Amount) -> Amount:
         """Score how well some rows are described by their own rate."""
         p, n = np.maximum(p, _EPSILON), np.maximum(n, _EPSILON)
         rate = p / (p + n)
-        value = p * np.log(rate) + n * np.log1p(-rate) + self._brier_weight * p * rate
-        return value + net_benefit(p, n, self._threshold)
+        return p * np.log(rate) + n * np.log1p(-rate) + self._brier_weight * p * rate
 
     def of_list(self, sums: Floats) -> float:
         """Score a list, given p and n of each rule."""
         p, n = np.array(pooled_to_fall(*sums.tolist())).T[:2]
         ranking = Ranking(p / (p + n + _EPSILON), p, p + n + _EPSILON)
-        order = AUC_WEIGHT * ranking.auc + PRECISION_WEIGHT * ranking.average_precision
-        value = float(self.of_group(p, n).sum()) + self.context.entropy * order
+        value = float(self.of_group(p, n).sum()) + AUC_WEIGHT * self.context.entropy * ranking.auc
         return round(value + (self.quota.bonus(p, n) if self.quota else 0), 6)
 
 

@@ -179,7 +179,9 @@ class CardDraft(BinaryDraft[CardFit]):
         context, support = self.context, self.context.data.support
         squares = context.weights * (context.is_positive - self.fitted.probabilities) ** 2
         return float(
-            squares @ (context.weights / (1 if support is None else support)) / squares.sum()
+            squares
+            @ (context.weights / (1 if support is None else support.clip(1)))
+            / squares.sum()
         )
 
     def _residuals(self) -> Cover:

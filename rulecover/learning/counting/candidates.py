@@ -129,6 +129,7 @@ class Candidates:
             codes, missing_slot = column.cells, first + len(column.labels)
             seen = np.flatnonzero(column.label_counts())
             is_free = column.name not in language.monotone
+            is_free &= len(seen) > 1 or not self.features[index].part
             if is_free:
                 families.append(_Family(index, "=", seen, first + seen, first + seen + 1))
             if is_free and language.not_equal and len(seen) > 2:

@@ -141,8 +141,8 @@ class Cuts:
             return None
         return self._cut(int(np.argmax(self.p * (scores == top))), scores)
 
-    def central(self, gains: Floats, tolerance: float) -> Cut | None:
-        """Return the median cut, or a rounder one near it that gains as much.
+    def central(self, gains: Floats, tolerance: float, slack: float = 0) -> Cut | None:
+        """Return the median cut, or a rounder one near it that gains at most `slack` less.
 
         A cut weighs more, the nearer its gain comes to the best. Where classes overlap, the best
         cut owes its place to a few rows. The median does not.
@@ -154,8 +154,9 @@ class Cuts:
             return self._roundest_among(best, best, gains)
         weights = np.rint(1e6 * np.exp((gains - gains.max()) / tolerance)).cumsum()
         spans = (weights.searchsorted(np.array([x, 1 - x]) * weights[-1]) for x in TAIL_SHARES)
-        *rounder, median = (self._roundest_among(first, last, gains) for first, last in spans)
-        return next((cut for cut in rounder if cut.score >= median.score), median)
+        near = [np.flatnonzero(gains >= gains.max() - slack)[[0, -1]]] if slack else []
+        *rounder, median = (self._roundest_among(a, b, gains) for a, b in (*near, *spans))
+        return next((cut for cut in rounder if cut.score >= median.score - slack), median)
 
     def roundest(self, gains: Floats) -> Cut | None:
         """Return the roundest of the cuts that a few rows of a sample could make the best."""

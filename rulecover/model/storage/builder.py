@@ -1,5 +1,6 @@
 """Assemble a saved or hand-written model from its parts, whichever form they were read from."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,6 +9,7 @@ from typing import Any
 from rulecover.errors import quoted, suggestion
 from rulecover.model.aggregations import Additive, Aggregation, FirstMatch
 from rulecover.model.conditions import Condition
+from rulecover.model.distributions import Distribution
 from rulecover.model.held_out import HeldOut
 from rulecover.model.metrics import Reference
 from rulecover.model.model import Comment, RuleModel, Setting
@@ -22,6 +24,7 @@ from rulecover.reading.options import missing_markers_of
 from rulecover.table.column import FORMATS, Format
 from rulecover.table.features import Feature
 from rulecover.table.formats.labels import LabelFormat
+from rulecover.table.formats.numbers import plain_number
 from rulecover.table.formats.quantities import QuantityFormat
 
 FORMAT_VERSION = 3
@@ -46,6 +49,7 @@ class ModelBuilder:
         self.threshold: float | None = None
         self.settings: dict[str, Setting] = {}
         self.reference: Reference | None = None
+        self.distributions: dict[str, tuple[Sequence[str | float], Sequence[float | None]]] = {}
         self.held_out: dict[str, object] = {}
         self.comments: dict[str, Comment] = {}
         self.vocabulary = Vocabulary()
@@ -131,6 +135,13 @@ class ModelBuilder:
         target = self._target(self.target, formats.pop(self.target))
         # Rules that overlap, as a scorecard's do, tell nothing of the totals.
         from_rules = _reference_from(self.rules) if self.aggregation.order_matters else None
+        if self.reference:
+            spreads = {
+                n: _distribution(formats[n], *x)
+                for n, x in self.distributions.items()
+                if n in formats
+            }
+            self.reference = self.reference._replace(distributions=spreads)
         model = RuleModel(
             tuple(self.rules[:-1]),
             self.rules[-1],
@@ -215,6 +226,19 @@ class ModelBuilder:
         ]
         has_checksums = any(self._checksums) or not any(fresh)
         return replace(model.with_rules(rules), has_checksums=has_checksums)
+
+
+def _distribution(
+    format: Format, bins: Sequence[str | float], rows: Sequence[float | None]
+) -> Distribution:
+    counts = tuple(round_count(x) for x in rows if x is not None and 0 <= x < 1e300)
+    if len(counts) == len(rows) == len(bins) + 1 <= 1000:
+        if isinstance(format, LabelFormat):
+            return Distribution(tuple(map(str, bins)), counts)
+        edges = [plain_number(str(edge)) for edge in bins]
+        if edges == (ordered := sorted({x for x in edges if x is not None and math.isfinite(x)})):
+            return Distribution(tuple(ordered), counts)
+    raise ModelError("a 'reference spread' is damaged; delete it, and run recount")
 
 
 def _reference_from(rules: list[Rule]) -> Reference | None:

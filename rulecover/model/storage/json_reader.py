@@ -62,6 +62,11 @@ class _Column(Struct):
     also: list[Text] | None = None
 
 
+class _Distribution(Struct):
+    bins: list[Text | float]
+    rows: list[Count]
+
+
 class _Reference(Struct):
     right: Count
     rows: Count
@@ -72,6 +77,7 @@ class _Reference(Struct):
     scores: dict[Score, tuple[Count, Count]] | None = None
     weights: dict[Score, tuple[Count, Count]] | None = None
     positive_gaps: dict[Text, Count] | None = None
+    distributions: dict[Text, _Distribution] | None = None
     recounted: bool = False
 
 
@@ -185,6 +191,8 @@ def _read_header(saved: _Model, builder: ModelBuilder) -> None:
     builder.set_aggregation(has_start=saved.start is not None)
     builder.target = None if saved.target_condition else _required(saved.target, "target")
     builder.algorithm, builder.settings = saved.algorithm, dict(saved.settings or {})
+    for name, own in ((saved.reference and saved.reference.distributions) or {}).items():
+        builder.distributions[name] = own.bins, own.rows
     builder.held_out = dict(saved.held_out or {})
     builder.reads_as_format_2 = saved.read_as_format is not None
     builder.positive, builder.negative = saved.positive, saved.other
@@ -258,5 +266,5 @@ def _reference(saved: _Reference) -> Reference:
         {int(score): ratio(*pair) for score, pair in (saved.scores or {}).items()},
         {int(key): ratio(*pair) for key, pair in (saved.weights or {}).items()},
         {name: ratio(rows)[0] for name, rows in (saved.positive_gaps or {}).items()},
-        saved.recounted,
+        recounted=saved.recounted,
     )

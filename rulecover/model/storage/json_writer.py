@@ -54,7 +54,10 @@ def to_json(model: RuleModel) -> str:
 
 def _reference_document(reference: Reference) -> dict[str, Any]:
     saved_as = {field: name for name, field in FIGURES_BY_COLUMN.items()}
-    return {saved_as.get(key, key): value for key, value in reference._asdict().items()}
+    document = {saved_as.get(key, key): value for key, value in reference._asdict().items()}
+    return document | {
+        "distributions": {k: v._asdict() for k, v in reference.distributions.items()}
+    }
 
 
 def _held_out_document(model: RuleModel, held_out: HeldOut) -> dict[str, Any]:

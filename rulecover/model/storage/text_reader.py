@@ -154,6 +154,9 @@ class _Parser:
                 self._columns.append((self.line, column))
             case "value", [label] if self._columns and self._columns[-1][1].labels is not None:
                 self._columns[-1][1].labels.append(text_of(label))
+            case "reference", ["spread", name, *words] if len(words) % 2 == 0:
+                counts = [plain_number(text) for text in words[1::2]]
+                builder.distributions[text_of(name)] = list(map(text_of, words[:-2:2])), counts
             case "reference", [figure, *words]:
                 builder.reference = _with_figure(builder.reference, figure, words)
             case "held-out", ["method" | "seal" as name, text]:

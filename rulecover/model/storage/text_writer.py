@@ -103,6 +103,12 @@ def _reference_lines(reference: Reference) -> Iterator[str]:
     for figure, field in FIGURES_BY_COLUMN.items():
         by_column = getattr(reference, field)
         yield from (f"{figure} {word(c)} {format_number(n)}" for c, n in by_column.items())
+    for name, (bins, counts) in reference.distributions.items():
+        ends = [word(x) if isinstance(x, str) else format_number(x) for x in bins]
+        pairs = [
+            f"{end} {format_number(n)}" for end, n in zip([*ends, "rest"], counts, strict=True)
+        ]
+        yield f"spread {word(name)} {', '.join(pairs)}"
     if reference.auc is not None:
         yield f"auc {reference.auc:.4f}"
     for figure, groups in (("scores", reference.scores), ("weights", reference.weights)):
