@@ -4,4 +4,4 @@
   entry: rulecover check
   language: python
   pass_filenames: false
-  files: \.(rules|json|arff|csv|tsv|parquet|gz)$
+  files: (?i)\.(rules|jsonl?|ndjson|arff|[ct]sv|txt|parquet|arrow|feather|xls[xmb]?|ods|db|sqlite3?|duckdb|gz|bz2|xz|zst|zip)$

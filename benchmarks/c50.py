@@ -11,7 +11,7 @@ from pyarrow import csv
 from tables import named
 
 import rulecover
-from rulecover.evaluation.cross_validation import stratified_folds
+from rulecover.datasets.folds import stratified_folds
 
 RSCRIPT = os.environ.get("RSCRIPT", "Rscript")
 
@@ -28,7 +28,7 @@ def accuracy_and_terms(table: rulecover.Table) -> list[float]:
 def _run(table: rulecover.Table, job: str) -> list[float]:
     """Names and labels become plain codes, since C5.0 trips over punctuation and constants."""
     columns = [*table.columns[:-1], table.columns[-1].as_nominal()]
-    plain = {"fold": stratified_folds(columns[-1].cells, None, None).fold_of_row}
+    plain = {"fold": stratified_folds(columns[-1].cells, None, None).fold_of_piece}
     for at, column in enumerate(columns):
         if len(np.unique(column.cells[~(gaps := column.is_missing())])) > 1:
             is_label = column.kind == "nominal"

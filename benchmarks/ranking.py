@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from lightgbm import LGBMClassifier
+from optbinning import BinningProcess
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, roc_auc_score
@@ -26,13 +27,14 @@ from sklearn.tree import DecisionTreeClassifier
 from timing import heading, row
 
 import rulecover
-from rulecover.evaluation.cross_validation import stratified_folds
+from rulecover.datasets.folds import stratified_folds
 
 FOLDS = 5
 OWN = {
     "No options": {},
     "`-a risk`": {"algorithm": "risk"},
     "`-a scorecard`": {"algorithm": "scorecard"},
+    "`-a scorecard --max-conditions 1`": {"algorithm": "scorecard", "max_conditions": 1},
     "`-a scorecard --max-rules 5`": {"algorithm": "scorecard", "max_rules": 5},
 }
 
@@ -54,7 +56,30 @@ def tree(leaves: int) -> Peer:
     return Peer(make, lambda fitted: fitted.get_n_leaves() - 1)
 
 
+class Optbinning:
+    """Its scorecard, on the columns whose information value is 0.02 or more, or the best 8."""
+
+    def fit(self, features: pd.DataFrame, truth: Any) -> "Optbinning":
+        labels = list(features.select_dtypes("category"))
+        features = features.astype(dict.fromkeys(labels, object))
+        self.process = BinningProcess(list(features), categorical_variables=labels).fit(
+            features, truth
+        )
+        summary = self.process.summary().set_index("name").sort_values("iv", ascending=False)
+        self.kept = summary[: max(8, (summary["iv"] >= 0.02).sum())]
+        self.regression = LogisticRegression(max_iter=1000).fit(self.evidence(features), truth)
+        return self
+
+    def evidence(self, features: pd.DataFrame) -> pd.DataFrame:
+        features = features.astype(dict.fromkeys(features.select_dtypes("category"), object))
+        return self.process.transform(features, metric_missing="empirical")[self.kept.index]
+
+    def predict_proba(self, features: pd.DataFrame) -> Any:
+        return self.regression.predict_proba(self.evidence(features))
+
+
 PEERS = {
+    "optbinning": Peer(Optbinning, lambda fitted: int((fitted.kept["n_bins"] - 1).sum()), True),
     "Tree of 8 leaves": tree(8),
     "Tree of 32 leaves": tree(32),
     "Logistic regression": Peer(
@@ -92,7 +117,7 @@ def seconds(fit: Callable[[], object]) -> float:
 def own(path: Path, options: dict[str, Any]) -> Result:
     table = rulecover.read(path)
     found = rulecover.evaluate(table, folds=FOLDS, shuffle=False, **options)
-    taken = seconds(lambda: rulecover.learn(table, **options))
+    taken = seconds(lambda: rulecover.learn(table, validate=False, **options))
     return Result(found.auc, found.average_precision, found.mean_terms, found.accuracy, taken)
 
 
@@ -104,7 +129,7 @@ def other(path: Path, peer: Peer) -> Result:
     features = features.astype(dict.fromkeys(features.select_dtypes(exclude="number"), "category"))
     if not peer.takes_labels:
         features = pd.get_dummies(features, dtype=float)
-    folds, scores = stratified_folds(truth, FOLDS, None).fold_of_row, []
+    folds, scores = stratified_folds(truth, FOLDS, None).fold_of_piece, []
     for fold in range(FOLDS):
         fitted = peer.make().fit(features[folds != fold], truth[folds != fold])
         actual, risk = truth[folds == fold], fitted.predict_proba(features[folds == fold])[:, 1]

@@ -37,7 +37,9 @@ def spoiled(table, model):
 def planted(table, model, seed):
     """Make most rows in a tenth of the table positive, chosen by one column."""
     draw, target = np.random.default_rng(seed), table[model.target]
-    column = next(c for c in table.columns[::-1] if c.kind == "numeric" and c is not target)
+    column = next(
+        c for c in table.columns[::-1] if c.kind == "numeric" and c is not target and c.varies
+    )
     is_hit = (column.cells >= np.nanquantile(column.cells, 0.9)) & (draw.random(table.size) < 0.5)
     cells = np.where(is_hit, target.as_nominal().code_of[model.positive], target.as_nominal().cells)
     return with_column(table, replace(target.as_nominal(), cells=cells))
@@ -63,8 +65,9 @@ def measure(path, algorithm):
     more = table.take(np.sort(np.concatenate([order[::2], order[1::2][: first.size // 20]])))
     old, new = set(model.conditions), set(rulecover.update(model, more).conditions)
     found["Tests kept"] = [2 * len(old & new) / (len(old) + len(new)) if old | new else 1]
-    if model.kind != "list" and any(c.kind == "numeric" for c in table.columns[:-1]):
-        changed, test = planted(second, model, 1), planted(first, model, 2)
+    if model.kind != "list" and any(c.kind == "numeric" and c.varies for c in table.columns[:-1]):
+        parts = (second.take(np.arange(half, second.size, 2)) for half in (0, 1))
+        changed, test = (planted(part, model, seed) for seed, part in enumerate(parts))
         models = (
             rulecover.update(model, changed),
             rulecover.learn(changed, algorithm=algorithm, validate=False),

@@ -35,7 +35,7 @@ def race(
     for name, path in (files | generated).items():
         too_slow = name.startswith("1,000,000") or (learner == "Prism" and "100,000" in name)
         other = None if too_slow else measure(f"{weka(learner)} -no-cv -t {path}")
-        compare(name, other, measure(f"{RULECOVER} learn {path}{options}"))
+        compare(name, other, measure(f"{RULECOVER} learn {path}{options} --no-validate"))
 
 
 def against_c50(files: list[Path], _: Path) -> None:
@@ -44,7 +44,12 @@ def against_c50(files: list[Path], _: Path) -> None:
         if (table := rulecover.read(path)).size >= 5000:
             other = c50.fit_seconds(table)
             own = min(
-                timeit.repeat(partial(rulecover.learn, table), "gc.enable()", number=1, repeat=3)
+                timeit.repeat(
+                    partial(rulecover.learn, table, validate=False),
+                    "gc.enable()",
+                    number=1,
+                    repeat=3,
+                )
             )
             row(path.stem, f"{table.size:,}", f"{other:.2f}", f"{own:.2f}", f"{other / own:.1f}")
 

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import click
@@ -20,6 +21,7 @@ PAGES = {
 }
 SESSION = re.compile(r"(?<=```console\n).*?(?=```)", re.DOTALL)
 OF_THE_BENCHMARKS = {"--plot", "--cache", "--only"}
+OF_OTHER_PROGRAMS = {"--help", "--title", "--body-file"}
 
 
 def pages_with(mark):
@@ -67,7 +69,7 @@ def test_the_docs_and_the_program_have_the_same_options():
         return set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", " ".join(texts)))
 
     assert real <= named(*(PAGES[ROOT / "docs" / name] for name in ("commands.md", "input.md")))
-    assert named(*PAGES.values()) - OF_THE_BENCHMARKS - {"--help"} <= real
+    assert named(*PAGES.values()) - OF_THE_BENCHMARKS - OF_OTHER_PROGRAMS <= real
 
 
 @pages_with("](")
@@ -84,3 +86,33 @@ def test_links_lead_somewhere(page):
 def test_ci_runs_the_readmes_test_command():
     (command,) = re.findall(r"^python3 .*pytest.*", PAGES[ROOT / "README.md"], re.MULTILINE)
     assert command in (ROOT / ".ci" / "run").read_text().splitlines()
+
+
+def test_the_recipes_for_ci_run_as_written(workplace, monkeypatch):
+    def run(script):
+        return subprocess.run(
+            ["bash", "-eo", "pipefail", "-c", script], capture_output=True, text=True, check=False
+        )
+
+    scripts = re.findall(r"run: \|\n((?: {10}.*\n)+)", PAGES[ROOT / "docs" / "ci.md"])
+    gate, difference, update = map(textwrap.dedent, scripts)
+    values = {
+        "RUNNER_TEMP": ".",
+        "GITHUB_STEP_SUMMARY": "summary",
+        "GITHUB_BASE_REF": "main",
+        "GITHUB_RUN_ID": "1",
+    }
+    for name, value in values.items():
+        monkeypatch.setenv(name, value)
+    start = """cp datasets/loans.rules .; cp datasets/loans.csv latest.csv
+        git init -q --bare remote; git init -q -b main; git remote add origin remote
+        git add loans.rules
+        git -c user.name=a -c user.email=a@example.com commit -qm a; git push -q origin main"""
+    assert run(start).returncode == 0
+    assert [run(script).returncode for script in (gate, difference, update)] == [0, 0, 0]
+    assert "\n\n**No difference" in Path("summary").read_text()
+    run("sed 's/;rent;/;tenant;/' datasets/loans.csv > latest.csv")
+    failed = run(gate)
+    assert (failed.returncode, "FAILED" in failed.stdout) == (1, True)
+    assert "pr create" in run(f'gh() {{ echo "$@"; }}\n{update}').stdout
+    assert run(difference).returncode == 0

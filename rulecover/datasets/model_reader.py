@@ -249,7 +249,10 @@ class TargetReader:
 
     def class_codes(self, column: Column) -> Ints:
         """Convert a column of labels to positions in `classes`."""
-        return np.array([*map(self._code, column.labels), MISSING]).take(column.cells)
+        # A header may declare a class that no row has, and that is no new class.
+        pairs = zip(column.labels, column.label_counts().tolist(), strict=True)
+        codes = [self._code(label) if rows else MISSING for label, rows in pairs]
+        return np.array([*codes, MISSING]).take(column.cells)
 
     def notes(self) -> list[str]:
         rows, target = plural(self.unlabelled, "row"), quoted(self._model.target.name)

@@ -12,10 +12,12 @@ from rulecover.datasets.model_reader import ModelReader
 from rulecover.datasets.roles import Roles
 from rulecover.errors import InputError, plural, quoted
 from rulecover.evaluation.drift import (
+    RECALL_P_VALUE,
     above_baseline,
     accuracy_drop,
     auc_drop,
     missing_rise,
+    p_value_of_rise,
     rate_changes,
     recall_drop,
     rule_report,
@@ -32,7 +34,7 @@ from rulecover.table.formats.dates import read_date
 from rulecover.table.formats.numbers import read_number
 from rulecover.table.formats.quantities import UNREADABLE
 
-MAX_CHANGES = 200
+MAX_CHANGES, FEWEST_ROWS_TO_EXPECT = 200, 50
 NO_LABELS = "it needs the target"
 
 
@@ -66,7 +68,7 @@ def run_checks(scan: Scan, limits: Limits, dataset: Dataset) -> Iterator[Check]:
 
 
 def _labelled_checks(scan: Scan, limits: Limits) -> Iterator[Check]:
-    yield none_of("classes", _new_classes(scan.reader))
+    yield none_of("classes", [] if _new_classes_are_expected(scan) else _new_classes(scan.reader))
     yield accuracy_drop(scan, limits.max_drop)
     if (limit := limits.min_accuracy) is not None:
         yield at_least("min-accuracy", scan.confusion.accuracy, limit, worst_rules(scan))
@@ -177,6 +179,16 @@ def _no_longer_labels(reader: ModelReader) -> Iterator[str]:
                 f"column {quoted(column.name)} was nominal, with labels such as "
                 f"{quoted(known[0])}, and is now numeric or dates, such as {quoted(new[0])}"
             )
+
+
+def _new_classes_are_expected(scan: Scan) -> bool:
+    """Tell whether training saw some classes so seldom that it may well have missed others."""
+    if not (reference := scan.model.reference) or reference.rows < FEWEST_ROWS_TO_EXPECT:
+        return False
+    lone = sum(rows for _, rows in reference.recalls.values() if rows <= 2)
+    new = scan.confusion.matrix[len(scan.model.classes) :].sum()
+    rise = p_value_of_rise((lone, reference.rows), (new, scan.confusion.rows))
+    return bool(lone) and rise > RECALL_P_VALUE
 
 
 def _new_classes(reader: ModelReader) -> list[str]:

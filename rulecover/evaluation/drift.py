@@ -10,6 +10,7 @@ from typing import TypeAlias
 from rulecover.datasets.dataset import Scan
 from rulecover.errors import InputError, option, quoted
 from rulecover.evaluation.verdict import ROUNDING, Check, at_least, at_most, none_of, skipped
+from rulecover.learning.settings import EXACT
 from rulecover.model.calibration import ODDS_RATIO, stale_risks
 from rulecover.model.conditions import IsMissing
 from rulecover.model.held_out import HeldOut
@@ -160,7 +161,7 @@ def recall_drop(scan: Scan) -> Check:
     for label, (right, rows) in reference.recalls.items():
         found, among = now.get(label, (0, 0))
         # Each term of the class's rules may have caught a training row by luck.
-        earned = max(right - terms[label], right / 2)
+        earned = max(right - terms[label], 0 if scan.model.algorithm in EXACT else right / 2)
         if (held_out := fair_figures(scan.model)) and label == scan.model.positive:
             earned = min(earned, (held_out.recall or 0) * rows)
         if among and found / among < earned / rows / 2:

@@ -84,7 +84,7 @@ def stability_checks(scan: Scan, limit: float | None, dataset: Dataset) -> Itera
     for name in (name for name in scan.reader.columns if name in saved):
         then, now = saved[name], scan.counts.distribution(name, saved[name])
         shifts.append(shift := Shift.between(np.array(then.rows), np.array(now.rows), len(saved)))
-        if shift.fails(limit):
+        if shift.fails(limit) or (limit is None and _looks_renamed(then, now)):
             what = _what_changed(then, now, model.tested[name], partial(dataset.median, scan, name))
             causes.append(f"{name}: {what} (PSI {shift.psi:.2f})")
     yield _check("drift", max((shift.psi for shift in shifts), default=0), limit, causes)
@@ -95,6 +95,15 @@ def stability_checks(scan: Scan, limit: float | None, dataset: Dataset) -> Itera
     else:
         fails = scores[0]._replace(has_collapsed_bin=False).fails(limit)
         yield _check("scores", scores[0].psi, limit, [scores[1]] * fails)
+
+
+def _looks_renamed(then: Distribution, now: Distribution) -> bool:
+    """Tell whether a label has gone, and about as many rows hold a new one."""
+    if not (then.bins and isinstance(then.bins[0], str)) or then.rows[-1] or now.rows[-1] < 2:
+        return False
+    expected = np.array(then.rows) * sum(now.rows) / sum(then.rows)
+    gone = expected[(np.array(now.rows) == 0) & (np.array(then.rows) >= 2)]
+    return bool((np.abs(np.log(gone / now.rows[-1])) < math.log(3)).any())
 
 
 def _check(name: str, psi: float, limit: float | None, causes: list[str]) -> Check:

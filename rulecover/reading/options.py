@@ -38,7 +38,7 @@ class ReadOptions(Options):
     ordered: tuple[str, ...] = declare(tuple, "Labels from low to high.", "COLUMN=A,B,C")
     date_format: str | None = declare(str, "Such as %d/%m/%Y, or day-first.", "PATTERN")
     first_year: int | None = declare(
-        int, "Two-digit years run from this one. [default: 1969]", "YEAR", span=(1, 9900)
+        int, "Two-digit years run from this one.", "YEAR", span=(1, 9900)
     )
     decimal: str | None = declare(str, "The decimal mark: '.' or ','.", "MARK")
 

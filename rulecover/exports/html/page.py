@@ -73,7 +73,7 @@ def _rules(
             "number": position + 1 if rule.conditions else "",
             "phrases": in_words(rule.conditions),
             "head": str(rule.head) if rule.head.numbers else rule.label,
-            "points": rule.points,
+            "strength": abs(rule.points or 0),
             "is_flagged": rule.label == positive,
             "class_number": class_number[rule.label],
             "columns": " ".join(str(column_number[c.feature.column]) for c in rule.conditions),

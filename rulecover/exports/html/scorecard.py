@@ -16,7 +16,7 @@ from rulecover.reports.document import amount, percent
 from rulecover.table.column import as_cell
 from rulecover.table.formats.labels import LabelFormat
 
-LOOKUP_ROWS = 16
+LOOKUP_ROWS = 24
 
 
 @singledispatch
