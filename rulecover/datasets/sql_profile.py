@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,8 @@ from rulecover.arrays import Floats
 from rulecover.datasets.relation import Relation
 from rulecover.errors import UnsafeInSql
 from rulecover.model.conditions import Condition
-from rulecover.model.counts import Binned, bin_edges, saved_edges
-from rulecover.model.distributions import is_watched
+from rulecover.model.counts import Binned, bin_edges
+from rulecover.model.distributions import QUANTILES, is_watched
 from rulecover.model.model import RuleModel
 from rulecover.reading.cells import TextCells
 from rulecover.reading.columns.conforming import ColumnReader, LabelReader, QuantityReader
@@ -26,7 +27,7 @@ from rulecover.table.formats.numbers import shortest_float32
 
 MAX_TEXTS = 1_000_000
 COLUMNS_AT_ONCE = 60
-FIRST_ROWS = 5000
+FIRST_ROWS = 200_000
 Texts = dict[str | None, float]
 
 
@@ -99,8 +100,7 @@ class ColumnProfiler:
         for name, reader in self._numbers.items():
             if not is_watched(reader.format):
                 continue
-            if (edges := saved_edges(model, name)) is None:
-                edges = bin_edges(model, self.some_values(name), None)
+            edges = bin_edges(model, name, partial(self._quantiles, name, amount))
             column, value = self._in_sql(name), self.value(name)
             assert isinstance(column, QuantityColumn)
             limits = [column.literal(reader.format.value(edge)) for edge in edges]
@@ -122,16 +122,26 @@ class ColumnProfiler:
                     sums[int(at)][int(place)] = float(total)
         return {name: (found[name][0], own) for name, own in zip(found, sums, strict=True)}
 
-    def some_values(self, name: str) -> Column:
-        """Fetch a column of quantities from the first rows."""
+    def _quantiles(self, name: str, amount: str) -> list[float]:
+        """Return what `quantiles_of` would for the first rows."""
         relation, value = self._relation, self.value(name)
-        query = (
-            f"SELECT {value} AS c0 FROM {relation.sql} WHERE {value} IS NOT NULL LIMIT {FIRST_ROWS}"
+        cells = (
+            f"SELECT {value} AS v, {amount} AS n FROM {relation.sql} "
+            f"WHERE {value} > -1e300 AND {value} < 1e300 AND {amount} > 0 LIMIT {FIRST_ROWS}"
         )
-        cells = [float(cell) for (cell,) in relation.engine.rows(query, "Reading")]
-        if relation.types[self._source.names.require(name)].kind == "float32":
-            cells = list(map(shortest_float32, cells))
-        return Column(name, self._numbers[name].format, np.array(cells))
+        ranked = (
+            "SELECT v, SUM(n) OVER (ORDER BY v) AS below, SUM(n) OVER () AS total "
+            f"FROM ({cells}) AS cells"
+        )
+        least = (
+            f"MIN(CASE WHEN below >= {share} * total - 1e-6 THEN v END)" for share in QUANTILES
+        )
+        (row,) = relation.engine.rows(
+            f"SELECT {aliased(least)} FROM ({ranked}) AS ranked", "Binning"
+        )
+        values = [float(cell) for cell in row if cell is not None]
+        is_short = relation.types[self._source.names.require(name)].kind == "float32"
+        return list(map(shortest_float32, values)) if is_short else values
 
     def _in_sql(self, name: str) -> ColumnInSql:
         cell = self.cell(name)

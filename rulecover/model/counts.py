@@ -5,8 +5,9 @@ Every figure that is printed, saved or checked follows from this one table.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -19,6 +20,7 @@ from rulecover.model.distributions import (
     edges_for,
     is_watched,
     label_distribution,
+    quantiles_of,
     rows_between,
 )
 from rulecover.model.matching import first_and_alone
@@ -91,19 +93,15 @@ def labelled_batch(model: RuleModel, table: Table, labels: Labels, *, alone: boo
     return Batch(FirstMatch.firing(first, len(model.with_default)), labels, columns, covered)
 
 
-def saved_edges(model: RuleModel, name: str) -> tuple[float, ...] | None:
-    """Return the bins in which a column of quantities was last counted, if it was."""
-    saved = model.reference.distributions.get(name) if model.reference else None
-    return tuple(map(float, saved.bins)) if saved else None
-
-
-def bin_edges(model: RuleModel, column: Column, counts: Floats | None) -> tuple[float, ...]:
+def bin_edges(
+    model: RuleModel, name: str, quantiles: Callable[[], list[float]]
+) -> tuple[float, ...]:
     """Return a column's saved bins, so that counts can be compared, or else bins that suit it."""
-    if (saved := saved_edges(model, column.name)) is not None:
-        return saved
-    tests = (c for c in model.conditions if c.feature == Feature(column.name))
+    if saved := model.reference.distributions.get(name) if model.reference else None:
+        return tuple(map(float, saved.bins))
+    tests = (c for c in model.conditions if c.feature == Feature(name))
     cuts = [as_cell(x) for c in tests for x in c.compared_with if not isinstance(x, str)]
-    return edges_for(column, counts, cuts[:MAX_CUTS])
+    return edges_for(quantiles(), cuts[:MAX_CUTS])
 
 
 def class_to_count_missing(model: RuleModel) -> int | None:
@@ -195,7 +193,11 @@ class CountTable:
             np.add.at(rows, np.array(codes, np.intp), column.label_counts(counts))
         elif is_watched(format):
             if name not in self._edges:
-                self._edges[name] = binned[0] if binned else bin_edges(self.model, column, counts)
+                self._edges[name] = (
+                    binned[0]
+                    if binned
+                    else bin_edges(self.model, name, partial(quantiles_of, column, counts))
+                )
             rows = binned[1] if binned else rows_between(self._edges[name], column, counts)
             self._keep_some_values(column, counts)
         else:

@@ -1,6 +1,6 @@
 """Record how each tested column's values are spread, so that `check` can tell when that changes."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -31,19 +31,22 @@ def is_watched(format: Format) -> bool:
     return format.kind != "date"
 
 
-def edges_for(column: Column, counts: Floats | None, cuts: Iterable[float]) -> tuple[float, ...]:
+def quantiles_of(column: Column, counts: Floats | None) -> list[float]:
+    """Return the least value that each of QUANTILES of a column's finite cells are at or below."""
+    rows = np.flatnonzero(np.isfinite(column.cells) & (True if counts is None else counts > 0))
+    rows = rows[column.cells[rows].argsort(kind="stable" if column.cells.itemsize < 4 else None)]
+    running = np.arange(1, len(rows) + 1) if counts is None else counts[rows].cumsum()
+    places = running.searchsorted(np.array(QUANTILES) * running[-1] - 1e-6) if len(rows) else []
+    return list(map(float, column.cells[rows[places]]))
+
+
+def edges_for(quantiles: Collection[float], cuts: Iterable[float]) -> tuple[float, ...]:
     """Choose the bins of a column of quantities: its tenths, its tails, and the rules' own cuts."""
-    is_known = np.isfinite(column.cells) & (True if counts is None else counts > 0)
-    edges = set(cuts)
-    if is_known.any():
-        weights = None if counts is None else counts[is_known]
-        values = np.quantile(
-            column.cells[is_known], QUANTILES, weights=weights, method="inverted_cdf"
-        )
-        rounded = {float(f"{value:.3g}") for value in values.tolist()}
-        # Three digits are enough, unless all the values start with the same ones.
-        edges |= rounded if 2 * len(rounded) > len(set(values)) else set(map(float, values))
-    return tuple(sorted(edges))
+    rounded = {float(f"{value:.3g}") for value in quantiles}
+    # Three digits are enough, unless all the values start with the same ones.
+    return tuple(
+        sorted({*cuts, *(rounded if 2 * len(rounded) > len(set(quantiles)) else quantiles)})
+    )
 
 
 def rows_between(edges: tuple[float, ...], column: Column, counts: Floats | None) -> Floats:

@@ -67,7 +67,8 @@ def test_hostile_text_stays_text_and_the_keyboard_filters(case, page, browser):
         for rule in case.model.rules
     ]
     assert visible(browser, ".so-far")[-1] == "100.0%"
-    ActionChains(browser).send_keys(Keys.TAB, Keys.TAB, Keys.DOWN).perform()
+    links = len(browser.find_elements("css selector", "nav a"))
+    ActionChains(browser).send_keys(Keys.TAB * (links + 2), Keys.DOWN).perform()
     assert set(visible(browser, ".label")) == {case.model.classes[0]}
     browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
     assert not browser.find_element("id", "class").is_displayed()

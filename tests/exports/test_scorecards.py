@@ -135,7 +135,7 @@ def test_sql_gives_what_predict_does(server_of, dialect, typed, card, rows, tmp_
         found, predicted(card, rows, tmp_path), strict=True
     ):
         assert (label, str(score), reasons) == (row["prediction"], row["score"], row["reasons"])
-        assert risk == pytest.approx(float(row["probability"]), abs=1e-6)
+        assert float(risk) == pytest.approx(float(row["probability"]), abs=1e-6)
 
 
 @pytest.mark.parametrize("dialect", ["sqlite", "duckdb", "postgres", "spark"])
