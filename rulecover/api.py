@@ -30,20 +30,23 @@ from rulecover.model.held_out import HeldOut
 from rulecover.model.model import RuleModel
 from rulecover.model.rule import Rule
 from rulecover.model.storage.files import load_model, save_model
+from rulecover.model.storage.json_writer import model_document
 from rulecover.model.storage.text_writer import to_text
 from rulecover.options import Options, is_given, refuse_unknown, refuse_unused
 from rulecover.reading.locating import Data, Location, is_database
 from rulecover.reading.options import ReadOptions
+from rulecover.reports.document import Document
+from rulecover.reports.notebook import Displayed
 from rulecover.table.table import Table
 
 if TYPE_CHECKING:
-    from rulecover.evaluation.describe import Description
-    from rulecover.evaluation.diff import Difference
-    from rulecover.evaluation.explain import Explanation
-    from rulecover.evaluation.results import Evaluation
-    from rulecover.evaluation.verdict import Verdict
     from rulecover.learning.observer import Observer
     from rulecover.learning.task import LearningTask
+    from rulecover.reports.check import CheckResult
+    from rulecover.reports.describe import DescribeResult
+    from rulecover.reports.diff import DiffResult
+    from rulecover.reports.evaluate import EvaluateResult
+    from rulecover.reports.explain import ExplainResult
 
 T = TypeVar("T")
 
@@ -62,7 +65,7 @@ class Exported(str):
 
 
 @dataclass(frozen=True, repr=False)
-class Model:
+class Model(Displayed):
     """A list of rules, a risk list or a scorecard. `str()` gives its text form."""
 
     content: RuleModel
@@ -183,6 +186,14 @@ class Model:
         """Write the model as text, or as JSON if the name ends in .json."""
         save_model(self.content, path)
 
+    def report(self) -> Document:
+        from rulecover.reports.show import rules_report
+
+        return rules_report(self.content)
+
+    def json_document(self) -> dict[str, Any]:
+        return model_document(self.content)
+
     def _for_each_row(
         self, answer: Callable[[Fired], T], data: Data, reading: ReadKeywords
     ) -> Predictions[T]:
@@ -219,12 +230,13 @@ def load(path: Location) -> Model:
     return Model(content, (*content.notes, *_stale_notes(content)))
 
 
-def describe(data: Data, **options: Unpack[DescribeKeywords]) -> "Description":
+def describe(data: Data, **options: Unpack[DescribeKeywords]) -> "DescribeResult":
     """Show how a table is read: each column's kind, missing cells and values, and the classes."""
     from rulecover.evaluation.describe import describe_dataset
+    from rulecover.reports.describe import DescribeResult
 
     with open_dataset(data, _reading(options, Roles), many_passes=True) as dataset:
-        return describe_dataset(dataset, Roles.among(options))
+        return DescribeResult.like(describe_dataset(dataset, Roles.among(options)))
 
 
 def learn(
@@ -257,11 +269,12 @@ def evaluate(
     model: ModelSource | None = None,
     keep: ModelSource | None = None,
     **options: Unpack[EvaluateKeywords],
-) -> "Evaluation":
+) -> "EvaluateResult":
     """Cross-validate; or learn from `data` and score on `test`; or score `model` on `data`."""
     from rulecover.evaluation.evaluate import Method, evaluate_learning, evaluate_model
     from rulecover.learning.decision_threshold import with_cutoff
     from rulecover.learning.settings import Cutoff, Settings
+    from rulecover.reports.evaluate import EvaluateResult
 
     reading = _reading(options, Method, Roles, Settings)
     method = Method.among({**options, **({} if shuffle else {"no_shuffle": True})})
@@ -273,7 +286,7 @@ def evaluate(
         refuse_unused(unused, f"{option('model')}, which scores a saved model")
         content = with_cutoff(_content(model), Cutoff.among(options))
         with open_dataset(data, reading) as dataset:
-            return evaluate_model(content, dataset, method.by)
+            return EvaluateResult.like(evaluate_model(content, dataset, method.by))
     learning |= {"group": method.group, "split_by": method.split_by}
     method.refuse_clashes(options.get("algorithm"), has_test=test is not None)
     # If only one of the two is a database, the table or query is that one's.
@@ -287,7 +300,7 @@ def evaluate(
         if test is None
         else open_dataset(test, reading, many_passes=True) as test_set,
     ):
-        return evaluate_learning(task, method, test_set)
+        return EvaluateResult.like(evaluate_learning(task, method, test_set))
 
 
 def check(
@@ -297,10 +310,11 @@ def check(
     relearn: bool = False,
     by: str | None = None,
     **options: Unpack[CheckKeywords],
-) -> "Verdict":
+) -> "CheckResult":
     """Check whether the data still fits the model. The options are the command's."""
     from rulecover.evaluation.check import NO_LABELS, group_figures, relearn_check, run_checks
-    from rulecover.evaluation.verdict import Limits, Verdict, skipped
+    from rulecover.evaluation.verdict import Limits, skipped
+    from rulecover.reports.check import CheckResult
 
     reading, limits, content = _reading(options, Limits), Limits.among(options), _content(model)
     with open_dataset(data, reading, many_passes=relearn) as dataset:
@@ -315,7 +329,7 @@ def check(
     reader = scan.reader
     notes = [*content.notes, *reader.notes()]
     groups = group_figures(scan, no_labels=limits.no_labels)
-    return Verdict(
+    return CheckResult(
         checks, reader.source.name, scan.confusion.rows, reader.absent_labels(), notes, groups
     )
 
@@ -339,7 +353,7 @@ def recount(model: ModelSource, data: Data, **options: Unpack[RecountKeywords]) 
 class Updated(Model):
     """A model after `update`."""
 
-    difference: "Difference | None" = field(default=None, compare=False)
+    difference: "DiffResult | None" = field(default=None, compare=False)
     """What changed, each change with its reason."""
 
 
@@ -353,6 +367,7 @@ def update(
 ) -> Updated:
     """Make the smallest change to a model that the data justifies."""
     from rulecover.evaluation.update import update_model
+    from rulecover.reports.diff import DiffResult
 
     refuse_unused({"split_by": split_by} if test is not None else {}, option("test"))
     given = test_reading = _reading(reading)
@@ -364,32 +379,34 @@ def update(
         nullcontext() if test is None else open_dataset(test, test_reading) as test_set,
     ):
         new, difference, notes = update_model(_content(model), dataset, test_set, split_by)
-    return Updated(new, tuple(notes), difference)
+    return Updated(new, tuple(notes), DiffResult.like(difference))
 
 
 def diff(
     old: ModelSource, new: ModelSource, data: Data | None = None, **reading: Unpack[ReadKeywords]
-) -> "Difference":
+) -> "DiffResult":
     """Compare the rules of two models, and, given a table, their predictions for its rows."""
-    from rulecover.evaluation.diff import Difference, diff_predictions, diff_rules
+    from rulecover.evaluation.diff import diff_predictions, diff_rules
+    from rulecover.reports.diff import DiffResult
 
     before, after = _content(old), _content(new)
     if data is None:
         refuse_unused(reading, f"a diff that has no {option('data')}")
-        return Difference(diff_rules(before, after))
+        return DiffResult(diff_rules(before, after))
     with open_dataset(data, _reading(reading)) as dataset:
-        return Difference(diff_rules(before, after), diff_predictions(before, after, dataset))
+        return DiffResult(diff_rules(before, after), diff_predictions(before, after, dataset))
 
 
 def explain(
     model: ModelSource, data: Data, row: int, **reading: Unpack[ReadKeywords]
-) -> "Explanation":
+) -> "ExplainResult":
     """Explain why one row, counted from 1, got its prediction."""
     from rulecover.evaluation.explain import explain_row
+    from rulecover.reports.explain import ExplainResult
 
     content = _content(model)
     with open_dataset(data, _reading(reading)) as dataset, dataset.apply(content) as reader:
-        return explain_row(reader, row)
+        return ExplainResult.like(explain_row(reader, row))
 
 
 def export(

@@ -71,6 +71,7 @@ class SettingKeywords(CutoffKeywords, total=False):
     threshold: float | None
     measure: Literal["accuracy", "m-estimate", "laplace", "entropy"] | None
     m: float | None
+    prior: float | None
     beam: int | None
     no_restore: bool
     search: Literal["general", "seeded", "specific"] | None

@@ -13,6 +13,7 @@ from rulecover.model.storage.json_writer import json_text, to_json
 from rulecover.model.storage.text_writer import to_text
 from rulecover.reports.document import Document
 from rulecover.reports.markdown import to_markdown
+from rulecover.reports.notebook import Displayed
 from rulecover.reports.show import rules_csv, rules_report
 from rulecover.reports.terminal import draw, escape_controls, plain_text
 from rulecover.reports.wrapping import wrapped
@@ -78,6 +79,13 @@ def show_report(report: Document, style: str = "table") -> bool:
         draw(report, lambda text: _send(text, sys.stdout))
         return True
     return write(plain_text(report))
+
+
+def show_result(result: Displayed, style: str) -> None:
+    if style == "json":
+        show_json(result.json_document())
+    else:
+        show_report(result.report(), style)
 
 
 def show_json(document: dict[str, Any]) -> None:

@@ -14,6 +14,11 @@ class Goal(ABC):
     name: str
     """The measure that ranks candidates."""
 
+    @property
+    def explanation(self) -> str:
+        """How to read that measure, for a trace."""
+        return ""
+
     def shown(self, p: Amount, n: Amount, parent: Cover) -> Amount:
         """Return the value of that measure, for a trace."""
         return self.rank(p, n, parent)

@@ -65,11 +65,26 @@ class Measure(NamedTuple):
     """What the search maximises."""
     performance: Formula
     """What --threshold is compared with."""
+    explanation: str = ""
+    """For a trace. It may name the fields of a `Context`."""
 
 
 MEASURES = {
     "accuracy": Measure(accuracy, accuracy, accuracy),
-    "m-estimate": Measure(m_estimate, m_estimate, m_estimate),
-    "laplace": Measure(laplace, laplace, laplace),
-    "entropy": Measure(entropy, _purity, accuracy),
+    "m-estimate": Measure(
+        m_estimate,
+        m_estimate,
+        m_estimate,
+        "The m-estimate is (p + m * prior) / (t + m), with m = {m:g}.",
+    ),
+    "laplace": Measure(
+        laplace, laplace, laplace, "Laplace's estimate is (p + 1) / (t + {classes})."
+    ),
+    "entropy": Measure(
+        entropy,
+        _purity,
+        accuracy,
+        "The entropy, in bits, is of this class against the rest: 0 is pure, and 1 is half each.\n"
+        "A low entropy is good only where this class is the majority, so 0/4 is the worst.",
+    ),
 }

@@ -55,7 +55,12 @@ class Settings(Cutoff):
     """How rules are learned."""
 
     algorithm: str = declare(
-        str, "[default: auto]", default="auto", choices=ALGORITHMS, short="-a", remembered=False
+        str,
+        "By default, the table decides between compact and risk.",
+        default="auto",
+        choices=ALGORITHMS,
+        short="-a",
+        remembered=False,
     )
     balance: bool = declare(bool, "Let every class matter as much in all.", algorithms=CLASS_LISTS)
     max_rules: int | None = declare(int, "The most rules, without the default.", span=_ONE_OR_MORE)
@@ -117,6 +122,13 @@ class Settings(Cutoff):
     m: float | None = declare(
         float, "The m of the m-estimate. [default: 2]", span=(0, 1e9), algorithms=("threshold",)
     )
+    prior: float | None = declare(
+        float,
+        "The prior of the m-estimate. [default: the class's share]",
+        "SHARE",
+        span=(0, 1),
+        algorithms=("threshold",),
+    )
     beam: int | None = declare(
         int, "Candidates kept per step. [default: 1]", span=(1, 10_000), algorithms=("threshold",)
     )
@@ -136,10 +148,11 @@ class Settings(Cutoff):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.m is not None and self.measure not in (None, "m-estimate"):
-            raise InputError(
-                f"{option('m')} belongs to {option('measure', 'm-estimate')}; drop one of them"
-            )
+        for name in ("m", "prior"):
+            if name in self.given() and self.measure not in (None, "m-estimate"):
+                raise InputError(
+                    f"{option(name)} belongs to {option('measure', 'm-estimate')}; drop one of them"
+                )
         if self.search == "specific" and (self.beam or 1) > 1:
             raise InputError(
                 f"{option('search', 'specific')} follows one path, so it cannot honour "

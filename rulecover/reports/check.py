@@ -6,6 +6,7 @@ from typing import Any
 from rulecover.errors import plural
 from rulecover.evaluation.verdict import Check, Verdict
 from rulecover.reports.document import Document, Grid, Line, amount, decimal, percent
+from rulecover.reports.notebook import Displayed
 from rulecover.reports.terminal import escape_controls
 
 _GROUP_COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
@@ -16,6 +17,16 @@ _GROUP_COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "accuracy": ("Accuracy", percent),
     "auc": ("AUC", decimal),
 }
+
+
+class CheckResult(Verdict, Displayed):
+    """What `rulecover.check` returns."""
+
+    def report(self) -> Document:
+        return check_report(self, "the model")
+
+    def json_document(self) -> dict[str, Any]:
+        return check_document(self)
 
 
 def check_report(verdict: Verdict, model: str) -> Document:
@@ -56,7 +67,7 @@ def _figures(check: Check) -> tuple[str, str]:
         return f"{check.value:,}", f"{check.limit:g}"
     sign = ">=" if check.is_minimum else "<="
     if "auc" in check.name or check.name in ("drift", "scores"):
-        return f"{check.value:.3f}", f"{sign} {check.limit:g}"
+        return f"{check.value:z.3f}", f"{sign} {check.limit:g}"
     return percent(check.value), f"{sign} {round(check.limit * 100, 2):g}%"
 
 

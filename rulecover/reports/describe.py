@@ -7,12 +7,23 @@ from rulecover.errors import plural
 from rulecover.evaluation.describe import ColumnDescription, Description
 from rulecover.model.words import word
 from rulecover.reports.document import Document, Grid, Line, amount, bar, decimal, percent
+from rulecover.reports.notebook import Displayed
 from rulecover.table.column import format_quantity
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.numbers import format_number
 
 MAX_VALUES = 4
 MAX_CLASSES = 30
+
+
+class DescribeResult(Description, Displayed):
+    """What `rulecover.describe` returns."""
+
+    def report(self) -> Document:
+        return description_report(self)
+
+    def json_document(self) -> dict[str, Any]:
+        return description_document(self)
 
 
 def description_report(description: Description) -> Document:

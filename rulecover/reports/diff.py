@@ -8,9 +8,20 @@ from rulecover.evaluation.diff import Difference, Impact
 from rulecover.model.metrics import Metric
 from rulecover.model.words import word
 from rulecover.reports.document import Document, Grid, Line, amount, metric_text, percent
+from rulecover.reports.notebook import Displayed
 
 MAX_ROUTES = 20
 _STYLES = {"added": "green", "removed": "red", "altered": "yellow", "moved": "cyan"}
+
+
+class DiffResult(Difference, Displayed):
+    """What `rulecover.diff` returns."""
+
+    def report(self) -> Document:
+        return diff_report(self)
+
+    def json_document(self) -> dict[str, Any]:
+        return diff_document(self)
 
 
 def diff_report(difference: Difference) -> Document:

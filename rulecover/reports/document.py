@@ -53,11 +53,11 @@ def percent(share: float | None) -> str:
         return "-"
     if 0.9995 <= share < 1 - 1e-9:
         return "99.9%"
-    return "<0.1%" if 1e-9 < share < 0.0005 else f"{share:.1%}"
+    return "<0.1%" if 1e-9 < share < 0.0005 else f"{share:z.1%}"
 
 
 def decimal(value: float | None) -> str:
-    return "-" if value is None else f"{value:.3f}"
+    return "-" if value is None else f"{value:z.3f}"
 
 
 def metric_text(metric: Metric, value: float | None) -> str:

@@ -21,6 +21,7 @@ from rulecover.reports.document import (
     percent,
     times,
 )
+from rulecover.reports.notebook import Displayed
 
 WIDEST_MATRIX = 30
 
@@ -45,6 +46,16 @@ _COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "recall": ("Recall", percent),
     "auc": ("AUC", decimal),
 }
+
+
+class EvaluateResult(Evaluation, Displayed):
+    """What `rulecover.evaluate` returns."""
+
+    def report(self) -> Document:
+        return evaluation_report(self)
+
+    def json_document(self) -> dict[str, Any]:
+        return evaluation_document(self)
 
 
 def evaluation_report(result: Evaluation) -> Document:

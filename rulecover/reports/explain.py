@@ -9,7 +9,18 @@ from rulecover.model.conditions import Condition
 from rulecover.model.storage.json_writer import condition_document, rule_document
 from rulecover.model.words import word
 from rulecover.reports.document import Document, Grid, Line
+from rulecover.reports.notebook import Displayed
 from rulecover.reports.targets import target_view
+
+
+class ExplainResult(Explanation, Displayed):
+    """What `rulecover.explain` returns."""
+
+    def report(self) -> Document:
+        return explanation_report(self)
+
+    def json_document(self) -> dict[str, Any]:
+        return explanation_document(self)
 
 
 def explanation_report(why: Explanation) -> Document:

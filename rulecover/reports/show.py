@@ -93,7 +93,7 @@ def _points_grid(model: RuleModel) -> Grid:
                 line.band.text,
                 amount(line.rows),
                 percent(rate),
-                "-" if evidence is None else f"{round(evidence, 2) + 0:+.2f}",
+                "-" if evidence is None else f"{evidence:+z.2f}",
                 f"{line.points:+}" if line.points else "0",
             ])  # fmt: skip
     grid = Grid(["#", "IF", "Rows", "Rate", "WoE", "Points"], "><>>>>", rows)

@@ -72,7 +72,8 @@ class Trace(Observer):
 
     def scored(self, parent: Cover, scores: Floats, goal: Goal) -> None:
         p, n = parent.specialisations()
-        shown, self._measure = goal.shown(p, n, parent), goal.name
+        shown = goal.shown(p, n, parent)
+        self._introduce(goal)
         # A value that no covered row has is listed, as 0/0, unless its column is used up.
         used = np.isin(
             parent.candidates.column,
@@ -83,6 +84,12 @@ class Trace(Observer):
             _Option(parent, parent.candidates.condition(t), p[t], n[t], scores[t], shown[t])
             for t in np.flatnonzero(listed).tolist()
         ]
+
+    def _introduce(self, goal: Goal) -> None:
+        """Explain a measure before the first table that shows it."""
+        if goal.name != self._measure and goal.explanation:
+            self._say("", *(f"  {line}" for line in goal.explanation.splitlines()))
+        self._measure = goal.name
 
     def chose(self, beam: Sequence[Cover]) -> None:
         options, self._options = self._options, []
@@ -98,7 +105,7 @@ class Trace(Observer):
                 so_far = _premise([*parent.conditions, "?"])
                 lines += ["", f"  Rule {self._rules + 1}, step {self._steps}: IF {so_far}"]
                 lines.append(f"    {'test':{max(width, 4)}}  {'p/t':>11}  {self._measure}")
-            value = f"{option.shown:.3f}" if option.p + option.n else "-"
+            value = f"{option.shown:z.3f}" if option.p + option.n else "-"
             mark = "  <- chosen" if (*parent.conditions, option.condition) in chosen else ""
             lines.append(
                 f"    {option.condition!s:{max(width, 4)}}  {_ratio(option):>11}  {value}{mark}"
@@ -125,6 +132,7 @@ class Trace(Observer):
         start: Cover,
     ) -> None:
         self._steps += 1
+        self._introduce(goal)
         width = max(len(str(condition)) for condition in conditions)
         lines = ["", f"  Rule {self._rules + 1}, step {self._steps}: IF {_premise(conditions)}"]
         lines.append(f"    {'without':{width}}  {'p/t':>11}  {goal.name}")
@@ -132,7 +140,7 @@ class Trace(Observer):
             zip(conditions, goal.shown(p, n, start), strict=True)
         ):
             ratio, mark = f"{_n(p[at])}/{_n(p[at] + n[at])}", "  <- dropped" * (at == dropped)
-            lines.append(f"    {condition!s:{width}}  {ratio:>11}  {value:.3f}{mark}")
+            lines.append(f"    {condition!s:{width}}  {ratio:>11}  {value:z.3f}{mark}")
         self._say(*lines, *["    Dropping any of them would be worse."] * (dropped is None))
 
     def accepted(self, label: str, rule: Cover, remaining: Cover) -> None:

@@ -4,11 +4,10 @@ import click
 
 from rulecover.api import describe as describe_data
 from rulecover.cli import parameters
-from rulecover.cli.output import show_json, show_report, tell_notes
+from rulecover.cli.output import show_result, tell_notes
 from rulecover.cli.progress import ProgressBar
 from rulecover.datasets.roles import Roles
 from rulecover.reading.options import ReadOptions
-from rulecover.reports.describe import description_document, description_report
 
 
 @click.command()
@@ -27,7 +26,4 @@ def describe(data: str, style: str, **options: Any) -> None:
     with ProgressBar():
         description = describe_data(data, **options)
     tell_notes(description.notes)
-    if style == "json":
-        show_json(description_document(description))
-    else:
-        show_report(description_report(description))
+    show_result(description, style)

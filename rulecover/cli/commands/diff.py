@@ -4,9 +4,8 @@ import click
 
 from rulecover.api import diff as diff_models
 from rulecover.cli import parameters
-from rulecover.cli.output import show_json, show_report, tell_notes
+from rulecover.cli.output import show_result, tell_notes
 from rulecover.cli.progress import ProgressBar
-from rulecover.reports.diff import diff_document, diff_report
 
 
 @click.command()
@@ -27,8 +26,5 @@ def diff(old: str, new: str, data: str | None, style: str, **reading: Any) -> in
     with ProgressBar():
         difference = diff_models(old, new, data, **reading)
     tell_notes(difference.notes)
-    if style == "json":
-        show_json(diff_document(difference))
-    else:
-        show_report(diff_report(difference), style)
+    show_result(difference, style)
     return 0 if difference.same else 1

@@ -4,16 +4,16 @@ import click
 
 from rulecover.api import evaluate as evaluate_on
 from rulecover.cli import parameters
-from rulecover.cli.output import show_json, show_report, tell_notes
+from rulecover.cli.help import LearningCommand
+from rulecover.cli.output import show_result, tell_notes
 from rulecover.cli.progress import ProgressBar
 from rulecover.datasets.roles import Roles
 from rulecover.evaluation.evaluate import Method
 from rulecover.learning.settings import Settings
 from rulecover.reading.options import ReadOptions
-from rulecover.reports.evaluate import evaluation_document, evaluation_report
 
 
-@click.command()
+@click.command(cls=LearningCommand)
 @parameters.data_argument
 @parameters.format_option("table", "json")
 @click.option("--test", type=parameters.FILE, help="Learn from DATA, and score on this table.")
@@ -36,7 +36,4 @@ def evaluate(data: str, style: str, **options: Any) -> None:
     with ProgressBar():
         result = evaluate_on(data, **options)
     tell_notes(result.notes)
-    if style == "json":
-        show_json(evaluation_document(result))
-    else:
-        show_report(evaluation_report(result))
+    show_result(result, style)

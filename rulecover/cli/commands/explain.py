@@ -4,8 +4,7 @@ import click
 
 from rulecover.api import explain as explain_row
 from rulecover.cli import parameters
-from rulecover.cli.output import show_json, show_report, tell_notes
-from rulecover.reports.explain import explanation_document, explanation_report
+from rulecover.cli.output import show_result, tell_notes
 
 
 @click.command()
@@ -24,7 +23,4 @@ def explain(model: str, data: str, row: int, style: str, **reading: Any) -> None
     parameters.check_files(model, data)
     explanation = explain_row(model, data, row, **reading)
     tell_notes(explanation.notes)
-    if style == "json":
-        show_json(explanation_document(explanation))
-    else:
-        show_report(explanation_report(explanation))
+    show_result(explanation, style)

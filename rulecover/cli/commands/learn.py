@@ -5,6 +5,7 @@ import click
 
 from rulecover.api import learn as learn_model
 from rulecover.cli import parameters
+from rulecover.cli.help import LearningCommand
 from rulecover.cli.output import show_model, tell, tell_notes, terminal_width, write
 from rulecover.cli.progress import ProgressBar
 from rulecover.datasets.folds import Grouping
@@ -13,7 +14,7 @@ from rulecover.learning.settings import Settings
 from rulecover.reading.options import ReadOptions
 
 
-@click.command()
+@click.command(cls=LearningCommand)
 @parameters.data_argument
 @parameters.save_option
 @parameters.format_option("table", "rules", "json", "csv")

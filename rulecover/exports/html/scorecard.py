@@ -55,7 +55,7 @@ def _line(line: Line) -> dict[str, Any]:
         "phrases": in_words(line.band.conditions),
         "rows": amount(line.rows),
         "rate": percent(None if line.positives is None else share(line.positives, line.rows or 0)),
-        "evidence": "-" if evidence is None else f"{round(evidence, 2) + 0:+.2f}",
+        "evidence": "-" if evidence is None else f"{evidence:+z.2f}",
         "points": f"{line.points:+}" if line.points else "0",
     }
 

@@ -199,7 +199,7 @@ class CompactLearner:
 
 
 def _summary(draft: ListDraft) -> str:
-    return f"{len(draft.rules)} rules, {draft.correct():g} rows right, score {draft.score():.1f}."
+    return f"{len(draft.rules)} rules, {draft.correct():g} rows right, score {draft.score():z.1f}."
 
 
 def _terms(draft: ListDraft) -> int:

@@ -48,6 +48,10 @@ class ThresholdGoal(Goal):
     context: Context
     threshold: float
 
+    @property
+    def explanation(self) -> str:
+        return self.measure.explanation.format_map(self.context._asdict())
+
     def shown(self, p: Amount, n: Amount, parent: Cover) -> Amount:
         return self.measure.value(p, n, self.context)
 
@@ -81,10 +85,14 @@ def prism(data: TrainingData, settings: Settings, observer: Observer) -> list[Ru
 
 def threshold(data: TrainingData, settings: Settings, observer: Observer) -> list[Rule]:
     """Learn a list by sequential covering with a threshold (Mitchell 1997, chapter 10)."""
-    name = settings.measure or ("accuracy" if settings.m is None else "m-estimate")
+    name = settings.measure or (
+        "m-estimate" if settings.given().keys() & {"m", "prior"} else "accuracy"
+    )
     m = DEFAULT_M if settings.m is None else settings.m
     limit = DEFAULT_THRESHOLD if settings.threshold is None else settings.threshold
     priors = (data.class_weights() / data.class_weights().sum()).tolist()
+    if settings.prior is not None:
+        priors = [settings.prior] * len(priors)
     plan = Plan(
         classes_to_cover(data, settings),
         lambda code: ThresholdGoal(

@@ -19,37 +19,35 @@ _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 def to_json(model: RuleModel) -> str:
+    return json_text(model_document(model))
+
+
+def model_document(model: RuleModel) -> dict[str, Any]:
     target, reference = model.target, model.reference
     rules = [rule_document(rule) for rule in model.with_default]
     for rule, record, checksum in zip(model.with_default, rules, checksums(model), strict=True):
         if rule.counts and model.has_checksums:
             record["seal"] = checksum
-    return json_text(
-        {
-            "rulecover": FORMAT_VERSION,
-            "kind": model.kind,
-            "algorithm": model.algorithm,
-            "target": target.name,
-            **(
-                {"target_condition": condition_document(target.condition)}
-                if target.condition
-                else {}
-            ),
-            **target.json_fields(),
-            **model.aggregation.json_fields(model.with_default),
-            "rows": model.rows,
-            "accuracy": model.accuracy,
-            "baseline": reference.baseline if reference and model.rows else None,
-            "held_out": model.held_out and _held_out_document(model, model.held_out),
-            "settings": dict(model.settings),
-            "rules": rules[:-1],
-            "default": rules[-1],
-            **({"read_as_format": 2} if model.reads_as_format_2 else {}),
-            "columns": [_column_document(*column) for column in model.columns.items()],
-            "reference": reference and _reference_document(reference),
-            **({"comments": dict(model.comments)} if model.comments else {}),
-        }
-    )
+    return {
+        "rulecover": FORMAT_VERSION,
+        "kind": model.kind,
+        "algorithm": model.algorithm,
+        "target": target.name,
+        **({"target_condition": condition_document(target.condition)} if target.condition else {}),
+        **target.json_fields(),
+        **model.aggregation.json_fields(model.with_default),
+        "rows": model.rows,
+        "accuracy": model.accuracy,
+        "baseline": reference.baseline if reference and model.rows else None,
+        "held_out": model.held_out and _held_out_document(model, model.held_out),
+        "settings": dict(model.settings),
+        "rules": rules[:-1],
+        "default": rules[-1],
+        **({"read_as_format": 2} if model.reads_as_format_2 else {}),
+        "columns": [_column_document(*column) for column in model.columns.items()],
+        "reference": reference and _reference_document(reference),
+        **({"comments": dict(model.comments)} if model.comments else {}),
+    }
 
 
 def _reference_document(reference: Reference) -> dict[str, Any]:
