@@ -3,12 +3,10 @@
 Imports are most of a small run, so each function imports the modules that only it needs.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, Unpack
-
-import numpy as np
 
 from rulecover.datasets.opening import open_database, open_dataset
 from rulecover.datasets.roles import Roles
@@ -23,7 +21,6 @@ from rulecover.keywords import (
     ReadKeywords,
     RecountKeywords,
 )
-from rulecover.model.aggregations import Fired
 from rulecover.model.calibration import stale_risks
 from rulecover.model.conditions import Condition
 from rulecover.model.held_out import HeldOut
@@ -66,7 +63,7 @@ class Exported(str):
 
 @dataclass(frozen=True, repr=False)
 class Model(Displayed):
-    """A list of rules, a risk list or a scorecard. `str()` gives its text form."""
+    """A list of rules, a risk list, segments or a scorecard. `str()` gives its text form."""
 
     content: RuleModel
     notes: tuple[str, ...] = field(default=(), compare=False)
@@ -116,7 +113,7 @@ class Model(Displayed):
 
     @property
     def kind(self) -> str:
-        """One of "list", "risk list" and "scorecard"."""
+        """One of "list", "risk list", "segments" and "scorecard"."""
         return self.content.kind
 
     @property
@@ -139,19 +136,17 @@ class Model(Displayed):
         """What to expect on new rows, if that was measured when the model was learned."""
         return self.content.held_out
 
-    def predict(self, data: Data, **reading: Unpack[ReadKeywords]) -> Predictions[str]:
-        """Return each row's class."""
-        return self._for_each_row(self.content.label, data, reading)
+    def predict(self, data: Data, **reading: Unpack[ReadKeywords]) -> Predictions[Any]:
+        """Return each row's class, or its value of a numeric target."""
+        return self._for_each_row("prediction", data, reading)
 
     def predict_probability(
         self, data: Data, **reading: Unpack[ReadKeywords]
     ) -> Predictions[float]:
         """Return each row's probability of the positive class, from a risk list or a scorecard."""
         if "probability" not in self.content.outputs:
-            raise InputError("a list of classes gives no probability; learn with algorithm='risk'")
-        return self._for_each_row(
-            lambda fired: self.content.combine(fired).probability or 0.0, data, reading
-        )
+            raise InputError("this model gives no probability; learn with algorithm='risk'")
+        return self._for_each_row("probability", data, reading)
 
     def predict_frame(self, data: Data, **options: Unpack[PredictKeywords]) -> Any:
         """Return the rows with all the columns that the `predict` command adds.
@@ -194,17 +189,15 @@ class Model(Displayed):
     def json_document(self) -> dict[str, Any]:
         return model_document(self.content)
 
-    def _for_each_row(
-        self, answer: Callable[[Fired], T], data: Data, reading: ReadKeywords
-    ) -> Predictions[T]:
-        answers = Predictions[T]()
+    def _for_each_row(self, name: str, data: Data, reading: ReadKeywords) -> Predictions[Any]:
+        answers = Predictions[Any]()
         with (
             open_dataset(data, _reading(reading)) as dataset,
             dataset.apply(self.content) as reader,
         ):
             for batch in reader:
-                patterns, pattern_of_row = batch.firing
-                answers += np.array(list(map(answer, patterns)), object)[pattern_of_row].tolist()
+                outputs = self.content.predict(batch.firing, batch.table, [name])
+                answers += outputs[name].as_array().tolist()
         answers.notes = (*self.content.notes, *reader.notes())
         return answers
 

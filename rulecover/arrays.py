@@ -1,6 +1,7 @@
 """Name the kinds of NumPy array that the package passes around, and a few operations on them."""
 
-from functools import reduce
+from contextlib import AbstractContextManager
+from functools import cache, reduce
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -38,3 +39,15 @@ def distinct(keys: Ints, limit: int) -> tuple[Ints, Ints]:
     place = np.empty(limit, np.intp)
     place[found] = np.arange(len(found))
     return found, place.take(keys)
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """Keep linear algebra on one core. The matrices are small, so more cores only slow it down."""
+    return _thread_pools().limit(limits=1, user_api="blas")  # type: ignore[no-any-return]
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

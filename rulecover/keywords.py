@@ -8,7 +8,9 @@ from collections.abc import Sequence
 from typing import Literal, TypeAlias, TypedDict
 
 Names: TypeAlias = str | Sequence[str]
-Algorithm: TypeAlias = Literal["auto", "prism", "threshold", "compact", "risk", "scorecard"]
+Algorithm: TypeAlias = Literal[
+    "auto", "prism", "threshold", "compact", "risk", "scorecard", "segments"
+]
 
 
 class ReadKeywords(TypedDict, total=False):
@@ -36,6 +38,7 @@ class RoleKeywords(TypedDict, total=False):
     target: str | None
     ignore: Names
     use: Names
+    regression: bool
     weight: str | None
     count: str | None
 
@@ -103,6 +106,8 @@ class LimitKeywords(TypedDict, total=False):
     max_drop: float | None
     min_accuracy: float | None
     min_auc: float | None
+    min_r2: float | None
+    max_mae: float | None
     min_recall: float | None
     min_rule_accuracy: float | None
     max_default: float | None

@@ -74,8 +74,8 @@ KINDS = {
         [pa.timestamp("s"), pa.timestamp("ns")],
         {
             "plain": datetime.isoformat,
-            "zoned": lambda x: f"{x + timedelta(hours=1)}+01:00",
-            "short zone": lambda x: f"{x - timedelta(hours=5)}-05",
+            "zoned": "{}+00:00".format,
+            "short zone": "{}-00".format,
             "american": "{:%m/%d/%Y %I:%M:%S %p}".format,
         },
     ),

@@ -14,10 +14,10 @@ def _only_for(*algorithms: str) -> list[str]:
 
 # An option stands under the first heading that names it.
 HEADINGS = {
-    "Columns": ["use", "weight", "count"],
+    "Columns": ["use", "regression", "weight", "count"],
     "The size of the model": ["max_conditions", "min_coverage", "price", "no_negation", "keep"],
     "Which rows to flag": list(Cutoff.declared()),
-    "Risk lists and scorecards": _only_for("risk", "scorecard"),
+    "Risk lists, scorecards and segments": _only_for("risk", "scorecard", "segments"),
     "Lists of classes": ["balance", "only_class", "class_order"],
     "The textbook algorithms": _only_for("prism", "threshold"),
     "Testing on held-out rows": ["no_validate", "seed", "no_shuffle", "group", "split_by"],

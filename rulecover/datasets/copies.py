@@ -23,7 +23,7 @@ PROBES = 2000
 def copy_groups(data: TrainingData) -> Ints | None:
     """Return a number for each row that its copies share, or None if the table has no copies."""
     features = row_hashes((data.table[name].cells for name in data.features), data.size)
-    hashes = features + cell_hashes(data.actual, -1)
+    hashes = features + cell_hashes(data.truth, -1)
     _, first, group = np.unique(hashes, return_index=True, return_inverse=True)
     sizes, actual = np.bincount(group, data.support), data.actual[first]
     distinct, repeated, rows = (np.bincount(actual, x) for x in (None, sizes > 1.5, sizes))

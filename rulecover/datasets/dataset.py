@@ -63,6 +63,8 @@ class Scan:
             totals = ({c: n for c, (_, n) in r.recalls.items()} for r in (was, now.reference))
             is_same &= not was.recounted and was.rows == now.reference.rows
             is_same &= not was.recalls or operator.eq(*totals)
+            if (old := was.all_errors) and (new := now.reference.all_errors):
+                is_same &= abs(old.actual - new.actual) <= 1e-3 * old.deviation
         return replace(
             now, reference=now.reference._replace(recounted=bool(then.algorithm) and not is_same)
         )
@@ -144,6 +146,10 @@ class Dataset(ABC):
 
     def batches(self, readers: Sequence[ModelReader]) -> Iterator[Sequence[Batch]]:
         """Pass over the readers' source, and yield a batch for each reader at every step."""
+        return self.row_batches(readers)
+
+    def row_batches(self, readers: Sequence[ModelReader]) -> Iterator[Sequence[RowBatch]]:
+        """Do as `batches` does, but with the rows themselves, wherever they are."""
         source = readers[0].source
         source.needed = {name for reader in readers for name in reader.needed_columns()}
         for chunk in chunks_with_progress(source, "Counting"):

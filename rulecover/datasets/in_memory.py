@@ -8,7 +8,7 @@ import numpy as np
 
 from rulecover.arrays import Ints, distinct, product_of
 from rulecover.datasets.dataset import ColumnProfile, Dataset, Profile, SampleDesign
-from rulecover.datasets.roles import Roles
+from rulecover.datasets.roles import Roles, holds_classes
 from rulecover.datasets.sampling import allocate, class_strata, row_hashes, sample_in_memory
 from rulecover.model.model import RuleModel
 from rulecover.reading.options import ReadOptions
@@ -26,7 +26,7 @@ class InMemoryDataset(Dataset):
     def sample(self, design: SampleDesign, models: Sequence[RuleModel] = ()) -> Table:
         table, by_class = self.table, class_strata(self.table, design.roles)
         strata = np.zeros(table.size, np.intp)
-        if by_class.column is not None:
+        if by_class.column is not None and holds_classes(table[by_class.column]):
             strata += table[by_class.column].as_nominal().cells + 1
         for model in (*by_class.models, *models):
             strata = strata * len(model.classes) + model.predicted_codes(model.fire(table))

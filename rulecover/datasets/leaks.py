@@ -14,6 +14,7 @@ GIVES_AWAY, ORDINARY = 0.9, 0.7
 
 
 def leak_notes(data: TrainingData, suspects: Iterable[str]) -> list[str]:
+    data = data.as_classes()
     sizes = np.bincount(data.actual)
     if data.table.size < FEWEST_ROWS or len(data.features) < FEWEST_COLUMNS or len(sizes) < 2:
         return []

@@ -12,8 +12,8 @@ import numpy as np
 from rulecover.arrays import Ints, product_of
 from rulecover.datasets.roles import row_amounts
 from rulecover.errors import InputError, listed, option, plural, quoted, suggestion
-from rulecover.model.aggregations import Firing
 from rulecover.model.counts import Batch, Labels, labelled_batch
+from rulecover.model.firing import Firing
 from rulecover.model.model import RuleModel
 from rulecover.model.targets import yes_or_no
 from rulecover.reading.columns.conforming import (
@@ -24,6 +24,7 @@ from rulecover.reading.columns.conforming import (
     refuse_mixed_marks,
 )
 from rulecover.reading.source import Chunk, Source
+from rulecover.table import limits
 from rulecover.table.column import MISSING, Column
 from rulecover.table.features import Feature
 from rulecover.table.formats.dates import MONTH_FIRST, DateFormat
@@ -114,8 +115,8 @@ class ModelReader:
         batch = labelled_batch(self.model, table, self.target.read(chunk), alone=self.alone)
         self._note_lines(batch, chunk)
         groups = self.read_groups(chunk) if self.groups else None
-        parts = batch.firing, batch.labels, batch.columns, batch.alone, groups, has_unseen
-        return RowBatch(*parts, positives=batch.positives, chunk=chunk, table=table)
+        parts = vars(batch) | {"groups": groups, "has_unseen": has_unseen}
+        return RowBatch(**parts, chunk=chunk, table=table)
 
     def read_groups(self, chunk: Chunk) -> Column:
         assert self.groups
@@ -199,11 +200,12 @@ class ModelReader:
     def _note_lines(self, batch: Batch, chunk: Chunk) -> None:
         assert batch.labels
         actual, counts = batch.labels.classes, batch.labels.labelled_counts
-        is_wrong = self.model.predicted_codes(batch.firing) != actual
-        wrong = np.flatnonzero(is_wrong if counts is None else is_wrong & (counts > 0))
-        for position, row in first_rows_per_rule(batch.firing, wrong):
-            if len(self.wrong_lines[position]) < LINES_PER_RULE:
-                self.wrong_lines[position].append(int(chunk.lines[row]))
+        if self.model.aggregation.order_matters:  # Otherwise no one rule is to blame.
+            is_wrong = self.model.predicted_codes(batch.firing) != actual
+            wrong = np.flatnonzero(is_wrong if counts is None else is_wrong & (counts > 0))
+            for position, row in first_rows_per_rule(batch.firing, wrong):
+                if len(self.wrong_lines[position]) < LINES_PER_RULE:
+                    self.wrong_lines[position].append(int(chunk.lines[row]))
         for code, label in enumerate(self.new_classes, len(self.model.classes)):
             if label not in self.first_line_of and (actual == code).any():
                 self.first_line_of[label] = int(chunk.lines[int(np.argmax(actual == code))])
@@ -233,7 +235,11 @@ class TargetReader:
 
     def read(self, chunk: Chunk) -> Labels:
         classes = np.zeros(len(chunk.lines), np.intp)
-        if self.has_labels:
+        values = np.zeros(len(classes)) if self._model.is_numeric else None
+        if self.has_labels and self._model.is_numeric:
+            values = self.column.read(chunk).cells.astype(float)
+            classes[~(np.abs(values) <= limits.TARGET_SIZE)] = MISSING
+        elif self.has_labels:
             column = self.column.read(chunk)
             if condition := self._model.target.condition:
                 column = yes_or_no(condition, Table("", (column,), len(column.cells)))
@@ -245,10 +251,12 @@ class TargetReader:
         }
         counts = product_of(amounts.get("count"), chunk.counts)
         weights = product_of(amounts["weight"], counts) if "weight" in amounts else None
-        return Labels(classes, counts, weights)
+        return Labels(classes, counts, weights, values)
 
     def class_codes(self, column: Column) -> Ints:
         """Convert a column of labels to positions in `classes`."""
+        if self._model.is_numeric:
+            return column.cells
         # A header may declare a class that no row has, and that is no new class.
         pairs = zip(column.labels, column.label_counts().tolist(), strict=True)
         codes = [self._code(label) if rows else MISSING for label, rows in pairs]
@@ -313,7 +321,7 @@ def first_rows_per_rule(firing: Firing, rows: Ints) -> list[tuple[int, int]]:
     is_early = np.ones(len(ordered), bool)
     is_early[LINES_PER_RULE:] = patterns[LINES_PER_RULE:] != patterns[:-LINES_PER_RULE]
     early = sorted(zip(ordered[is_early].tolist(), patterns[is_early].tolist(), strict=True))
-    return [(position, row) for row, pattern in early for position in firing.patterns[pattern]]
+    return [(position, row) for row, pattern in early for position in firing.fired(pattern)]
 
 
 def cells_as_written(

@@ -10,10 +10,10 @@ from rulecover.datasets.training import TrainingData
 from rulecover.datasets.user_conditions import read_target_condition
 from rulecover.errors import InputError, listed, option, plural, quoted
 from rulecover.model.conditions import Comparison, Condition, Inequality
-from rulecover.model.targets import yes_or_no
+from rulecover.model.targets import ONE_CLASS, yes_or_no
 from rulecover.options import Options, declare
 from rulecover.table import limits
-from rulecover.table.column import Column
+from rulecover.table.column import MISSING, Column
 from rulecover.table.features import Feature
 from rulecover.table.formats.numbers import is_code
 from rulecover.table.formats.quantities import QuantityFormat
@@ -40,7 +40,7 @@ class Roles(Options):
 
     target: str | None = declare(
         str,
-        "The class to predict, or a condition such as 'score > 70'. [default: the last column]",
+        "What to predict, or a condition such as 'score > 70'. [default: the last column]",
         "COLUMN",
         remembered=False,
     )
@@ -50,6 +50,7 @@ class Roles(Options):
     use: tuple[str, ...] = declare(
         tuple, "Keep these even if they look like identifiers.", "COLUMNS"
     )
+    regression: bool = declare(bool, "The target is a number, though it has few values.")
     weight: str | None = declare(str, "How much each row matters, on any scale.", "COLUMN")
     count: str | None = declare(str, "How many rows each row stands for.", "COLUMN")
 
@@ -99,7 +100,13 @@ def training_data(table: Table, roles: Roles, notes: list[str]) -> TrainingData:
         )
     left_out = set(identifiers)
     features = tuple(column.name for column in offered if column.name not in left_out)
-    classes = yes_or_no(condition, table) if condition else _classes_of(table[target], table)
+    if condition and roles.regression:
+        raise InputError(f"the target {condition} is yes or no, so it is not a number to predict")
+    numbers = None if condition else _numbers_of(table[target], table, roles)
+    if numbers:
+        classes = Column(target, ONE_CLASS, np.where(np.isfinite(numbers.cells), 0, MISSING))
+    else:
+        classes = yes_or_no(condition, table) if condition else _classes_of(table[target], table)
     is_sample, support = (
         table.sampling_weights is not None,
         product_of(table.counts, amounts.get("count")),
@@ -110,9 +117,10 @@ def training_data(table: Table, roles: Roles, notes: list[str]) -> TrainingData:
     weights = counts if is_even else product_of(counts, weight)
     if is_sample and support is None:
         support = np.ones(table.size)
-    data = _labelled(
-        TrainingData(table, features, classes, counts, weights, support, is_sample), notes
+    data = TrainingData(
+        table, features, classes, counts, weights, support, is_sample, None, numbers
     )
+    data = _labelled(data, notes)
     if condition is None:
         data = replace(data, target=_without_unused_classes(data.target))
     if len(data.classes) > limits.CLASSES:
@@ -153,6 +161,31 @@ def _without_unused_classes(target: Column) -> Column:
     return target.with_labels(tuple(target.labels[code] for code in used))
 
 
+def _numbers_of(target: Column, table: Table, roles: Roles) -> Column | None:
+    """Return the target's column if it is to be predicted as a number."""
+    if target.kind != "numeric" and roles.regression:
+        raise InputError(
+            f"{table.name}: the target {quoted(target.name)} does not hold numbers; "
+            f"if it should, {option('numeric', target.name)} shows what stands in the way"
+        )
+    if not (roles.regression or _holds_amounts(target, table.size)):
+        return None
+    cells = target.cells.astype(float)
+    if (np.isfinite(cells) & (np.abs(cells) > limits.TARGET_SIZE)).any():
+        raise InputError(
+            f"{table.name}: the target {quoted(target.name)} holds a number beyond the limit of "
+            f"{limits.TARGET_SIZE:g}; if that marks a missing value, give it to {option('missing')}"
+        )
+    return replace(target, cells=cells)
+
+
+def _holds_amounts(column: Column, size: int) -> bool:
+    """Tell whether a column's numbers measure something, and are not classes, codes or ids."""
+    if column.kind != "numeric" or any(map(is_code, column.written.values())):
+        return False
+    return not (holds_classes(column) or is_identifier(column, size))
+
+
 def _classes_of(target: Column, table: Table) -> Column:
     # In a small table, many classes may each have a single row.
     names_rows = target.kind == "nominal" and table.size > 50 and is_identifier(target, table.size)
@@ -162,27 +195,23 @@ def _classes_of(target: Column, table: Table) -> Column:
     able = [
         column.name
         for column in table.columns[:500]
-        if holds_classes(column)
+        if (holds_classes(column) or _holds_amounts(column, table.size))
         and not is_identifier(column, table.size)
         and not column.is_missing().all()
     ]
-    advice = (
-        f"choose {option('target')} from {listed(able, 12)}"
-        if able
-        else "no other column holds classes"
-    )
+    advice = f"choose {option('target')} from {listed(able, 12)}"
+    advice = advice if able else "no other column holds classes or amounts"
     problem = "is empty in every row" if is_empty else "has a different value in most rows"
-    if isinstance(target.format, QuantityFormat) and not is_empty:
-        problem = "is a continuous quantity"
-        advice = (
-            f"split it at its median with {option('target', str(_median_split(target)))}; "
-            f"{'or ' * bool(able)}{advice}; or give it to {option('nominal')} if its values are "
-            "classes"
-        )
+    if target.kind == "numeric" and not is_empty:
+        problem = "looks like an identifier"
+        advice += f"; or give {option('regression', True)} if it is an amount"
+    elif target.kind != "nominal" and not is_empty:
+        problem = f"holds {target.kind}s"
+        advice += f"; or split it at its median with {option('target', str(median_split(target)))}"
     raise InputError(f"{table.name}: the target {quoted(target.name)} {problem}; {advice}")
 
 
-def _median_split(column: Column) -> Condition:
+def median_split(column: Column) -> Condition:
     """Return a condition that halves a column, at a value that the column holds."""
     assert isinstance(column.format, QuantityFormat)
     known = column.cells[np.isfinite(column.cells)]

@@ -62,7 +62,7 @@ def class_strata(table: Table, roles: Roles) -> Strata:
     """Return strata that are the classes. A few rows of the table are enough to tell how."""
     name, condition = choose_target(table, roles)
     if condition is None:
-        return Strata(name)
+        return Strata(None if roles.regression else name)
     rules, default = (Rule((condition,), Head(YES)),), Rule((), Head(NO))
     target, formats = Classes("", YES_OR_NO), {name: table[name].format}
     return Strata(None, [RuleModel(rules, default, FirstMatch(), target, formats)])
@@ -157,9 +157,9 @@ def cell_hashes(cells: Array, position: int) -> Ints:
 
 
 def training_hashes(data: TrainingData) -> Ints:
-    """Hash each row's features, class and weight."""
+    """Hash each row's features, target and weight."""
     columns = (data.table[name] for name in data.features)
-    cells = [data.actual, *(column.cells for column in columns if column.varies)]
+    cells = [data.truth, *(column.cells for column in columns if column.varies)]
     return row_hashes(cells if data.weights is None else [*cells, data.weights], data.size)
 
 

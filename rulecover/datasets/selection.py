@@ -9,9 +9,8 @@ import numpy as np
 from rulecover.arrays import Floats, Ints
 from rulecover.datasets.model_reader import ModelReader, RowBatch
 from rulecover.errors import InputError, option, plural, quoted, suggestion
-from rulecover.model.aggregations import Fired, Firing
 from rulecover.model.model import RuleModel
-from rulecover.options import Options, declare
+from rulecover.options import Options, declare, refuse_unused
 from rulecover.reading.cells import TextCells
 from rulecover.reading.source import Chunk
 
@@ -42,27 +41,29 @@ class Selection(Options):
             return self
         if self.flagged and len(model.classes) != 2:
             raise InputError(f"{option('flagged', True)} needs a model of two classes")
-        if self.positive is not None:
+        if model.is_numeric:
+            refuse_unused({"positive": self.positive}, "a numeric target, which has no classes")
+        elif self.positive is not None:
             positive = replace(model.target.format, labels=model.classes).read(self.positive)
             if positive not in model.classes:
                 raise InputError(
                     f"no class {quoted(self.positive)}; {suggestion(self.positive, model.classes)}"
                 )
         elif top is not None and "probability" not in model.outputs:
-            raise InputError(f"{option('top')} on a list of classes needs {option('positive')}")
+            raise InputError(f"{option('top')} on a model of classes needs {option('positive')}")
         if top is not None and top >= 1 and top % 1:
             raise InputError(f"{option('top')} takes a whole number of rows, or a share below 1")
         if top is not None and top < 1:
             top = max(1, math.floor(top * count_rows() + 0.5))
         return Selection(top, self.flagged, positive)
 
-    def rank(self, model: RuleModel, fired: Fired) -> float:
-        """Return how high a row stands. Those of another class follow, the least sure first."""
-        rule, target = model.combine(fired), model.target
-        if "probability" in model.outputs:
-            return target.probability(rule, str(self.positive))
-        confidence = target.confidence(rule) or 1
-        return confidence if target.predict(rule) == self.positive else -confidence
+    def ranks(self, model: RuleModel, batch: RowBatch) -> Floats:
+        """Return how high each row stands: by its value, or by its chance of being of the class."""
+        if model.is_numeric:
+            return model.values(batch.firing, batch.table)
+        return model.aggregation.ranks(
+            model.with_default, model.target, batch.firing, str(self.positive)
+        )
 
     def batches(self, reader: ModelReader) -> Iterator[RowBatch]:
         batches: Iterator[RowBatch] = iter(reader)
@@ -83,8 +84,7 @@ class Selection(Options):
         ranks, floor = np.zeros(0), -math.inf
         # One more is kept, since it shows whether the cut falls inside a tie.
         for batch in batches:
-            patterns, pattern_of_row = batch.firing
-            own = np.array([self.rank(reader.model, fired) for fired in patterns])[pattern_of_row]
+            own = self.ranks(reader.model, batch)
             if len(rows := _best(own, most + 1, floor)):
                 chunks.append(batch.chunk.take(rows))
                 ranks = np.concatenate([ranks, own[rows]])
@@ -110,8 +110,9 @@ def _best(ranks: Floats, most: int, floor: float) -> Ints:
 
 
 def _part(batch: RowBatch, rows: Ints) -> RowBatch:
-    firing = Firing(batch.firing.patterns, batch.firing.pattern_of_row[rows])
-    return RowBatch(firing, chunk=batch.chunk.take(rows), table=batch.table.take(rows))
+    return RowBatch(
+        batch.firing.take(rows), chunk=batch.chunk.take(rows), table=batch.table.take(rows)
+    )
 
 
 def _joined(chunks: Sequence[Chunk]) -> Chunk:

@@ -5,17 +5,26 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from rulecover.arrays import Ints, Mask
+from rulecover.arrays import Floats, Ints, Mask
 from rulecover.datasets.model_reader import ModelReader, TargetReader
 from rulecover.datasets.relation import Relation, ordinals
 from rulecover.datasets.sql_profile import ColumnProfiler, aliased, total_of
 from rulecover.errors import UnsafeInSql
 from rulecover.model.conditions import Condition, IsMissing
-from rulecover.model.counts import Batch, Labels, class_to_count_missing, classes_to_count_alone
-from rulecover.model.targets import NO, YES, YES_OR_NO
+from rulecover.model.counts import (
+    Batch,
+    Labels,
+    centre_of,
+    class_to_count_missing,
+    classes_to_count_alone,
+)
+from rulecover.model.targets import NO, ONE_CLASS, YES, YES_OR_NO
 from rulecover.reading.columns.conforming import ColumnReader, QuantityReader
 from rulecover.reading.source import Source
-from rulecover.sql.dialects import among
+from rulecover.sql.dialects import among, double
+from rulecover.sql.outputs import at_most, interval_of, output_columns
+from rulecover.sql.steps import Steps
+from rulecover.table import limits
 from rulecover.table.column import MISSING, Column
 
 RULES_PER_KEY = 30
@@ -30,7 +39,7 @@ def count_in_sql(relation: Relation, readers: Sequence[ModelReader]) -> list[Bat
     keys = [key for part in parts for key in part.keys]
     sums = ["COUNT(*)", *(total for part in parts for total in part.sums)]
     grouping = f"GROUP BY {ordinals(len(keys))} ORDER BY {ordinals(len(keys))}" if keys else ""
-    query = f"SELECT {aliased([*keys, *sums])} FROM {relation.sql} {grouping}"
+    query = f"SELECT {aliased([*keys, *sums])} FROM {parts[0].source} {grouping}"
     rows = relation.engine.rows(query, "Counting")
     results = list(zip(*rows, strict=True)) or [()] * (len(keys) + len(sums))
     lines = np.array(results[len(keys)], float).astype(np.int64)
@@ -65,6 +74,8 @@ class _QueryPart:
         )
         self._match_keys, self._unseen_keys = self._matching(), self._has_unseen()
         self.keys, self.sums = [*self._match_keys, *self._unseen_keys], list[str]()
+        self.source = relation.sql
+        """What the query reads. Only the first part may add columns to the relation."""
         if target := reader.target:
             amounts = amounts_in_sql(relation, reader.source, target.amounts)
             self._count = amounts.get("count", "1")
@@ -72,9 +83,11 @@ class _QueryPart:
                 self._class = self._class_text(target)
                 self.keys.append(self._class)
             self.sums.append(total_of(self._count))
-            self.sums += (
-                [f"SUM({self._count} * {amounts['weight']})"] if "weight" in amounts else []
-            )
+            weights = [f"{self._count} * {amounts['weight']}"] if "weight" in amounts else []
+            self.sums += map(total_of, weights)
+            self._amounts = 1 + len(weights)
+            if model.is_numeric:
+                self._add_errors(target, [self._count, *weights])
         if groups := reader.groups:
             name = reader.source.names.require(groups.name)
             text = relation.cell(name).text
@@ -96,7 +109,12 @@ class _QueryPart:
             texts = next(keys)
             classes = reader.target.class_codes(self._class_column(reader.target, texts))
         reader.target.unlabelled = int(lines[classes == MISSING].sum())
-        counts, *weights = (np.array(next(sums), float) for _ in self.sums)
+        totals = np.nan_to_num(np.array([next(sums) for _ in self.sums], float))
+        counts, *weights = totals[: self._amounts]
+        errors: tuple[Floats, ...] = ()
+        if reader.model.is_numeric:
+            next(keys)  # A group's mean prediction tells its bin.
+            errors = tuple(np.split(totals[self._amounts :], self._amounts))
         labels = Labels(classes, counts, *weights)
         unlabelled = {text for text, code in zip(texts, classes, strict=True) if code == MISSING}
         if (amount := self._labelled_count(unlabelled)) != "1":
@@ -115,7 +133,39 @@ class _QueryPart:
         ):
             others = {text for text, own in zip(texts, classes, strict=True) if own != code}
             positives = list(profiler.columns(self._labelled_count(others)))
-        return Batch(firing, labels, columns, alone, groups, has_unseen, lines, positives, binned)
+        return Batch(
+            firing, labels, columns, alone, groups, has_unseen, lines, positives, binned, errors
+        )
+
+    def _add_errors(self, target: TargetReader, amounts: list[str]) -> None:
+        """Add a key for the bin of the prediction, and the sums of `error_terms`."""
+        model, dialect = self._reader.model, self._relation.dialect
+        steps = Steps(dialect, required=True)
+        value = output_columns(model, self._profiler.predicates(), ["prediction"])["prediction"]
+        predicted = steps.define(
+            "score", "rulecover prediction", f"CAST({value} AS {dialect.double})"
+        )
+        actual = self._number(target) if target.has_labels else "0"
+        actual = steps.define("score", "rulecover actual", actual)
+        self.source = steps.around(self.source, "given")
+        edges = list(model.reference.errors if model.reference else ())[:-1]
+        cases = "".join(
+            f"WHEN {at_most(predicted, x, model)} THEN {at} " for at, x in enumerate(edges)
+        )
+        self.keys.append(f"CASE {cases}WHEN {predicted} IS NOT NULL THEN {len(edges)} END")
+        low, high = interval_of(model, predicted, dialect)
+        slack, inside = double(0.5 * 10.0**-model.decimals), "CASE WHEN {} THEN 1 ELSE 0 END"
+        inside = inside.format(f"{actual} BETWEEN {low} - {slack} AND {high} + {slack}")
+        shift, error = f"({actual} - ({double(centre_of(model))}))", f"({actual} - {predicted})"
+        terms = [predicted, shift, f"{shift} * {shift}", f"ABS({shift})", f"ABS({error})"]
+        terms += [f"{error} * {error}", inside]
+        self.sums += [f"SUM({amount} * {term})" for amount in amounts for term in terms]
+
+    def _number(self, target: TargetReader) -> str:
+        """Return the value of a numeric target, which is NULL unless it is a finite number."""
+        name, kind = target.column.name, self._relation.dialect.double
+        value = f"CAST({self._target_profiler.value(name)} AS {kind})"
+        return f"CASE WHEN ABS({value}) <= {double(limits.TARGET_SIZE)} THEN {value} END"
 
     def _profile(
         self, readers: Mapping[str, ColumnReader], conditions: Iterable[Condition] = ()
@@ -159,6 +209,9 @@ class _QueryPart:
     def _class_text(self, target: TargetReader) -> str:
         """Return a key that holds the text of a row's class."""
         name, condition = target.column.name, self._reader.model.target.condition
+        if self._reader.model.is_numeric:
+            self._target_profiler = self._profile({name: target.column})
+            return f"CASE WHEN {self._number(target)} IS NOT NULL THEN '' END"
         if condition is None:
             return self._relation.label_text(self._reader.source.names.require(name))
         predicates = self._profile({name: target.column}, [condition]).predicates()
@@ -173,6 +226,10 @@ class _QueryPart:
         )
 
     def _class_column(self, target: TargetReader, texts: tuple[Any, ...]) -> Column:
+        if self._reader.model.is_numeric:
+            return Column(
+                "", ONE_CLASS, np.array([MISSING if x is None else 0 for x in texts], int)
+            )
         if self._reader.model.target.condition is None:
             return target.column.read(self._profiler.chunk(texts))
         codes = [MISSING if text is None else YES_OR_NO.code_of[text] for text in texts]

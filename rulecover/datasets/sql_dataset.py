@@ -32,12 +32,13 @@ from rulecover.reading.loading import load_table
 from rulecover.reading.locating import Data
 from rulecover.reading.options import ReadOptions
 from rulecover.reading.source import BufferedRows, Source
-from rulecover.sql.outputs import output_columns
+from rulecover.sql.outputs import needs_steps, output_columns, rank_of
+from rulecover.sql.predicates import Predicates
+from rulecover.sql.steps import Steps
 from rulecover.table.column import Column
 from rulecover.table.table import Table
 
 ROWS_TO_INSPECT = 25_000
-_RANKED_BY = ("prediction", "probability", "confidence")
 
 
 class SqlDataset(StreamedDataset):
@@ -80,28 +81,20 @@ class SqlDataset(StreamedDataset):
                 )
         except UnsafeInSql:
             return self
-        outputs = output_columns(model, profiler.predicates(), _RANKED_BY)
-        clause = self._selecting(model, selection, outputs, spare_rows=1)
+        clause = self._selecting(model, selection, profiler.predicates(), spare_rows=1)
         return StreamedDataset(self._relation.with_clause(clause, is_long=True), self.reading)
 
     def _selecting(
-        self, model: RuleModel, selection: Selection, outputs: dict[str, str], spare_rows: int = 0
+        self, model: RuleModel, selection: Selection, predicates: Predicates, spare_rows: int = 0
     ) -> str:
         """Return the clauses that select what `Selection.batches` does."""
-        dialect = self._relation.dialect
-        is_positive = f"{outputs['prediction']} = {dialect.string(str(selection.positive))}"
-        clause = f"WHERE {is_positive}" * selection.flagged
+        dialect, clause = self._relation.dialect, ""
+        if selection.flagged:
+            prediction = output_columns(model, predicates, ["prediction"])["prediction"]
+            clause = f"WHERE {prediction} = {dialect.string(str(selection.positive))}"
         if selection.top is None:
             return clause
-        if "probability" in outputs:
-            rank = (
-                f"({outputs['probability']}) * {1 if selection.positive == model.positive else -1}"
-            )
-        else:
-            rank = (
-                f"COALESCE({outputs['confidence']}, 1) * CASE WHEN {is_positive} THEN 1 ELSE -1 END"
-            )
-        rows = int(selection.top) + spare_rows
+        rank, rows = rank_of(model, predicates, selection.positive), int(selection.top) + spare_rows
         return f"{clause} ORDER BY {rank} DESC, {dialect.row_number} LIMIT {rows}"
 
     def predict_into(self, model: RuleModel, name: str, selection: Selection) -> list[str]:
@@ -116,15 +109,23 @@ class SqlDataset(StreamedDataset):
                     f"the database cannot predict, as {unsafe.problem}; "
                     f"give it a type in {option('query')}"
                 ) from None
-            outputs = output_columns(model, profiler.predicates(), model.outputs)
+            predicates, steps, own, source = profiler.predicates(), Steps(), "given.*", relation.sql
+            clause = self._selecting(model, selection, predicates)
+            if needs_steps(model, model.outputs):
+                steps, own = (
+                    Steps(dialect, required=True),
+                    ", ".join(relation.cell(n).column for n in relation.types),
+                )
+                source, clause = f"(SELECT given.* FROM {source} {clause}) AS given", ""
+            outputs = output_columns(model, predicates, model.outputs, steps)
             added = ", ".join(
-                f"{outputs[stem]} AS {dialect.identifier(own)}"
-                for stem, own in zip(model.outputs, reader.output_names(), strict=True)
+                f"{outputs[stem]} AS {dialect.identifier(title)}"
+                for stem, title in zip(model.outputs, reader.output_names(), strict=True)
             )
             table = ".".join(dialect.table(name))
             relation.engine.execute(
-                f"CREATE TABLE {table} AS SELECT given.*, {added} FROM {relation.sql} "
-                + self._selecting(model, selection, outputs),
+                f"CREATE TABLE {table} AS SELECT {own}, {added} "
+                f"FROM {steps.around(source, 'given')} {clause}",
                 "Scoring",
             )
         list(profiler.columns())  # The readers note new labels as these pass through them.

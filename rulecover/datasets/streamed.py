@@ -123,7 +123,9 @@ class StreamedDataset(Dataset):
 
     def _limited(self, strata: Strata, roles: Roles) -> tuple[Strata, StratumSizes]:
         """Return the strata with their sizes, after making them coarser if they are too many."""
-        if len(sizes := self._stratum_sizes(strata, roles)) <= MAX_STRATA:
+        sizes = self._stratum_sizes(strata, roles)
+        # More values than there may be classes are those of a numeric target.
+        if len(sizes) <= (MAX_STRATA if strata.models else limits.CLASSES):
             return strata, sizes
         return self._limited(
             Strata(strata.column if strata.models else None, strata.models[:-1]), roles

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rulecover.arrays import Floats, Ints
+from rulecover.arrays import Array, Floats, Ints, distinct
 from rulecover.errors import InputError, quoted, suggestion
 from rulecover.model.counts import CountTable, Labels, labelled_batch
 from rulecover.model.model import RuleModel
@@ -35,6 +35,8 @@ class TrainingData:
     is_sample: bool = False
     rarer: str | None = None
     """The rarer of two classes in the whole table, if these rows are a part of it."""
+    numbers: Column | None = None
+    """The column of a numeric target. Then `target` puts every row in one class."""
 
     @property
     def size(self) -> int:
@@ -48,6 +50,25 @@ class TrainingData:
     def actual(self) -> Ints:
         """Each row's class, as its position in `classes`."""
         return self.target.cells
+
+    @property
+    def values(self) -> Floats | None:
+        """Each row's value of a numeric target."""
+        return self.numbers and self.numbers.cells
+
+    @property
+    def truth(self) -> Array:
+        """What is to be predicted for each row: its value, or else its class."""
+        return self.actual if self.values is None else self.values
+
+    def as_classes(self) -> "TrainingData":
+        """Return the rows with classes. Those of a numeric target are its quarters."""
+        if (values := self.values) is None:
+            return self
+        edges = np.quantile(values, [0.25, 0.5, 0.75], weights=self.counts, method="inverted_cdf")
+        found, codes = distinct(edges.searchsorted(values), len(edges) + 1)
+        target = Column(self.target.name, LabelFormat(tuple(map(str, found))), codes)
+        return replace(self, target=target, numbers=None)
 
     @property
     def is_weighted(self) -> bool:
@@ -73,6 +94,7 @@ class TrainingData:
 
     def take(self, rows: Ints) -> "TrainingData":
         part = replace(self, table=self.table.take(rows), target=self.target.take(rows))
+        part = replace(part, numbers=self.numbers and self.numbers.take(rows))
         return part._with_amounts(lambda amounts: None if amounts is None else amounts[rows])
 
     def portion(self, shares: Floats) -> "TrainingData":
@@ -117,7 +139,7 @@ class TrainingData:
         """Return the rows' classes as a model numbers them, with their counts and weights."""
         codes = [model.classes.index(model.target.class_of(c) or c) for c in self.classes]
         weights = self.weights if self.is_weighted else None
-        return Labels(np.array(codes).take(self.actual), self.counts, weights)
+        return Labels(np.array(codes).take(self.actual), self.counts, weights, self.values)
 
     def count(self, model: RuleModel) -> CountTable:
         """Count a model that was learned from these rows."""

@@ -8,7 +8,7 @@ from rulecover.datasets.training import TrainingData
 from rulecover.errors import InputError, option, quoted, suggestion
 from rulecover.model.conditions import Condition
 from rulecover.model.model import RuleModel
-from rulecover.model.rule import Head, Rule
+from rulecover.model.rule import AmountHead, ClassPointsHead, Head, Rule
 from rulecover.model.storage.syntax import ModelError, Test, read_tests, tokens_of
 from rulecover.model.storage.vocabulary import Vocabulary
 from rulecover.model.words import in_quotes, value_text
@@ -65,8 +65,24 @@ def fit_kept_rules(kept: RuleModel, data: TrainingData, notes: list[str]) -> tup
     except (ModelError, InputError) as error:
         raise InputError(f"{option('keep')}: {error}") from None
     notes += [f"{option('keep')}: {problem}" for problem in unknown]
+    if kept.is_numeric:
+        return tuple(
+            Rule(own, _with_slope_of(r.head, data))
+            for own, r in zip(premises, kept.rules, strict=True)
+        )
+    if isinstance(kept.default.head, ClassPointsHead):
+        return tuple(Rule(own, rule.head) for own, rule in zip(premises, kept.rules, strict=True))
     labels = (data.classes[data.class_code(kept.target.hit_class(rule))] for rule in kept.rules)
     return tuple(map(Rule, premises, map(Head, labels)))
+
+
+def _with_slope_of(head: Head, data: TrainingData) -> Head:
+    if not (isinstance(head, AmountHead) and head.slope):
+        return head
+    column = data.table[data.table.names.require(head.slope.column)]
+    if column.kind != "numeric":
+        raise InputError(f"{quoted(column.name)} has a slope, but does not hold numbers")
+    return replace(head, slope=head.slope._replace(column=column.name))
 
 
 def _fitted(test: Test, table: Table, unknown: list[str]) -> Condition:

@@ -24,6 +24,7 @@ from rulecover.evaluation.drift import (
     unseen_rise,
     worst_rules,
 )
+from rulecover.evaluation.error_checks import error_checks
 from rulecover.evaluation.stability import prediction_shift, stability_checks
 from rulecover.evaluation.verdict import Check, Limits, at_least, at_most, none_of, skipped
 from rulecover.model.model import RuleModel
@@ -35,6 +36,10 @@ from rulecover.table.formats.numbers import read_number
 from rulecover.table.formats.quantities import UNREADABLE
 
 MAX_CHANGES, FEWEST_ROWS_TO_EXPECT = 200, 50
+OF_CLASSES, OF_NUMBERS = (
+    ("min_accuracy", "min_auc", "min_recall", "min_rule_accuracy"),
+    ("min_r2", "max_mae"),
+)
 NO_LABELS = "it needs the target"
 
 
@@ -44,9 +49,13 @@ def run_checks(scan: Scan, limits: Limits, dataset: Dataset) -> Iterator[Check]:
     if not scan.model.aggregation.order_matters:
         unfit = {name: getattr(limits, name) for name in ("min_rule_accuracy", "max_default")}
         refuse_unused(unfit, "a scorecard, where no one rule decides a row")
+    kind, unfit_limits = ("numeric", OF_CLASSES) if scan.model.is_numeric else ("class", OF_NUMBERS)
+    refuse_unused({name: getattr(limits, name) for name in unfit_limits}, f"a {kind} target")
     yield none_of("columns", [*reader.problems(), *_no_longer_labels(reader)])
     if limits.no_labels:
         yield from (skipped(name, NO_LABELS) for name in _names_of_labelled_checks(scan, limits))
+    elif scan.model.is_numeric:
+        yield from error_checks(scan, limits)
     else:
         yield from _labelled_checks(scan, limits)
     yield missing_rise(scan) if limits.max_gaps is None else _max_missing(scan, limits.max_gaps)
@@ -79,9 +88,11 @@ def _labelled_checks(scan: Scan, limits: Limits) -> Iterator[Check]:
 
 
 def _names_of_labelled_checks(scan: Scan, limits: Limits) -> list[str]:
-    names = ["classes", "max-drop", "recall"]
+    names = ["errors", "bias"] if scan.model.is_numeric else ["classes", "max-drop", "recall"]
     names += ["auc-drop", "rates"] * ("probability" in scan.model.outputs)
-    return names + [name.replace("_", "-") for name in limits.given() if name.startswith("min_")]
+    return names + [
+        name.replace("_", "-") for name in limits.given() if name.startswith(("min_", "max_mae"))
+    ]
 
 
 def group_figures(scan: Scan, *, no_labels: bool) -> list[dict[str, Any]]:
@@ -100,7 +111,7 @@ def group_figures(scan: Scan, *, no_labels: bool) -> list[dict[str, Any]]:
             record["flagged"] = float(confusion.matrix[:, code].sum()) / confusion.rows
         if not no_labels:
             metric = model.target.metric
-            record[metric.value.lower()] = performance.measure(metric)[0]
+            record[metric.key] = performance.measure(metric)[0]
         records.append(record)
     return records
 

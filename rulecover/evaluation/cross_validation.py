@@ -14,7 +14,7 @@ from rulecover.evaluation.workers import in_parallel
 from rulecover.learning.algorithms import with_positive_class
 from rulecover.learning.settings import Settings
 from rulecover.learning.task import LearningTask
-from rulecover.model.counts import Batch, CountTable
+from rulecover.model.counts import CountTable, prediction_batch
 from rulecover.table.column import Column
 
 MIN_SECONDS_FOR_WORKERS, MIN_CELLS_FOR_WORKERS = 0.6, 50_000
@@ -68,9 +68,14 @@ def _test_fold(
     results = []
     for model in task.with_data(training).learn_each(variants):
         labels, importance = test.labels_for(model), ColumnImportance(model)
-        batch = Batch(model.fire(test.table), labels, groups=groups and groups.take(rows))
+        batch = prediction_batch(model, test.table, labels, groups=groups and groups.take(rows))
         if with_importance:
             importance.add(test.table, labels)
         positive = model.positive if test.rarer is None else test.rarer
-        results.append(FoldResult.of(CountTable(model).add(batch), positive, importance.losses()))
+        result = FoldResult.of(CountTable(model).add(batch), positive, importance.losses())
+        if test.values is not None:
+            weights = np.ones(test.size) if test.weights is None else test.weights
+            found = np.array([model.values(batch.firing, test.table), test.values, weights])
+            result = result._replace(predictions=found[:, weights > 0])
+        results.append(result)
     return results

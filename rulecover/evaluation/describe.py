@@ -53,9 +53,13 @@ def describe_dataset(dataset: Dataset, roles: Roles) -> Description:
             raise
         notes.append(str(error))
     else:
-        classes = dict(zip(data.classes, map(round_count, data.by_class(data.counts)), strict=True))
         notes += leak_notes(data, data.features)
-        contradictory = _contradictory_rows(data)
+        if not data.numbers:
+            totals = map(round_count, data.by_class(data.counts))
+            classes, contradictory = (
+                dict(zip(data.classes, totals, strict=True)),
+                _contradictory_rows(data),
+            )
         if len(data.classes) == 2 and data.class_weights().all():
             values = {name: _information_value(data.table[name], data) for name in data.features}
     rows, profiles, more_notes = dataset.profile(table, roles)

@@ -3,17 +3,16 @@
 import math
 from bisect import bisect_left
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from rulecover.arrays import distinct
+from rulecover.arrays import Floats
 from rulecover.datasets.dataset import Dataset
-from rulecover.datasets.model_reader import ModelReader
+from rulecover.datasets.model_reader import ModelReader, RowBatch
 from rulecover.errors import InputError
-from rulecover.model.aggregations import Fired
 from rulecover.model.conditions import Comparison, Condition, InSet, OrdinalComparison
 from rulecover.model.counts import Batch, CountTable
 from rulecover.model.metrics import Metric
@@ -23,6 +22,8 @@ from rulecover.model.scale import Scale
 
 SMALL_MOVE = 0.25
 """In log-odds: from 12% to 15%, or 3 points of the usual scale."""
+SMALL_SHARE = 0.05
+"""The same for an amount, as a share of it."""
 Kind = Literal["added", "removed", "moved", "altered"]
 
 
@@ -52,7 +53,7 @@ def _same(rule: Rule) -> Iterable[Hashable]:
 
 def _side(rule: Rule) -> str | None:
     """A rule whose rate or points have changed too is still the same rule."""
-    return None if rule.head.numbers else rule.label
+    return (rule.slope and rule.slope.column) if rule.head.numbers else rule.label
 
 
 def _same_but_for_thresholds(rule: Rule) -> Iterable[Hashable]:
@@ -69,7 +70,7 @@ def _without_threshold(condition: Condition) -> Hashable:
 
 
 def _same_but_for_class(rule: Rule) -> Iterable[Hashable]:
-    yield frozenset(rule.conditions)
+    yield frozenset(rule.conditions), rule.slope and rule.slope.column
 
 
 def _one_condition_apart(rule: Rule) -> Iterable[Hashable]:
@@ -135,9 +136,17 @@ def _altered(model: RuleModel, was: int | str, now: int | str, old: Rule, new: R
         is_small &= (
             abs(after - before) <= SMALL_MOVE or abs(new.probability - old.probability) < 0.0101
         )
+    elif old.amount and new.amount:
+        is_small &= abs(new.amount / old.amount - 1) <= SMALL_SHARE and old.slope == new.slope
     else:
         is_small = False
-    return Change("altered", was, now, str(old), str(new), is_small)
+    texts = [str(rule) for rule in (old, new)]
+    if old.slope and new.slope and old.slope != new.slope:
+        ranges = (
+            " (range {:g} to {:g}, median {:g})".format(*own[1:]) for own in (old.slope, new.slope)
+        )
+        texts = [text + own for text, own in zip(texts, ranges, strict=True)]
+    return Change("altered", was, now, texts[0], texts[1], is_small)
 
 
 def _keeps_its_conditions(change: Change) -> bool:
@@ -146,7 +155,8 @@ def _keeps_its_conditions(change: Change) -> bool:
 
 
 def _is_unchanged(old: Rule, new: Rule) -> bool:
-    return set(old.conditions) == set(new.conditions) and str(old.head) == str(new.head)
+    is_same_head = str(old.head) == str(new.head) and old.slope == new.slope
+    return is_same_head and set(old.conditions) == set(new.conditions)
 
 
 def _pair(old: tuple[Rule, ...], new: tuple[Rule, ...]) -> dict[int, int]:
@@ -191,6 +201,15 @@ class Route(NamedTuple):
     rows: int
 
 
+class Moves(NamedTuple):
+    """How far the predictions of a numeric target moved. The means are over all the rows."""
+
+    rows: int
+    mean: float
+    mean_size: float
+    largest: float
+
+
 class Impact(NamedTuple):
     """How the predictions of two models differ on a table."""
 
@@ -201,10 +220,11 @@ class Impact(NamedTuple):
     notes: list[str]
     headlines: tuple[tuple[Metric, float | None], ...] = ()
     """Each model's own measure, and its value if the rows have a target."""
+    moves: Moves | None = None
 
     @property
     def changed(self) -> int:
-        return sum(route.rows for route in self.routes)
+        return self.moves.rows if self.moves else sum(route.rows for route in self.routes)
 
     def transitions(self) -> list[tuple[tuple[str, str], int]]:
         """Return the rows that went from each class to each other, the most first."""
@@ -216,37 +236,46 @@ class Impact(NamedTuple):
 
 def diff_predictions(old: RuleModel, new: RuleModel, dataset: Dataset) -> Impact:
     """Apply both models to a table, and score each if the table has its target."""
-    pairs: Counter[tuple[Fired, Fired]] = Counter()
+    if old.is_numeric != new.is_numeric:
+        raise InputError("one model predicts a number and the other a class, so no row compares")
+    routes: Counter[tuple[str, str, int | str, int | str]] = Counter()
+    rows, moves = 0.0, []
     with dataset.open(keep_blank_rows=True) as source:
         readers = [
             ModelReader(model, source, labelled=source.names.find(model.target.column) is not None)
             for model in (old, new)
         ]
         tables = [CountTable(reader.model, reader.classes) for reader in readers]
-        for batches in dataset.batches(readers):
-            for pair, rows in _pairs_of_patterns(*batches):
-                pairs[pair] += rows
-            for counts, batch in zip(tables, batches, strict=True):
+        for before, after in (dataset.row_batches if old.is_numeric else dataset.batches)(readers):
+            amounts = _amounts(before)
+            rows += amounts.sum()
+            if old.is_numeric:
+                moves.append(_moves(old, new, before, after, amounts))
+            else:
+                routes.update(_routes(old, new, before, after, amounts))
+            for counts, batch in zip(tables, (before, after), strict=True):
                 if batch.labels:
                     counts.add(batch)
-    if not pairs.total():
+    if not round(rows):
         raise InputError(f"{source.name}: no data rows below the header")
-    routes = []
-    for (was, now), rows in sorted(pairs.items(), key=lambda item: (-item[1], item[0])):
-        if old.label(was) != new.label(now):
-            before, after = old.predict(was), new.predict(now)
-            routes.append(Route(before.prediction, after.prediction, before.rule, after.rule, rows))
-    scores = [counts.confusion() if counts.has_labelled_rows else None for counts in tables]
+    has_classes = (counts.has_labelled_rows and not old.is_numeric for counts in tables)
+    scores = [
+        own.confusion() if has else None for own, has in zip(tables, has_classes, strict=True)
+    ]
     old_accuracy, new_accuracy = (score.accuracy if score else None for score in scores)
-    baseline = next((score.baseline for score in scores if score), None)
-    return Impact(
-        pairs.total(),
-        routes,
+    impact = Impact(
+        round(rows),
+        [Route(*key, n) for key, n in sorted(routes.items(), key=lambda x: (-x[1], str(x[0])))],
         (old_accuracy, new_accuracy),
-        baseline,
+        next((score.baseline for score in scores if score), None),
         readers[1].notes(with_target=False),
         tuple(map(_headline, tables)),
     )
+    if not moves:
+        return impact
+    changed, total, size, _ = np.sum(moves, axis=0).tolist()
+    largest = max(own[-1] for own in moves)
+    return impact._replace(moves=Moves(round(changed), total / rows, size / rows, largest))
 
 
 def _headline(counts: CountTable) -> tuple[Metric, float | None]:
@@ -256,14 +285,44 @@ def _headline(counts: CountTable) -> tuple[Metric, float | None]:
     return metric, counts.performance(counts.model.positive).measure(metric)[0]
 
 
-def _pairs_of_patterns(old: Batch, new: Batch) -> Iterator[tuple[tuple[Fired, Fired], int]]:
-    """Count the rows by the rules that they fire in each model. A pair may come more than once."""
-    before, after, width = old.firing, new.firing, len(new.firing.patterns)
-    keys = before.pattern_of_row.astype(np.int64) * width + after.pattern_of_row
-    found, place_of_row = distinct(keys, len(before.patterns) * width)
-    counts = old.labels.counts if old.labels and old.labels.counts is not None else old.lines
-    for key, rows in zip(found.tolist(), np.bincount(place_of_row, counts).tolist(), strict=True):
-        yield (before.patterns[key // width], after.patterns[key % width]), round(rows)
+def _amounts(batch: Batch) -> Floats:
+    """Return how many rows each entry of a batch stands for."""
+    counts = (
+        batch.labels.counts if batch.labels and batch.labels.counts is not None else batch.lines
+    )
+    return np.ones(len(batch.firing.pattern_of_row)) if counts is None else counts
+
+
+def _routes(
+    old: RuleModel, new: RuleModel, before: Batch, after: Batch, amounts: Floats
+) -> dict[tuple[str, str, int | str, int | str], int]:
+    """Count the rows whose class changed, by their class and their rules in each model."""
+    was, now = old.predicted_codes(before.firing), new.predicted_codes(after.firing)
+    rows = np.flatnonzero(np.not_equal.outer(old.classes, new.classes)[was, now])
+    patterns = before.firing.pattern_of_row[rows], after.firing.pattern_of_row[rows]
+    keys = patterns[0].astype(np.int64) * after.firing.patterns + patterns[1]
+    _, first, place_of_row = np.unique(keys, return_index=True, return_inverse=True)
+    routes = zip(
+        (old.classes[code] for code in was[rows[first]]),
+        (new.classes[code] for code in now[rows[first]]),
+        old.aggregation.numbers(before.firing, patterns[0][first]),
+        new.aggregation.numbers(after.firing, patterns[1][first]),
+        strict=True,
+    )
+    totals: Counter[tuple[str, str, int | str, int | str]] = Counter()
+    for route, own in zip(routes, np.bincount(place_of_row, amounts[rows]).tolist(), strict=True):
+        totals[route] += round(own)
+    return totals
+
+
+def _moves(
+    old: RuleModel, new: RuleModel, before: Batch, after: Batch, amounts: Floats
+) -> list[float]:
+    """Return the sums from which `Moves` follows."""
+    assert isinstance(before, RowBatch) and isinstance(after, RowBatch)
+    moves = new.values(after.firing, after.table) - old.values(before.firing, before.table)
+    sizes = np.abs(moves := moves.round(min(old.decimals, new.decimals) - 1))
+    return [*(np.array([sizes > 0, moves, sizes]) @ amounts), float(sizes.max(initial=0))]
 
 
 @dataclass(frozen=True)

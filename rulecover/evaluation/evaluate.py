@@ -12,7 +12,7 @@ from rulecover.errors import option
 from rulecover.evaluation.cross_validation import cross_validate
 from rulecover.evaluation.importance import ColumnImportance
 from rulecover.evaluation.results import Evaluation, FoldResult
-from rulecover.learning.settings import BINARY, EXACT, Settings
+from rulecover.learning.settings import BINARY, EXACT, NUMERIC, Settings
 from rulecover.learning.task import LearningTask
 from rulecover.model.model import RuleModel
 from rulecover.options import declare, refuse_unused
@@ -95,15 +95,18 @@ def evaluate_learning(task: LearningTask, method: Method, test_set: Dataset | No
 def _compared(task: LearningTask, test: Tester) -> Evaluation:
     """Evaluate every algorithm that can run, and lead with the default one."""
     algorithms = [*EXACT, "compact"] if task.sample_size() is None else ["compact"]
-    if len(task.data.classes) == 2 or task.settings.positive is not None:
-        algorithms += BINARY
+    is_binary = len(task.data.classes) == 2 or task.settings.positive is not None
+    algorithms += BINARY if is_binary else ["scorecard"] * (len(task.data.classes) > 2)
+    algorithms, lead = (
+        (list(NUMERIC), "scorecard") if task.data.numbers else (algorithms, "compact")
+    )
     results = test([task.settings.for_algorithm(name) for name in algorithms])
-    return replace(results[algorithms.index("compact")], compare=results)
+    return replace(results[algorithms.index(lead)], compare=results)
 
 
 def _tradeoff(full: Evaluation, settings: Settings, test: Tester) -> list[Evaluation]:
     """Evaluate limits on the rules from one up to the full model, and lower prices beyond it."""
-    if full.algorithm in (*BINARY, "compact"):  # So that every size is of one kind.
+    if full.algorithm in (*BINARY, *NUMERIC, "compact"):  # So that every size is of one kind.
         settings = settings.for_algorithm(full.algorithm)
     least = len(settings.kept) + 1
     steps = np.geomspace(least, max(least, full.mean_rules), TRADEOFF_POINTS)

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 from rulecover.datasets.model_reader import ModelReader, cells_as_written
 from rulecover.errors import InputError, option, plural
-from rulecover.model.aggregations import Fired
 from rulecover.model.conditions import Condition
-from rulecover.model.model import Prediction, RuleModel
+from rulecover.model.firing import Fired
+from rulecover.model.model import RuleModel
 from rulecover.reading.source import Chunk, Source
 from rulecover.table.table import Table
 
@@ -24,36 +25,34 @@ class Explanation:
     fired: Fired
     stopped_by: list[Condition | None]
     """For each rule, the first condition that fails, or None if the rule matches."""
+    outputs: dict[str, Any]
+    """The columns that `predict` adds to the row."""
+    slopes: dict[str, float]
+    """The row's value of each slope's column, after it is clipped or filled."""
     notes: list[str]
 
     @property
-    def outputs(self) -> Prediction:
-        features = {condition.feature for condition in self.model.conditions}
-        return self.model.predict(self.fired, [f for f in features if self.values[f.name] is None])
+    def prediction(self) -> Any:
+        return self.outputs["prediction"]
 
     @property
-    def prediction(self) -> str:
-        return self.outputs.prediction
-
-    @property
-    def rule(self) -> int | str:
-        return self.outputs.rule
+    def rule(self) -> Any:
+        return self.outputs["rule"]
 
     @property
     def confidence(self) -> float | None:
-        return self.outputs.confidence
+        return self.outputs.get("confidence")
 
     @property
     def probability(self) -> float | None:
-        return self.outputs.probability
+        return self.outputs.get("probability")
 
 
 def explain_row(reader: ModelReader, row: int) -> Explanation:
     """Explain a row, counted from 1."""
     model, source = reader.model, reader.source
     chunk, at = _find(source, row)
-    batch = reader.read(chunk)
-    table = batch.table.take(slice(at, at + 1))
+    firing = model.fire(table := reader.read(chunk).table.take(slice(at, at + 1)))
     holds = cache(lambda condition: bool(condition.holds(table)[0]))
     cells = cells_as_written(source, chunk, [at], [*model.tested, model.target.column])[0]
     values = {name: None if table[name].is_missing()[0] else cells[name] for name in model.tested}
@@ -63,8 +62,10 @@ def explain_row(reader: ModelReader, row: int) -> Explanation:
         f"{source.line_word} {chunk.lines[at]} of {source.name}",
         values | _calendar_parts(model, table),
         cells.get(model.target.column),
-        batch.firing.patterns[batch.firing.pattern_of_row[at]],
+        firing.fired(firing.pattern_of_row[0]),
         [next((c for c in rule.conditions if not holds(c)), None) for rule in model.rules],
+        {name: output.at(0) for name, output in model.predict(firing, table).items()},
+        {name: slope.values(table).item() for name, slope in model.slopes.items()},
         [*model.notes, *source.notes],
     )
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rulecover.datasets.model_reader import ModelReader, RowBatch
-from rulecover.model.counts import Batch, CountTable, Labels
+from rulecover.model.counts import CountTable, Labels, prediction_batch
 from rulecover.model.model import RuleModel
 from rulecover.table.table import Table
 
@@ -25,10 +25,11 @@ class ColumnImportance:
         self._seen += table.size
         rows = np.arange(0, table.size, step := 1 + self._seen // ENOUGH_ROWS)
         model, part = self._whole.model, table.only(self._whole.model.tested).take(rows)
-        counts = np.full(len(rows), step) * (1 if labels.counts is None else labels.counts[rows])
-        labels = Labels(np.minimum(labels.classes[rows], len(model.classes)), counts)
+        classes, counts, _, values = labels.take(rows)
+        counts = np.full(len(rows), step) * (1 if counts is None else counts)
+        labels = Labels(np.minimum(classes, len(model.classes)), counts, None, values)
         for counted in (self._whole, *self._without.values()) if self._without else ():
-            counted.add(Batch(counted.model.fire(part), labels))
+            counted.add(prediction_batch(counted.model, part, labels))
 
     def inspect(self, _: ModelReader, batch: RowBatch) -> None:
         """Add a batch, as `Dataset.count` offers it."""
@@ -43,12 +44,18 @@ class ColumnImportance:
 
     def _measure(self, counts: CountTable) -> float:
         model = self._whole.model
-        value, baseline = counts.performance(model.positive).measure(model.target.metric)
+        performance = counts.performance(model.positive)
+        if (errors := performance.errors) and errors.r2 is not None:
+            # Dropping rules also shifts every prediction alike, which says nothing of the column.
+            return errors.r2 + (errors.bias / errors.deviation) ** 2
+        value, baseline = performance.measure(model.target.metric)
         return baseline if value is None else value
 
 
 def _without(model: RuleModel, column: str) -> RuleModel:
-    """Drop the conditions on a column, and any rule that is left with none."""
+    """Drop a scorecard's rules on a column; or a list's conditions, and any rule left with none."""
+    if not model.aggregation.order_matters:
+        return model.with_rules([rule for rule in model.with_default if column not in rule.columns])
     shorter = (
         rule._replace(conditions=tuple(c for c in rule.conditions if c.feature.column != column))
         for rule in model.rules

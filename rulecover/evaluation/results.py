@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rulecover.arrays import Floats
 from rulecover.model.counts import CountTable
 from rulecover.model.metrics import Confusion, Metric, Performance, wilson_interval
 from rulecover.model.model import RuleModel
@@ -21,6 +22,8 @@ class FoldResult(NamedTuple):
     weighted: Performance | None
     groups: dict[str, Performance]
     importance: dict[str, float]
+    predictions: Floats | None = None
+    """For a numeric target, each tested row's prediction, true value and weight."""
 
     @classmethod
     def of(
@@ -75,6 +78,8 @@ class Evaluation(Performance):
     tradeoff: Sequence["Evaluation"] = ()
     sample_rows: int | None = None
     """The size of the sample, if the folds were of one."""
+    predictions: Floats | None = field(default=None, repr=False, compare=False)
+    """Those of the folds, from which the interval of a numeric prediction is found."""
 
     @classmethod
     def pooled(cls, folds: Sequence[FoldResult], method: str) -> "Evaluation":
@@ -84,10 +89,12 @@ class Evaluation(Performance):
         metric = max(reversed(Metric), key=[fold.metric for fold in folds].count)
         alike = [fold.importance for fold in folds if fold.metric == metric]
         losses = {n: sum(x.get(n, 0) for x in alike) / len(alike) for own in alike for n in own}
+        found = [fold.predictions for fold in folds if fold.predictions is not None]
         rules, conditions, terms = np.mean([fold.size for fold in folds], axis=0).tolist()
         return cls(
             whole.confusion,
             whole.rankings,
+            whole.errors_by_fold,
             " and ".join(sorted({fold.algorithm for fold in folds})),
             method,
             metric,
@@ -101,6 +108,7 @@ class Evaluation(Performance):
             rules,
             conditions,
             terms,
+            predictions=np.hstack(found) if found else None,
         )
 
     def from_sample(self, rows: int) -> "Evaluation":
@@ -122,7 +130,7 @@ class Evaluation(Performance):
     @property
     def headline(self) -> Headline:
         performance, metric = self.weighted or self, self.metric
-        if performance.measure(metric)[0] is None:  # An AUC needs both classes.
+        if metric == Metric.AUC and performance.auc is None:  # It needs both classes.
             metric = Metric.ACCURACY
         if self.balance and metric == Metric.ACCURACY:
             metric = Metric.BALANCED_ACCURACY

@@ -21,6 +21,7 @@ from rulecover.model.counts import CountTable
 from rulecover.model.distributions import Distribution, is_watched
 from rulecover.model.metrics import chi_square_tail
 from rulecover.model.model import RuleModel
+from rulecover.model.residuals import Errors, spelled_amount
 from rulecover.model.rule import Rule
 from rulecover.table.column import Format, format_quantity
 from rulecover.table.formats.labels import LabelFormat
@@ -119,13 +120,15 @@ def _check(name: str, psi: float, limit: float | None, causes: list[str]) -> Che
 def prediction_shift(counts: CountTable) -> tuple[Shift, str] | None:
     """Compare the predictions with the saved ones, and say in words how they differ."""
     model = counts.model
+    if model.is_numeric:
+        return _shift_of_values(counts)
     if not model.groups:
         return None
     then, now = Counter[Any](), Counter[Any]()
     for group in model.groups:
         then.update({_prediction(model, group): group.counts.covered if group.counts else 0})
     for cell, rows in counts.cells.items():
-        now.update({_prediction(model, model.combine(cell.fired)): rows})
+        now.update({_prediction(model, model.rule_for(cell.outcome)): rows})
     keys = sorted((then.keys() | now.keys()) - {None})
     old, new = (np.array([own[key] for key in keys], float) for own in (then, now))
     if not (old.any() and new.any()):
@@ -137,6 +140,18 @@ def prediction_shift(counts: CountTable) -> tuple[Shift, str] | None:
     words = f"the mean risk is {new @ keys / new.sum():.1%}, was {old @ keys / old.sum():.1%}"
     bins = (SCORE_BINS * (old.cumsum() - old / 2) / old.sum()).astype(int).clip(0, SCORE_BINS - 1)
     return Shift.between(np.bincount(bins, old), np.bincount(bins, new)), words
+
+
+def _shift_of_values(counts: CountTable) -> tuple[Shift, str] | None:
+    model, bins = counts.model, counts.errors()
+    if not (model.reference and (then := model.errors)):
+        return None
+    old = np.array([own.rows for own in model.reference.errors.values()])
+    new = np.bincount(list(bins), [own.rows for own in bins.values()], len(old))
+    means = (
+        spelled_amount(own.predicted, then) for own in (Errors.pooled(list(bins.values())), then)
+    )
+    return Shift.between(old, new), "the mean prediction is {}, was {}".format(*means)
 
 
 def _prediction(model: RuleModel, rule: Rule) -> str | float | None:

@@ -15,7 +15,7 @@ from rulecover.evaluation.diff import Change, Difference, diff_predictions, diff
 from rulecover.evaluation.results import Evaluation, FoldResult
 from rulecover.evaluation.validation import with_held_out
 from rulecover.learning.algorithms import with_only_features
-from rulecover.learning.settings import BINARY_BY_KIND, Settings
+from rulecover.learning.settings import ALGORITHM_BY_KIND, Settings
 from rulecover.learning.task import LearningTask, saved_options
 from rulecover.learning.updating import updated_rules
 from rulecover.model.counts import CountTable
@@ -60,7 +60,7 @@ def update_model(
 
 def _task(model: RuleModel, dataset: Dataset, split_by: str | None) -> LearningTask:
     """Return the task of learning such a model afresh, with its saved options."""
-    algorithm = model.algorithm or BINARY_BY_KIND.get(model.kind, "compact")
+    algorithm = model.algorithm or ALGORITHM_BY_KIND.get(model.kind, "compact")
     options, keep = saved_options(replace(model, algorithm=algorithm))
     refuse_unknown(options, ReadOptions, Roles, Settings, Grouping)
     if "probability" in model.outputs:

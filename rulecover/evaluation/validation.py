@@ -13,9 +13,11 @@ from rulecover.evaluation.results import Evaluation, FoldResult
 from rulecover.learning.observer import Observer
 from rulecover.learning.task import LearningTask
 from rulecover.learning.windowing import Round
-from rulecover.model.counts import Batch, CountTable, Labels
+from rulecover.model.counts import CountTable, Labels, prediction_batch
 from rulecover.model.held_out import HeldOut
 from rulecover.model.model import RuleModel
+from rulecover.model.residuals import error_bands
+from rulecover.model.targets import Numeric
 
 FOLDS, FOLDS_OF_A_TINY_TABLE, TINY_TABLE = 5, 10, 100
 LEAST_OUTSIDE = 0.2
@@ -48,16 +50,18 @@ def _test_beyond_the_sample(task: LearningTask, last: Round) -> tuple[Evaluation
     If those rows are no fair test, hold out a part of the sample and learn again from the rest.
     """
     sample, counts = last.sample, last.counts
-    labels = Labels(sample.labels_for(counts.model).classes, sample.support)
-    drawn = CountTable(counts.model).add(Batch(counts.model.fire(sample.table), labels))
-    outside = counts.without(drawn)
-    everywhere, left = (own.confusion().matrix.sum(axis=1) for own in (counts, outside))
-    is_fair = last.is_first and (left >= LEAST_OUTSIDE * everywhere).all() and not counts.weights
+    # An interval needs the errors of single rows, which counting does not keep.
+    is_fair = last.is_first and not (counts.weights or last.model.is_numeric)
     if is_fair and task.grouping.column is None and copy_groups(sample) is None:
-        outside = outside.scaled(everywhere / np.maximum(left, 1e-300))
-        outside.model = last.model
-        fold = FoldResult.of(outside, last.model.positive, {})
-        return Evaluation.pooled([fold], "tested on the rows outside the sample"), left
+        labels = Labels(sample.labels_for(counts.model).classes, sample.support)
+        drawn = CountTable(counts.model).add(prediction_batch(counts.model, sample.table, labels))
+        outside = counts.without(drawn)
+        everywhere, left = (own.confusion().matrix.sum(axis=1) for own in (counts, outside))
+        if (left >= LEAST_OUTSIDE * everywhere).all():
+            outside = outside.scaled(everywhere / np.maximum(left, 1e-300))
+            outside.model = last.model
+            fold = FoldResult.of(outside, last.model.positive, {})
+            return Evaluation.pooled([fold], "tested on the rows outside the sample"), left
     folds = task.grouping.deal(sample, FOLDS)
     if folds.size > 1:
         first = np.where(folds.fold_of_piece == 0, 0, NEVER_TESTED)
@@ -87,4 +91,8 @@ def with_held_out(
     figures = HeldOut.of(
         result.weighted or result, method, float(observations.sum()), model.positive, rarer or 0
     )
+    if isinstance(model.target, Numeric) and result.predictions is not None:
+        model = replace(
+            model, target=replace(model.target, interval=error_bands(*result.predictions))
+        )
     return replace(model, held_out=figures)

@@ -15,9 +15,13 @@ def _share(help: str) -> float | None:
 
 @dataclass(frozen=True)
 class Limits(Options):
-    max_drop: float | None = _share("How far accuracy may fall below the model's own.")
+    max_drop: float | None = _share("How far accuracy or R² may fall below the model's own.")
     min_accuracy: float | None = _share("The least accuracy.")
     min_auc: float | None = _share("The least AUC, for a model of two classes.")
+    min_r2: float | None = _share("The least R², for a numeric target.")
+    max_mae: float | None = declare(
+        float, "The most that a numeric prediction may be off, on average.", "X", span=(0, 1e18)
+    )
     min_recall: float | None = _share("The least recall of any class.")
     min_rule_accuracy: float | None = _share("The least accuracy of any rule that fires.")
     max_default: float | None = _share("The most rows that may match no rule.")
@@ -34,7 +38,7 @@ class Check(NamedTuple):
     name: str
     passed: bool
     value: float | None
-    """An int counts things; a float is a share, an AUC or a PSI; None could not be measured."""
+    """An int counts things; a float is a measure; None could not be measured."""
     limit: float
     is_minimum: bool = False
     causes: tuple[str, ...] = ()

@@ -2,7 +2,7 @@
 
 from rulecover.model.model import RuleModel
 from rulecover.sql.dialects import dialect_named
-from rulecover.sql.outputs import output_columns
+from rulecover.sql.outputs import needs_steps, output_columns
 from rulecover.sql.predicates import Predicates
 from rulecover.sql.steps import Steps
 
@@ -17,8 +17,8 @@ def to_sql(
     typed: bool = False,
 ) -> str:
     engine = dialect_named(dialect)
-    source, steps = engine.table(table), Steps(engine)
     wanted = [name for name in model.outputs if details or name not in DETAILS]
+    source, steps = engine.table(table), Steps(engine, required=needs_steps(model, wanted))
     predicates = Predicates.for_any_table(model, engine, source, typed=typed)
     outputs = output_columns(model, predicates, wanted, steps)
     return steps.query(

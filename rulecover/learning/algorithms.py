@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from rulecover.arrays import one_thread
 from rulecover.datasets.copies import copy_groups, without_copies
 from rulecover.datasets.sampling import undersampled
 from rulecover.datasets.training import TrainingData
@@ -16,14 +17,16 @@ from rulecover.learning.decision_threshold import with_threshold
 from rulecover.learning.measures import entropy
 from rulecover.learning.observer import Observer
 from rulecover.learning.screening import without_useless_columns
-from rulecover.learning.settings import BINARY, Settings
-from rulecover.model.aggregations import Additive, FirstMatch
+from rulecover.learning.settings import BINARY, NUMERIC, Settings
+from rulecover.model.aggregations import Aggregation, FirstMatch
 from rulecover.model.counts import CountTable, labelled_batch
 from rulecover.model.model import RuleModel
 from rulecover.model.rule import Head, ProbabilityHead, Rule
-from rulecover.model.targets import Binary, Classes, negative_class
+from rulecover.model.scorecards import BinaryCard, MulticlassCard, NumericCard
+from rulecover.model.targets import Binary, Classes, Numeric, Target, negative_class
 from rulecover.table.column import Format
 from rulecover.table.formats.labels import LabelFormat
+from rulecover.table.formats.numbers import NumberFormat
 
 CLEAN = 0.75
 """The F1 from which a list separates the rarer of two classes."""
@@ -34,7 +37,11 @@ RARE_SHARE, NATS_PER_FURTHER_TERM = 0.25, 9
 
 def fit(data: TrainingData, settings: Settings, observer: Observer) -> RuleModel:
     """Learn a model from the rows, and count it on them."""
-    data = with_only_features(data, settings.kept)
+    with one_thread():
+        return _fit_to_distinct_rows(with_only_features(data, settings.kept), settings, observer)
+
+
+def _fit_to_distinct_rows(data: TrainingData, settings: Settings, observer: Observer) -> RuleModel:
     if settings.is_exact:
         return _list_model(data, settings, observer)
     if (group := copy_groups(data)) is None:
@@ -51,6 +58,14 @@ def fit(data: TrainingData, settings: Settings, observer: Observer) -> RuleModel
 
 def _fit(data: TrainingData, settings: Settings, observer: Observer) -> RuleModel:
     offered, rows = settings.algorithms(), data.by_class(data.counts)
+    if data.numbers:
+        return _numeric_model(next(a for a in offered if a in NUMERIC), data, settings, observer)
+    if (
+        offered == ("scorecard",)
+        and len(rows) > 2
+        and not (settings.for_two_classes() or settings.increasing or settings.decreasing)
+    ):
+        return _multiclass_model(data, settings, observer)
     if offered[0] in BINARY:
         return _binary_model(offered[0], data, settings, observer)
     may_be_risk = "risk" in offered and not settings.kept and len(rows) == 2 and rows.all()
@@ -138,15 +153,51 @@ def _binary_model(
     weighed = data.one_against_the_rest(code).normalised()
     observer.began(algorithm, float(weighed.class_weights().sum()))
     learner, aggregation = (
-        (risk_list, FirstMatch()) if algorithm == "risk" else (scorecard, Additive(settings.scale))
+        (risk_list, FirstMatch())
+        if algorithm == "risk"
+        else (scorecard, BinaryCard(settings.scale))
     )
-    *rules, default = learner(weighed, settings, observer)
+    rules = learner(weighed, settings, observer)
     positive = data.classes[code]
     target = Binary(
         data.target.name, format, positive=positive, negative=negative_class(positive, format)
     )
-    model = RuleModel(tuple(rules), default, aggregation, target, _formats(data), algorithm)
-    return with_threshold(data.count(model).counted_model(), settings.cutoff)
+    return with_threshold(_counted(rules, aggregation, target, algorithm, data), settings.cutoff)
+
+
+def _multiclass_model(data: TrainingData, settings: Settings, observer: Observer) -> RuleModel:
+    from rulecover.learning.multiclass import multiclass_scorecard
+
+    weighed = data.normalised()
+    observer.began("scorecard", float(weighed.class_weights().sum()))
+    rules, target = (
+        multiclass_scorecard(weighed, settings, observer),
+        Classes(data.target.name, _target_format(data)),
+    )
+    return _counted(rules, MulticlassCard(), target, "scorecard", data)
+
+
+def _numeric_model(
+    algorithm: str, data: TrainingData, settings: Settings, observer: Observer
+) -> RuleModel:
+    from rulecover.learning.numeric.scorecard import numeric_scorecard
+    from rulecover.learning.numeric.segments import segments
+
+    assert data.numbers and isinstance(data.numbers.format, NumberFormat)
+    weighed, is_card = data.normalised(), algorithm == "scorecard"
+    observer.began(algorithm, float(weighed.class_weights().sum()))
+    rules = (numeric_scorecard if is_card else segments)(weighed, settings, observer)
+    target = Numeric.of(
+        data.target.name, data.numbers.format, never_negative=bool(data.truth.min() >= 0)
+    )
+    return _counted(rules, NumericCard() if is_card else FirstMatch(), target, algorithm, data)
+
+
+def _counted(
+    rules: list[Rule], aggregation: Aggregation, target: Target, algorithm: str, data: TrainingData
+) -> RuleModel:
+    model = RuleModel(tuple(rules[:-1]), rules[-1], aggregation, target, _formats(data), algorithm)
+    return data.count(model).counted_model()
 
 
 def refit(
@@ -175,7 +226,7 @@ def _with_counted_risks(counts: CountTable, settings: Settings) -> RuleModel:
         from rulecover.learning.binary.rates import falling_rates
 
         code = model.classes.index(str(model.positive))
-        p, n = np.array([[rows[c] for rows in counts.by_rule()] for c in (code, 1 - code)])
+        p, n = counts.by_rule().T[[code, 1 - code]]
         rates = zip(model.with_default, falling_rates(p, n, len(settings.kept)), strict=True)
         counts.model = model.with_rules(
             [Rule(r.conditions, ProbabilityHead(r.label, x)) for r, x in rates]
@@ -205,6 +256,7 @@ def with_positive_class(data: TrainingData, settings: Settings) -> TrainingData:
 def with_only_features(data: TrainingData, kept: tuple[Rule, ...]) -> TrainingData:
     """Keep the columns that may be tested, with the labels that they hold or kept rules name."""
     named: dict[str, list[str]] = {name: [] for name in data.features}
+    named |= {rule.slope.column: [] for rule in kept if rule.slope}
     for condition in dict.fromkeys(c for rule in kept for c in rule.conditions):
         labels = named.setdefault(condition.feature.column, [])
         labels += () if condition.feature.part else condition.labels

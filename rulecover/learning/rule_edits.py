@@ -1,6 +1,6 @@
 """Edit the conditions of one rule, given what each row is worth to it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,7 +8,11 @@ from rulecover.arrays import Array
 from rulecover.learning.counting.candidates import Candidates
 from rulecover.learning.cover import Cover
 from rulecover.model.conditions import Comparison, Condition, Conditions, InSet
+from rulecover.table.features import Feature
+from rulecover.table.formats.quantities import Quantity
 
+SHARP_EDGE = 10
+"""A cut that gains this many nats over a round one is a real boundary, and not luck."""
 NEAR_ROWS = 2
 """A cut that gets about this many more rows wrong is nearly as good as the best."""
 
@@ -20,6 +24,10 @@ class Stakes:
     candidates: Candidates
     signs: Array
     """1 for a row that it would help, -1 for one that it would harm, and 0 for any other."""
+
+    @classmethod
+    def of(cls, candidates: Candidates, gains: Array) -> "Stakes":
+        return cls(candidates.reweighted(np.abs(gains)), np.sign(gains))
 
     def cover(self, conditions: Conditions = ()) -> Cover:
         """Return a rule with the rows that it helps as positives, and the others as negatives."""
@@ -48,17 +56,30 @@ def with_best_thresholds(rule: Conditions, stakes: Stakes) -> Conditions:
     return rule
 
 
-def with_sharp_thresholds(rule: Conditions, stakes: Stakes, least_gain: float) -> Conditions:
-    """Move a threshold only if that gains much, and then to the roundest of the likely cuts."""
-    for at, condition in enumerate(rule):
-        if isinstance(condition, Comparison) and stakes.candidates.is_binned(condition):
-            gain = (cover := stakes.cover(rule)).p - cover.n
-            cuts = stakes.cover(without_each(rule)[at]).cuts(condition)
+def with_sharp_thresholds(
+    rule: Conditions, stakes: Stakes, edges: dict[tuple[Feature, Quantity], Quantity]
+) -> Conditions:
+    """Move a threshold only if that gains much, and then to the roundest of the likely cuts.
+
+    `edges` collects the moves. A later rule follows one of them unless it then loses much.
+    """
+
+    def gain_with(at: int, condition: Condition) -> float:
+        cover = stakes.cover((*rule[:at], condition, *rule[at + 1 :]))
+        return cover.p - cover.n
+
+    for at, old in enumerate(rule):
+        if isinstance(old, Comparison) and stakes.candidates.is_binned(old):
+            new = replace(old, value=edges.get((old.feature, old.value), old.value))
+            new = new if gain_with(at, new) > gain_with(at, old) - SHARP_EDGE / 3 else old
+            cuts = stakes.cover(without_each(rule)[at]).cuts(old)
             gains = cuts.p - cuts.n
-            if gains.max(initial=0) >= gain + least_gain and (
-                cut := cuts.central(gains, 1, least_gain / 3)
+            if gains.max(initial=0) >= gain_with(at, new) + SHARP_EDGE and (
+                cut := cuts.central(gains, 1, SHARP_EDGE / 3)
             ):
-                rule = (*rule[:at], cut.condition, *rule[at + 1 :])
+                new = cut.condition
+                edges.setdefault((old.feature, old.value), new.value)
+            rule = (*rule[:at], new, *rule[at + 1 :])
     return rule
 
 

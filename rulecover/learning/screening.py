@@ -21,8 +21,10 @@ STANDARD_ERRORS = 3.5
 def without_useless_columns(data: TrainingData) -> TrainingData:
     """Drop constant columns, and those of many labels that tell no more than chance would."""
 
+    classes = data.as_classes()
+
     def is_useful(column: Column) -> bool:
-        return column.varies and (len(column.labels) <= MANY_LABELS or _is_related(column, data))
+        return column.varies and (len(column.labels) <= MANY_LABELS or _is_related(column, classes))
 
     return replace(data, features=tuple(n for n in data.features if is_useful(data.table[n])))
 
@@ -49,7 +51,13 @@ def _is_related(column: Column, data: TrainingData) -> bool:
 
 def constraint_notes(data: TrainingData, settings: Settings, model: RuleModel) -> list[str]:
     """Name each column whose data runs against the direction that was asked of it."""
-    notes, is_positive = [], data.actual == data.class_code(str(model.positive))
+    notes: list[str] = []
+    if not (settings.increasing or settings.decreasing):
+        return notes
+    if model.is_numeric:
+        subject, is_positive = "target", data.truth > data.truth.mean()
+    else:
+        subject, is_positive = "risk", data.actual == data.class_code(str(model.positive))
     for name, sign in {"increasing": 1, "decreasing": -1}.items():
         for column in (
             data.table[n] for n in data.table.names.require_all(getattr(settings, name))
@@ -63,7 +71,7 @@ def constraint_notes(data: TrainingData, settings: Settings, model: RuleModel) -
             error = math.sqrt(1 / 12 / (ranking.rate * (1 - ranking.rate) * amounts.sum()))
             if ranking.auc < 0.5 - 2.5 * error:
                 notes.append(
-                    f"the data runs against {option(name, column.name)}: the risk "
+                    f"the data runs against {option(name, column.name)}: the {subject} "
                     f"{'falls' if sign > 0 else 'rises'} as it rises, which no rule may say"
                 )
     return notes

@@ -12,10 +12,11 @@ from rulecover.model.scale import LENDERS_SCALE, Scale
 from rulecover.options import Options, declare
 
 CLASS_LISTS, BINARY = ("compact", "prism", "threshold"), ("risk", "scorecard")
-CARD = ("scorecard",)
+CARD, NUMERIC = ("scorecard",), ("scorecard", "segments")
+MONOTONE = (*BINARY, "segments")
 EXACT = ("prism", "threshold")
-BINARY_BY_KIND = {"risk list": "risk", "scorecard": "scorecard"}
-ALGORITHMS = ("auto", "prism", "threshold", "compact", *BINARY)
+ALGORITHM_BY_KIND = {"risk list": "risk", "scorecard": "scorecard", "segments": "segments"}
+ALGORITHMS = ("auto", "prism", "threshold", "compact", *MONOTONE)
 SAMPLE_ROWS, SAMPLE_CELLS, FEWEST_SAMPLED = 100_000, 20_000_000, 20_000
 _ONE_OR_MORE = (1, math.inf)
 
@@ -56,7 +57,7 @@ class Settings(Cutoff):
 
     algorithm: str = declare(
         str,
-        "By default, the table decides between compact and risk.",
+        "By default, the table decides: compact or risk, or scorecard for a number.",
         default="auto",
         choices=ALGORITHMS,
         short="-a",
@@ -73,7 +74,7 @@ class Settings(Cutoff):
         "Scales what a condition must earn: less buys a longer model. [default: 1]",
         "X",
         span=(0.01, 100),
-        algorithms=("compact", *BINARY),
+        algorithms=("compact", *MONOTONE),
     )
     sample: str | None = declare(
         str, "Search this many rows, or all. [default: 100,000 of a larger table]", "N|all"
@@ -92,10 +93,10 @@ class Settings(Cutoff):
         str, "The class to find. [default: the rarer]", "CLASS", algorithms=BINARY
     )
     increasing: tuple[str, ...] = declare(
-        tuple, "The risk never falls as these rise.", "COLUMNS", algorithms=BINARY
+        tuple, "The risk or value never falls as these rise.", "COLUMNS", algorithms=MONOTONE
     )
     decreasing: tuple[str, ...] = declare(
-        tuple, "The risk never rises as these do.", "COLUMNS", algorithms=BINARY
+        tuple, "The risk or value never rises as these do.", "COLUMNS", algorithms=MONOTONE
     )
     base_score: float | None = declare(
         float, "The score at the base odds. [default: 600]", "N", span=(0, 1e5), algorithms=CARD
@@ -201,11 +202,16 @@ class Settings(Cutoff):
         given = {name: value for name, value in self.given().items() if name in Scale._fields}
         return LENDERS_SCALE._replace(**given) if given else Scale()
 
+    def for_two_classes(self) -> list[str]:
+        """List the given options that only a risk list or a two-class scorecard can honour."""
+        declared = self.declared()
+        return [name for name in self.given() if declared[name].algorithms in (BINARY, CARD)]
+
     def algorithms(self) -> tuple[str, ...]:
         """List the algorithms that the options leave open. With `auto`, the data chooses."""
         declared = self.declared()
         offered: tuple[str, ...] = (
-            (*CLASS_LISTS, *BINARY) if self.algorithm == "auto" else (self.algorithm,)
+            (*CLASS_LISTS, *MONOTONE) if self.algorithm == "auto" else (self.algorithm,)
         )
         chosen = option("algorithm", self.algorithm)
         for name in self.given():

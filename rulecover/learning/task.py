@@ -6,20 +6,22 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any, Self
 
+import numpy as np
+
 from rulecover.datasets.dataset import Dataset, SampleDesign
 from rulecover.datasets.folds import Folds, Grouping
 from rulecover.datasets.in_memory import InMemoryDataset
 from rulecover.datasets.leaks import leak_notes
 from rulecover.datasets.model_reader import ModelReader
-from rulecover.datasets.roles import Roles, choose_target, training_data
+from rulecover.datasets.roles import Roles, choose_target, median_split, training_data
 from rulecover.datasets.training import TrainingData
 from rulecover.datasets.user_conditions import fit_kept_rules
-from rulecover.errors import InputError, option, quoted
+from rulecover.errors import InputError, option, plural, quoted
 from rulecover.learning.algorithms import fit, with_only_features, with_positive_class
 from rulecover.learning.decision_threshold import Optimism, threshold_notes, with_cutoff
 from rulecover.learning.observer import Observer
 from rulecover.learning.screening import constraint_notes
-from rulecover.learning.settings import BINARY, BINARY_BY_KIND, Settings
+from rulecover.learning.settings import ALGORITHM_BY_KIND, BINARY, NUMERIC, Settings
 from rulecover.learning.windowing import Round, learn_by_windowing
 from rulecover.model.conditions import Comparison, Condition
 from rulecover.model.counts import CountTable
@@ -28,7 +30,9 @@ from rulecover.model.storage.format_words import format_words
 from rulecover.model.words import word
 from rulecover.reading.columns.conforming import REMEMBERED_NEW_VALUES
 from rulecover.reading.options import ReadOptions, missing_markers_of
+from rulecover.table.column import Column
 from rulecover.table.formats.labels import LabelFormat, fold
+from rulecover.table.formats.numbers import format_number
 from rulecover.table.table import Table
 
 INNER_FOLDS = 3
@@ -52,12 +56,18 @@ class LearningTask:
             )
             settings = _like(keep, settings)
         self.settings, self._roles, self._keep = settings, roles, keep
+        if settings.algorithm == "segments" or (keep and keep.is_numeric):
+            roles = replace(roles, regression=True)
         self._design = SampleDesign(roles, settings.sample_size, keep.tested if keep else ())
         dataset, table = dataset.for_learning(self._design)
         self.notes = list(table.notes)
         self.data = training_data(table, roles, self.notes)
         self._all_rows = dataset if self.data.is_sample else None
         """Where the other rows are, if `data` is only a sample of them."""
+        if self.data.numbers:
+            _refuse_options_of_classes(settings, self.data.numbers)
+            # Another sample, or a part of these rows, must not be read as classes.
+            self._design = replace(self._design, roles=replace(roles, regression=True))
         if keep:
             self.settings = replace(settings, kept=fit_kept_rules(keep, self.data, self.notes))
         self._condition = choose_target(table, roles)[1]
@@ -126,7 +136,7 @@ class LearningTask:
             )
             target = self._roles.target or self.data.target.name
             design = SampleDesign(
-                replace(self._roles, target=target, ignore=(), use=()), lambda *_: size
+                replace(design.roles, target=target, ignore=(), use=()), lambda *_: size
             )
         best = self._learn_by_windowing(dataset, design, settings, observer or Observer())
         return best._replace(model=self._finished(best.model, best.sample, settings))
@@ -154,7 +164,7 @@ class LearningTask:
         data = self.data
         target = self._condition.feature.column if self._condition else data.target.name
         named = filter(None, [*self._roles.amounts.values(), self.grouping.column])
-        kept = (condition.feature.column for rule in settings.kept for condition in rule.conditions)
+        kept = (name for rule in settings.kept for name in rule.columns)
         return data.table.only(
             dict.fromkeys([*data.features, *kept, target, *map(data.table.names.require, named)])
         )
@@ -219,19 +229,18 @@ class LearningTask:
                 f"{option('sample')} sets its size"
             )
         notes += leak_notes(self.data, list(model.tested)[:20])
-        if model.algorithm in BINARY and self.settings.algorithms()[0] not in BINARY:
+        notes += _outlier_notes(self.data)
+        if model.algorithm == "risk" and self.settings.algorithms()[0] not in BINARY:
             notes.append(
                 f"{quoted(str(model.positive))} cannot be cleanly separated, so this is a risk "
                 f"list; {option('algorithm', 'compact')} gives a list of classes"
             )
-        notes += (
-            constraint_notes(self.data, self.settings, model) if model.algorithm in BINARY else []
-        )
+        notes += constraint_notes(self.data, self.settings, model)
         notes += (
             threshold_notes(model, self.settings.cutoff, is_learned=True) if model.rules else []
         )
         old, new = self._keep and self._keep.default.label, model.default.label
-        if old and model.algorithm not in BINARY and old.lower() != new.lower():
+        if old and model.kind == "list" and old.lower() != new.lower():
             notes.append(
                 f"the default is now {word(new)}, not {word(old)} as in {option('keep')}; "
                 "`rulecover recount` keeps it"
@@ -245,12 +254,12 @@ class LearningTask:
 
     def _why_no_rules(self, model: RuleModel) -> str:
         rows = self.data.by_class(self.data.counts)
-        if (rows > 0).sum() == 1:
-            return "every row has the same class, so no rule is needed"
+        if np.ptp(self.data.truth) == 0:
+            return f"every row has the same {'value' if model.is_numeric else 'class'}, so no rule is needed"
         if not self.data.features:
             return "no rule beats the default: there is no column to learn from"
         advice = "other columns or more rows"
-        if model.algorithm in BINARY:
+        if model.kind != "list":
             return f"no rule stands out from what noise would give; try {advice}"
         if not self.settings.balance and rows.min() < rows.max() / 2:
             ranking = option("algorithm", "risk") if len(rows) == 2 else option("positive")
@@ -270,17 +279,18 @@ def saved_options(model: RuleModel) -> tuple[dict[str, Any], RuleModel | None]:
     if not isinstance(count := options.pop("keep", 0), int):
         raise InputError("the model's 'option keep' must be a number of rules")
     keep = replace(model, rules=model.rules[:count]) if count else None
+    options |= {"regression": True} if model.is_numeric else {}
     return {**options, "algorithm": model.algorithm, "target": model.target.name}, keep
 
 
 def _like(keep: RuleModel, settings: Settings) -> Settings:
     """Choose the algorithm and positive class of kept rules that name no classes of their own."""
-    if (algorithm := BINARY_BY_KIND.get(keep.kind)) is None:
+    if (algorithm := ALGORITHM_BY_KIND.get(keep.kind)) is None:
         return settings
-    if settings.algorithm not in ("auto", *BINARY):
+    if settings.algorithm not in ("auto", algorithm, *BINARY * ("probability" in keep.outputs)):
         raise InputError(
-            f"{option('keep')}: a {keep.kind} names no classes for "
-            f"{option('algorithm', settings.algorithm)}"
+            f"{option('keep')}: the rules of {'' if keep.kind == 'segments' else 'a '}{keep.kind} "
+            f"do not suit {option('algorithm', settings.algorithm)}"
         )
     algorithm = algorithm if settings.algorithm == "auto" else settings.algorithm
     scale = keep.aggregation.json_fields(keep.with_default).get("scale")
@@ -291,6 +301,35 @@ def _like(keep: RuleModel, settings: Settings) -> Settings:
         algorithm=algorithm,
         positive=keep.positive if settings.positive is None else settings.positive,
     )
+
+
+def _refuse_options_of_classes(settings: Settings, target: Column) -> None:
+    declared = settings.declared()
+    unfit = [
+        option(n) for n in settings.given() if "segments" not in (declared[n].algorithms or NUMERIC)
+    ]
+    if settings.algorithm not in ("auto", *NUMERIC):
+        unfit.insert(0, option("algorithm", settings.algorithm))
+    if unfit:
+        raise InputError(
+            f"{unfit[0]} needs classes, and the target {quoted(target.name)} is a quantity; split "
+            f"it at its median with {option('target', str(median_split(target)))}, or give it to "
+            f"{option('nominal')} if its values are classes"
+        )
+
+
+def _outlier_notes(data: TrainingData) -> list[str]:
+    if not data.numbers:
+        return []
+    from rulecover.learning.numeric.context import target_fences
+
+    low, high = target_fences(data)
+    if not (rows := np.count_nonzero((data.truth < low) | (data.truth > high))):
+        return []
+    return [
+        f"{quoted(data.target.name)} is far outside {format_number(low)} to {format_number(high)} "
+        f"in {plural(rows, 'row')}; the rules were fitted as if it were at the nearer end"
+    ]
 
 
 def _with_unseen_labels(reader: ModelReader) -> RuleModel:

@@ -14,20 +14,20 @@ import numpy as np
 
 from rulecover.arrays import Floats, total
 from rulecover.datasets.training import TrainingData
-from rulecover.learning.binary.logistic import RIDGE, fit_logistic, log_likelihood
 from rulecover.learning.binary.rates import rounded_rate, smoothed
 from rulecover.learning.compact.decision_list import DecisionList, ListRule
 from rulecover.learning.compact.objective import Objective
 from rulecover.learning.counting.candidates import Candidates, Language
 from rulecover.learning.local_search import Draft, Insertion, Optimiser
+from rulecover.learning.logistic import RIDGE, fit_logistic, log_likelihood
 from rulecover.learning.observer import Observer
-from rulecover.model.aggregations import Additive
 from rulecover.model.bands import rules_by_feature
 from rulecover.model.conditions import Conditions
 from rulecover.model.matching import all_matches
 from rulecover.model.metrics import Ranking
 from rulecover.model.model import RuleModel
 from rulecover.model.rule import Head, PointsHead, ProbabilityHead, Rule
+from rulecover.model.scorecards import BinaryCard
 
 CONTRADICTION = 4
 """The log-likelihood, in nats, that a risk or points must gain by moving."""
@@ -264,7 +264,7 @@ class _Points(_Binary):
 
     def with_heads(self, premises: Part) -> list[Rule]:
         """Free the points that gain most by moving, one at a time, while that gain is large."""
-        assert isinstance(self.old.aggregation, Additive)
+        assert isinstance(self.old.aggregation, BinaryCard)
         scale, design = self.old.aggregation.scale, self.holds(premises)
         saved = {rule.conditions: rule.points or 0 for rule in self.old.with_default}
         points = np.array([saved.get(premise, 0) for premise in (*premises, ())], float)

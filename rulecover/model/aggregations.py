@@ -1,63 +1,35 @@
-"""Define how a model's rules combine: the first that matches decides, or their points add up."""
+"""Define how a model's rules combine, and the first way: the first rule that matches decides."""
 
+import math
 from abc import ABC, abstractmethod
-from bisect import bisect_right
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
-from itertools import pairwise
-from typing import ClassVar, NamedTuple, TypeAlias
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-from rulecover.arrays import Ints, Mask
-from rulecover.model.bands import banded_terms
-from rulecover.model.matching import all_matches, first_match
+from rulecover.arrays import Floats, Ints, Mask, distinct
+from rulecover.model.firing import Firing
+from rulecover.model.matching import first_match
 from rulecover.model.metrics import Reference
-from rulecover.model.reasons import Reason, characteristics, ranked_reasons
-from rulecover.model.rule import ProbabilityHead, Rule, RuleCounts
-from rulecover.model.scale import Scale
-from rulecover.model.targets import Binary, Target
+from rulecover.model.outputs import Output, Outputs
+from rulecover.model.rule import Rule
+from rulecover.model.targets import Target
 from rulecover.table.column import Format
 from rulecover.table.table import Table
 
-Fired: TypeAlias = tuple[int, ...]
-"""The rules that fire for a row, by position. The default comes after the last rule."""
-
-
-class Firing(NamedTuple):
-    """The rules that fire for each of some rows. Rows that are alike share a pattern."""
-
-    patterns: Sequence[Fired]
-    pattern_of_row: Ints
-
-
-class Attribution(NamedTuple):
-    """What `predict` says of the rules behind a prediction."""
-
-    rule: int | str
-    score: int | None = None
-
-
-class ScoreCutoff(NamedTuple):
-    """The scores for which the positive class is predicted, such as those >= 12."""
-
-    operator: str
-    score: int
-    positive: str
-    negative: str
-
-    def flags(self, score: int) -> bool:
-        return score >= self.score if self.operator == ">=" else score <= self.score
-
-    def __str__(self) -> str:
-        return f"{self.score} or {'more' if self.operator == '>=' else 'less'}"
+DIGITS = 12
+"""The significant digits of a numeric prediction. Beyond them is only the noise of adding."""
 
 
 class Aggregation(ABC):
-    """In every method, `rules` ends with the default."""
+    """In every method, `rules` ends with the default.
 
-    outputs: ClassVar[tuple[str, ...]]
+    A row's outcome is a whole number from which its prediction follows: the position of the rule
+    that decides it, its score, or the class that wins.
+    """
+
+    outputs: ClassVar[tuple[str, ...]] = ()
     """The columns that `predict` writes because of this aggregation."""
     order_matters: ClassVar[bool]
     """Whether a rule hides the rows that it matches from the rules below it."""
@@ -66,9 +38,9 @@ class Aggregation(ABC):
         """Return the lines of the text form that describe the aggregation, by their keywords."""
         return {}
 
-    def reasons(self, rules: Sequence[Rule], formats: Mapping[str, Format]) -> list[Reason]:
-        """Return what can count against a row, the worst first."""
-        return []
+    def json_fields(self, rules: Sequence[Rule]) -> dict[str, object]:
+        """Return what the JSON form says of the aggregation."""
+        return {}
 
     def terms(self, rules: Sequence[Rule]) -> int:
         """Return how much there is to read."""
@@ -79,6 +51,10 @@ class Aggregation(ABC):
         """Return what a model of this aggregation and target is called."""
 
     @abstractmethod
+    def reading_order(self, rules: Sequence[Rule]) -> list[int]:
+        """Return the positions of the rules in the order in which they are written."""
+
+    @abstractmethod
     def fire(self, rules: Sequence[Rule], table: Table) -> Firing:
         """Find the rules that fire for each row of a table."""
 
@@ -87,67 +63,86 @@ class Aggregation(ABC):
         """Find the rules that fire, from a matrix that says which rules each row matches."""
 
     @abstractmethod
-    def combine(self, rules: Sequence[Rule], fired: Fired) -> Rule:
-        """Return one rule that has the effect of all those that fired."""
+    def numbers(self, firing: Firing, patterns: Ints) -> list[int | str]:
+        """Return what `predict` writes under "rule" for some patterns."""
 
     @abstractmethod
-    def attribute(self, rules: Sequence[Rule], fired: Fired) -> Attribution:
-        """Say which rules a prediction is due to."""
+    def outcomes(self, rules: Sequence[Rule], target: Target, firing: Firing) -> Ints:
+        """Return the outcome of each pattern."""
 
     @abstractmethod
-    def reading_order(self, rules: Sequence[Rule]) -> list[int]:
-        """Return the positions of the rules in the order in which they are written."""
-
-    @abstractmethod
-    def json_fields(self, rules: Sequence[Rule]) -> dict[str, object]:
-        """Return what the JSON form says of the aggregation."""
-
-    @abstractmethod
-    def group_of(self, rules: Sequence[Rule], fired: Fired) -> int:
-        """Return a key that rows share if they get the same prediction in the same way."""
+    def rule_for(self, rules: Sequence[Rule], target: Target, outcome: int) -> Rule:
+        """Return one rule that has the effect of all those that lead to an outcome."""
 
     @abstractmethod
     def groups(
         self, rules: Sequence[Rule], reference: Reference | None, target: Target
     ) -> Mapping[int, Rule]:
-        """Return each group of the counted rows, by its key, as a rule with its counts."""
+        """Return the counted rows by their outcome, each group as a rule with its counts."""
+
+    def predict(
+        self, rules: Sequence[Rule], target: Target, firing: Firing, table: Table
+    ) -> Outputs:
+        """Return the outputs that the target gives: the prediction, and how sure it is."""
+        found, of_row = self.distinct_outcomes(rules, target, firing)
+        figures = [target.outputs_of(self.rule_for(rules, target, own)) for own in found]
+        return {name: Output([own[name] for own in figures], of_row) for name in figures[0]}
+
+    def reasons(
+        self,
+        rules: Sequence[Rule],
+        target: Target,
+        formats: Mapping[str, Format],
+        firing: Firing,
+        table: Table,
+    ) -> Output:
+        """Return the conditions that did most to give each row its prediction."""
+        return Output([rule.premise for rule in rules], firing.pattern_of_row)
+
+    def ranks(self, rules: Sequence[Rule], target: Target, firing: Firing, label: str) -> Floats:
+        """Return, for each row, a number that rises with its chance of being of a class."""
+        found, of_row = self.distinct_outcomes(rules, target, firing)
+        return np.array([target.rank(self.rule_for(rules, target, x), label) for x in found])[
+            of_row
+        ]
+
+    def distinct_outcomes(
+        self, rules: Sequence[Rule], target: Target, firing: Firing
+    ) -> tuple[list[int], Ints]:
+        """Return the outcomes that some rows have, and the place of each row's among them."""
+        outcomes = self.outcomes(rules, target, firing)
+        low, high = int(outcomes.min(initial=0)), int(outcomes.max(initial=0))
+        found, of_row = distinct((outcomes - low).take(firing.pattern_of_row), high - low + 1)
+        return (found + low).tolist(), of_row
 
 
 @dataclass(frozen=True)
 class FirstMatch(Aggregation):
     """A decision list: only the first rule that matches a row fires."""
 
-    outputs = ()
     order_matters = True
 
     def kind(self, target: Target) -> str:
         return target.list_kind
 
-    def fire(self, rules: Sequence[Rule], table: Table) -> Firing:
-        return self.firing(first_match([rule.conditions for rule in rules[:-1]], table), len(rules))
-
-    def fire_on(self, matches: Mask) -> Firing:
-        return self.firing(_with_default(matches).argmax(axis=1), matches.shape[1] + 1)
-
-    @staticmethod
-    def firing(first: Ints, rules: int) -> Firing:
-        """Return the firing in which each row fires the rule at its position in `first`."""
-        return Firing(_single_rules(rules), first)
-
-    def combine(self, rules: Sequence[Rule], fired: Fired) -> Rule:
-        return rules[fired[0]]
-
-    def attribute(self, rules: Sequence[Rule], fired: Fired) -> Attribution:
-        return Attribution(rule_number(rules, fired[0]))
-
     def reading_order(self, rules: Sequence[Rule]) -> list[int]:
         return list(range(len(rules)))
 
-    def json_fields(self, rules: Sequence[Rule]) -> dict[str, object]:
-        return {}
+    def fire(self, rules: Sequence[Rule], table: Table) -> Firing:
+        return Firing(first_match([rule.conditions for rule in rules[:-1]], table), len(rules))
 
-    def group_of(self, rules: Sequence[Rule], fired: Fired) -> int:
-        return fired[0]
+    def fire_on(self, matches: Mask) -> Firing:
+        with_default = np.column_stack([matches, np.ones(len(matches), bool)])
+        return Firing(with_default.argmax(axis=1), with_default.shape[1])
+
+    def numbers(self, firing: Firing, patterns: Ints) -> list[int | str]:
+        return [rule_number(firing.rules, position) for position in patterns.tolist()]
+
+    def outcomes(self, rules: Sequence[Rule], target: Target, firing: Firing) -> Ints:
+        return np.arange(len(rules))
+
+    def rule_for(self, rules: Sequence[Rule], target: Target, outcome: int) -> Rule:
+        return rules[outcome]
 
     def groups(
         self, rules: Sequence[Rule], reference: Reference | None, target: Target
@@ -155,96 +150,22 @@ class FirstMatch(Aggregation):
         return dict(enumerate(rules))
 
 
-@dataclass(frozen=True)
-class Additive(Aggregation):
-    """A scorecard: every rule that matches a row adds its points to those of the default."""
-
-    scale: Scale = field(default_factory=Scale)
-
-    outputs = ("score", "reasons")
-    order_matters = False
-
-    def kind(self, target: Target) -> str:
-        return "scorecard"
-
-    def fire(self, rules: Sequence[Rule], table: Table) -> Firing:
-        matches, pattern_of_row = all_matches([rule.conditions for rule in rules[:-1]], table)
-        return Firing(self.fire_on(matches).patterns, pattern_of_row)
-
-    def fire_on(self, matches: Mask) -> Firing:
-        firing = _with_default(matches)
-        positions, ends = np.nonzero(firing)[1].tolist(), firing.sum(axis=1).cumsum().tolist()
-        patterns = [tuple(positions[start:end]) for start, end in pairwise([0, *ends])]
-        return Firing(patterns, np.arange(len(patterns)))
-
-    def combine(self, rules: Sequence[Rule], fired: Fired) -> Rule:
-        return _rule_for_score(self.scale, self.score(rules, fired))
-
-    def attribute(self, rules: Sequence[Rule], fired: Fired) -> Attribution:
-        return Attribution(" ".join([str(at + 1) for at in fired[:-1]]), self.score(rules, fired))
-
-    def reasons(self, rules: Sequence[Rule], formats: Mapping[str, Format]) -> list[Reason]:
-        direction = self.scale.direction
-        return ranked_reasons(characteristics(rules, formats, direction), direction)
-
-    def reading_order(self, rules: Sequence[Rule]) -> list[int]:
-        return [len(rules) - 1, *range(len(rules) - 1)]
-
-    def json_fields(self, rules: Sequence[Rule]) -> dict[str, object]:
-        scale = {} if self.scale == Scale() else {"scale": self.scale._asdict()}
-        return {"start": rules[-1].points or 0, **scale}
-
-    def header(self) -> dict[str, str]:
-        return {} if self.scale == Scale() else {"scale": str(self.scale)}
-
-    def terms(self, rules: Sequence[Rule]) -> int:
-        return banded_terms([rule.conditions for rule in rules])
-
-    def group_of(self, rules: Sequence[Rule], fired: Fired) -> int:
-        return self.score(rules, fired)
-
-    def groups(
-        self, rules: Sequence[Rule], reference: Reference | None, target: Target
-    ) -> Mapping[int, Rule]:
-        positive = str(target.positive_class(reference, rules[-1]))
-        return {
-            score: target.relabelled(
-                Rule(
-                    (),
-                    ProbabilityHead(positive, self.scale.probability(score)),
-                    RuleCounts(rows, hits),
-                )
-            )
-            for score, (hits, rows) in (reference.scores if reference else {}).items()
-        }
-
-    def score(self, rules: Sequence[Rule], fired: Fired) -> int:
-        return sum([rules[at].points or 0 for at in fired])
-
-    def cutoff(self, rules: Sequence[Rule], target: Target) -> ScoreCutoff:
-        """Restate the target's decision threshold as a score."""
-        assert isinstance(target, Binary)
-        reach = sum(abs(rule.points or 0) for rule in rules) + 1
-        scores = range(-reach, reach + 1)[:: self.scale.direction]  # From the safest.
-        first = min(bisect_right(scores, target.threshold, key=self.scale.probability), 2 * reach)
-        operator = ">=" if self.scale.direction > 0 else "<="
-        return ScoreCutoff(operator, scores[first], target.positive, target.negative)
+def rule_number(rules: int, position: int) -> int | str:
+    """Return what reports call one of so many rules: its number from 1, or "default"."""
+    return "default" if position == rules - 1 else position + 1
 
 
-def rule_number(rules: Sequence[Rule], position: int) -> int | str:
-    """Return what reports call the rule at a position: its number from 1, or "default"."""
-    return "default" if position == len(rules) - 1 else position + 1
+def sum_of_amounts(rules: Sequence[Rule], firing: Firing, table: Table) -> Floats:
+    """Return each row's sum of the amounts of the rules that fire, each times any slope."""
+    total = np.zeros(len(firing.pattern_of_row))
+    for slope in dict.fromkeys(rule.slope for rule in rules):
+        amounts = np.array([rule.amount * (rule.slope == slope) for rule in rules], float)
+        own = firing.totals(amounts).take(firing.pattern_of_row)
+        total += own * slope.values(table) if slope else own
+    return total
 
 
-def _with_default(matches: Mask) -> Mask:
-    return np.column_stack([matches, np.ones(len(matches), bool)])
-
-
-@lru_cache(maxsize=4)
-def _single_rules(count: int) -> list[Fired]:
-    return [(position,) for position in range(count)]
-
-
-@lru_cache(maxsize=10_000)
-def _rule_for_score(scale: Scale, score: int) -> Rule:
-    return Rule((), ProbabilityHead("", scale.probability(score)))
+def decimals_of(rules: Collection[Rule]) -> int:
+    """Return the decimals to which a numeric prediction from these rules is rounded."""
+    sizes = (abs(r.amount) * (abs(r.slope.median) or 1 if r.slope else 1) for r in rules)
+    return DIGITS - 1 - math.floor(math.log10(max(sizes, default=0) or 1))

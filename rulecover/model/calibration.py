@@ -24,6 +24,8 @@ class _Group(NamedTuple):
 
 def stale_risks(model: RuleModel) -> list[str]:
     """Describe each risk that is far from the rate of its rows, and further than chance allows."""
+    if "probability" not in model.outputs:
+        return []
     if "weight" in model.settings and not (model.reference and model.reference.weights):
         return []  # The risks are of weighted rows, which were not counted.
     is_own = model.algorithm and model.reference and not model.reference.recounted

@@ -25,6 +25,11 @@ class HeldOut(NamedTuple):
     recall: float | None = None
     flagged: float | None = None
     """The share of the rows that is predicted positive."""
+    r2: float | None = None
+    mae: float | None = None
+    rmse: float | None = None
+    baseline_mae: float | None = None
+    """The mean error of always predicting the mean."""
     edited: bool = False
     """The rules or the threshold have changed since."""
 
@@ -33,7 +38,11 @@ class HeldOut(NamedTuple):
         cls, performance: Performance, method: str, rows: float, positive: str | None, rarer: float
     ) -> Self:
         """Take the figures of so many independent rows, of which `rarer` are of the rarer class."""
-        confusion = performance.confusion
+        confusion, rows = performance.confusion, round_count(round(rows, 3))
+        if performance.errors:
+            names = "r2", "mae", "rmse", "baseline_mae"
+            errors: dict[str, Any] = {n: performance.mean_error(n) for n in names}
+            return cls(method, rows, **{k: v and float(f"{v:.5g}") for k, v in errors.items()})
         figures: dict[str, Any] = {
             "accuracy": confusion.accuracy,
             "interval": wilson_interval(confusion.accuracy, rows),
@@ -46,9 +55,7 @@ class HeldOut(NamedTuple):
             figures |= {"precision": own.precision, "recall": own.recall, "flagged": flagged}
             if (auc := performance.auc) is not None:
                 figures |= {"auc": auc, "auc_interval": _auc_interval(auc, rarer, rows - rarer)}
-        return cls(
-            method, round_count(round(rows, 3)), **{k: _rounded(v) for k, v in figures.items()}
-        )
+        return cls(method, rows, **{k: _rounded(v) for k, v in figures.items()})
 
     def figures(self) -> dict[str, float | tuple[float, float]]:
         """Return the numbers that apply, by name."""

@@ -19,6 +19,7 @@ from rulecover.table.table import Table
 ROWS_AT_ONCE = 1 << 16
 RULES_AT_ONCE = 128
 BITSETS_KEPT = 4096
+MAX_RULES_FOR_PATTERNS = 48
 MIN_WORK_TO_SPLIT = 20_000_000  # Rules times rows.
 
 
@@ -57,9 +58,15 @@ def first_and_alone(
 
 
 def all_matches(premises: Sequence[Conditions], table: Table) -> tuple[Array, Ints]:
-    """Return the distinct patterns of which premises hold for a row, and each row's pattern."""
-    holds = cache(lambda condition: condition.holds(table))
-    return patterns_of([reduce(and_, map(holds, premise)) for premise in premises], table.size)
+    """Return the patterns of which premises hold for a row, and each row's pattern.
+
+    Rows that are alike share a pattern, unless the premises are so many that few rows would be.
+    """
+    holds, every_row = cache(lambda condition: condition.holds(table)), np.ones(table.size, bool)
+    masks = [reduce(and_, map(holds, premise)) if premise else every_row for premise in premises]
+    if len(masks) > MAX_RULES_FOR_PATTERNS:
+        return np.array(masks).T, np.arange(table.size)
+    return patterns_of(masks, table.size)
 
 
 def patterns_of(masks: Sequence[Mask], size: int) -> tuple[Array, Ints]:

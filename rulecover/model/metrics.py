@@ -11,7 +11,10 @@ import numpy as np
 
 from rulecover.arrays import Array, Floats
 from rulecover.model.distributions import Distribution
+from rulecover.model.residuals import Errors
 from rulecover.model.rule import round_count
+
+FEWEST_ROWS_FOR_R2 = 8
 
 
 class ClassScore(NamedTuple):
@@ -159,6 +162,12 @@ class Metric(Enum):
     ACCURACY = "accuracy"
     BALANCED_ACCURACY = "balanced accuracy"
     AUC = "AUC"
+    R2 = "R²"
+
+    @property
+    def key(self) -> str:
+        """The measure's name in JSON."""
+        return self.name.lower()
 
     @property
     def title(self) -> str:
@@ -167,21 +176,49 @@ class Metric(Enum):
 
 @dataclass(frozen=True)
 class Performance:
-    """How well the predictions for some rows, or for several folds of rows, fit their classes.
+    """How well the predictions for some rows, or for several folds of rows, fit the truth.
 
     The folds share one confusion matrix. Measures of ranking are means over the folds, because
-    each fold's model has probabilities of its own.
+    each fold's model has probabilities of its own, and so are those of a numeric target.
     """
 
     confusion: Confusion
     rankings: tuple[Ranking, ...]
     """One for each fold, if there are two classes."""
+    errors_by_fold: tuple[Errors, ...]
+    """One for each fold, if the target is numeric."""
 
     @staticmethod
     def of_folds(folds: Sequence["Performance"]) -> "Performance":
         matrix = np.sum([fold.confusion.matrix for fold in folds], axis=0)
         rankings = tuple(ranking for fold in folds for ranking in fold.rankings)
-        return Performance(Confusion(folds[0].confusion.classes, matrix), rankings)
+        errors = tuple(own for fold in folds for own in fold.errors_by_fold)
+        return Performance(Confusion(folds[0].confusion.classes, matrix), rankings, errors)
+
+    @cached_property
+    def errors(self) -> Errors | None:
+        """The errors of all the folds together, if the target is numeric."""
+        return Errors.pooled(self.errors_by_fold) if self.errors_by_fold else None
+
+    @property
+    def r2(self) -> float | None:
+        return self.mean_error("r2")
+
+    @property
+    def mae(self) -> float | None:
+        return self.mean_error("mae")
+
+    @property
+    def rmse(self) -> float | None:
+        return self.mean_error("rmse")
+
+    def mean_error(self, name: str) -> float | None:
+        """Average a field of `Errors` over the folds, or pool them if one is too small for that."""
+        folds = self.errors_by_fold
+        if self.errors and any(own.rows < FEWEST_ROWS_FOR_R2 or own.r2 is None for own in folds):
+            folds = (self.errors,)
+        values = [value for own in folds if (value := getattr(own, name)) is not None]
+        return share(sum(values), len(values))
 
     @cached_property
     def ranking(self) -> Ranking | None:
@@ -229,6 +266,8 @@ class Performance:
                 return self.confusion.balanced_accuracy, 1 / self.confusion.classes_present
             case Metric.AUC:
                 return self.auc, 0.5
+            case Metric.R2:
+                return self.r2, 0
 
     def _mean(self, measure: Callable[[Ranking], float]) -> float | None:
         values = [measure(ranking) for ranking in self.rankings if ranking.has_both_classes]
@@ -257,8 +296,16 @@ class Reference(NamedTuple):
     missing_positives: Mapping[str, float] = {}
     """For each tested column of a scorecard, the positive rows among those that miss a value."""
     distributions: Mapping[str, Distribution] = {}
+    confusion: Mapping[str, Mapping[str, float]] = {}
+    """For each class that a scorecard of many classes predicted, those rows by their true class."""
+    errors: Mapping[float, Errors] = {}
+    """The errors of a numeric target, in bins of the predictions, by the upper limit of each."""
     recounted: bool = False
     """These are not the rows that the model was learned from."""
+
+    @property
+    def all_errors(self) -> Errors | None:
+        return Errors.pooled(list(self.errors.values())) if self.errors else None
 
     @property
     def baseline(self) -> float | None:

@@ -1,49 +1,35 @@
 """Define a model: rules, an aggregation that combines them, and a target that they predict.
 
-|            | Classes | Binary    |
-|------------|---------|-----------|
-| FirstMatch | list    | risk list |
-| Additive   |         | scorecard |
+|            | Classes        | Binary     | Numeric     |
+|------------|----------------|------------|-------------|
+| FirstMatch | list           | risk list  | segments    |
+| Additive   | MulticlassCard | BinaryCard | NumericCard |
 """
 
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress, islice
-from typing import NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from rulecover.arrays import Ints, distinct
-from rulecover.model.aggregations import Aggregation, Fired, Firing, rule_number
+from rulecover.arrays import Floats, Ints, distinct
+from rulecover.model.aggregations import Aggregation, decimals_of, rule_number, sum_of_amounts
 from rulecover.model.conditions import Condition
+from rulecover.model.firing import Firing
 from rulecover.model.held_out import HeldOut
-from rulecover.model.matching import patterns_of
 from rulecover.model.metrics import Confusion, Ranking, Reference, recalls_of
-from rulecover.model.reasons import MAX_REASONS, Reason
-from rulecover.model.rule import Rule, round_count
-from rulecover.model.targets import Target
+from rulecover.model.outputs import Output, Outputs
+from rulecover.model.residuals import Errors
+from rulecover.model.rule import Rule, Slope, round_count
+from rulecover.model.targets import Numeric, Target
 from rulecover.table.column import Format
-from rulecover.table.features import Feature
+from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.quantities import QuantityFormat
 from rulecover.table.table import Table
 
 Setting: TypeAlias = str | int | float | bool | tuple[str, ...]
-
-
-Case: TypeAlias = tuple[Fired, tuple[Feature, ...]]
-
-
-class Prediction(NamedTuple):
-    """Everything that `predict` can write for a row. A model's `outputs` say which parts apply."""
-
-    prediction: str
-    rule: int | str
-    confidence: float | None
-    probability: float | None
-    score: int | None
-    reasons: str | None
 
 
 class Comment(NamedTuple):
@@ -97,13 +83,21 @@ class RuleModel:
 
     @cached_property
     def tested(self) -> dict[str, Format]:
-        """The columns that the rules test, with their formats."""
-        return {c.feature.column: self.formats[c.feature.column] for c in self.conditions}
+        """The columns that the rules read, with their formats."""
+        return {name: self.formats[name] for rule in self.rules for name in rule.columns}
+
+    @cached_property
+    def slopes(self) -> dict[str, Slope]:
+        return {rule.slope.column: rule.slope for rule in self.rules if rule.slope}
+
+    @property
+    def is_numeric(self) -> bool:
+        return isinstance(self.target, Numeric)
 
     @property
     def columns(self) -> dict[str, Format]:
         """Every column that the model knows, with its format. The target comes last."""
-        own = {} if self.target.condition else {self.target.name: self.target.format}
+        own = {} if self.target.condition else {self.target.name: self.target.column_format}
         return {**self.formats, **own}
 
     @property
@@ -124,7 +118,7 @@ class RuleModel:
         return self.target.header() | self.aggregation.header()
 
     def number(self, position: int) -> int | str:
-        return rule_number(self.with_default, position)
+        return rule_number(len(self.with_default), position)
 
     def with_rules(self, rules: Sequence[Rule]) -> Self:
         """Return the model with other rules, of which the last is the default."""
@@ -151,49 +145,61 @@ class RuleModel:
     @property
     def outputs(self) -> tuple[str, ...]:
         """The names of the columns that `predict` adds."""
-        return ("prediction", "rule", *self.target.outputs, *self.aggregation.outputs)
+        return tuple(dict.fromkeys([*self.target.outputs, *self.aggregation.outputs]))
 
     def fire(self, table: Table) -> Firing:
         return self.aggregation.fire(self.with_default, table)
 
-    def combine(self, fired: Fired) -> Rule:
-        return self.aggregation.combine(self.with_default, fired)
+    def rule_for(self, outcome: int) -> Rule:
+        return self.aggregation.rule_for(self.with_default, self.target, outcome)
 
-    def label(self, fired: Fired) -> str:
-        """Return the predicted class of a row for which these rules fired."""
-        return self.target.predict(self.combine(fired))
+    def outcomes(self, firing: Firing) -> tuple[list[int], Ints]:
+        """Return the distinct outcomes of some rows, and the place of each row's among them."""
+        return self.aggregation.distinct_outcomes(self.with_default, self.target, firing)
 
-    def predict(self, fired: Fired, missing: Collection[Feature] = ()) -> Prediction:
-        """Return all the outputs for a row. Its missing features bear only on the reasons."""
-        rule, target = self.combine(fired), self.target
-        numbers, score = self.aggregation.attribute(self.with_default, fired)
-        label, confidence = target.predict(rule), target.confidence(rule)
-        texts = (reason.text for reason in self.reasons if reason.applies(fired, missing))
-        reasons = "; ".join(islice(texts, MAX_REASONS))
-        return Prediction(label, numbers, confidence, rule.probability, score, reasons)
+    def predict(self, firing: Firing, table: Table, wanted: Collection[str] = ()) -> Outputs:
+        """Return the columns that `predict` adds to some rows, or just those that are wanted."""
+        rules, target, wanted = self.with_default, self.target, wanted or self.outputs
+        if isinstance(target, Numeric):
+            values, of_row = prediction = Output.of_numbers(self.values(firing, table))
+            ends = target.bounds(np.array(values), self.decimals)
+            low, high = (x.tolist() if target.interval else [None] * len(x) for x in ends)
+            found = {
+                "prediction": prediction,
+                "low": Output(low, of_row),
+                "high": Output(high, of_row),
+            }
+        else:
+            found = self.aggregation.predict(rules, target, firing, table)
+        if "rule" in wanted:
+            patterns, of_row = distinct(firing.pattern_of_row, firing.patterns)
+            found["rule"] = Output(self.aggregation.numbers(firing, patterns), of_row)
+        if "reasons" in wanted:
+            found["reasons"] = self.aggregation.reasons(rules, target, self.formats, firing, table)
+        return {name: found[name] for name in self.outputs if name in wanted}
+
+    def predict_by_rule(self) -> list[dict[str, Any]]:
+        """Return the outputs of the rows that each rule of a list decides."""
+        size = len(self.with_default)
+        outputs = self.predict(Firing(np.arange(size), size), Table("", (), size))
+        return [{name: own.at(at) for name, own in outputs.items()} for at in range(size)]
+
+    def values(self, firing: Firing, table: Table) -> Floats:
+        """Return each row's prediction of a numeric target."""
+        assert isinstance(self.target, Numeric)
+        return self.target.rounded(sum_of_amounts(self.with_default, firing, table), self.decimals)
 
     @cached_property
-    def reasons(self) -> list[Reason]:
-        return self.aggregation.reasons(self.with_default, self.formats)
-
-    def cases(self, table: Table, firing: Firing) -> tuple[list[Case], Ints]:
-        """Return the distinct arguments that some rows give `predict`, and each row's."""
-        features = dict.fromkeys(reason.feature for reason in self.reasons if reason.feature)
-        masks = {f: mask for f in features if (mask := table.feature(f).is_missing()).any()}
-        if not masks:
-            return [(fired, ()) for fired in firing.patterns], firing.pattern_of_row
-        gaps, gap_of_row = patterns_of(list(masks.values()), table.size)
-        missing = [tuple(compress(masks, own)) for own in gaps.tolist()]
-        keys = firing.pattern_of_row.astype(np.int64) * len(gaps) + gap_of_row
-        found, case_of_row = distinct(keys, len(firing.patterns) * len(gaps))
-        pairs = (divmod(key, len(gaps)) for key in found.tolist())
-        return [(firing.patterns[a], missing[b]) for a, b in pairs], case_of_row
+    def decimals(self) -> int:
+        return decimals_of(self.with_default)
 
     def predicted_codes(self, firing: Firing) -> Ints:
         """Return each row's predicted class, as its position in `classes`."""
-        code_of = {label: code for code, label in enumerate(self.classes)}
-        codes = np.array([code_of[self.label(fired)] for fired in firing.patterns], np.intp)
-        return codes.take(firing.pattern_of_row)
+        if self.is_numeric:
+            return np.zeros(len(firing.pattern_of_row), np.intp)
+        code_of, (found, of_row) = LabelFormat(self.classes).code_of, self.outcomes(firing)
+        codes = [code_of[self.target.predict(self.rule_for(outcome))] for outcome in found]
+        return np.array(codes, np.intp).take(of_row)
 
     # What its saved counts tell.
 
@@ -209,7 +215,14 @@ class RuleModel:
     @property
     def accuracy(self) -> float | None:
         """The accuracy on the rows that were counted."""
-        return self.reference.right / self.rows if self.reference and self.rows else None
+        if self.is_numeric or not (self.reference and self.rows):
+            return None
+        return self.reference.right / self.rows
+
+    @property
+    def errors(self) -> Errors | None:
+        """The errors of a numeric target on the rows that were counted."""
+        return self.reference.all_errors if self.reference and self.is_counted else None
 
     @cached_property
     def groups(self) -> Sequence[Rule] | None:
@@ -232,7 +245,7 @@ class RuleModel:
 
     def confusion(self) -> Confusion | None:
         """Return the confusion matrix of the counted rows, if the saved counts tell all of it."""
-        if not (self.groups and self.reference):
+        if self.is_numeric or not (self.groups and self.reference):
             return None
         confusion = self._confusion_of(self.groups)
         is_whole = math.isclose(confusion.matrix.sum(), self.reference.rows, rel_tol=1e-4)

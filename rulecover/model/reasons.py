@@ -4,16 +4,21 @@ The cost is measured from the average of the counted rows, which is one of the m
 commentary on 12 CFR 1002.9(b)(2). A card with no counts measures from each column's best band.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
 
+import numpy as np
+
+from rulecover.arrays import Floats, Mask
+from rulecover.model.aggregations import decimals_of
 from rulecover.model.bands import Band, bands_by_feature
-from rulecover.model.rule import Rule
-from rulecover.model.words import feature_word
+from rulecover.model.rule import Rule, Slope
+from rulecover.model.words import feature_word, word
 from rulecover.table.column import Format
 from rulecover.table.features import Feature
-
-MAX_REASONS = 4
+from rulecover.table.formats.numbers import format_number
+from rulecover.table.table import Table
 
 
 class Reason(NamedTuple):
@@ -26,10 +31,11 @@ class Reason(NamedTuple):
     """Set if the rules alone cannot tell whether this feature is missing."""
     is_missing: bool = False
 
-    def applies(self, fired: Collection[int], missing: Collection[Feature]) -> bool:
-        return self.among.intersection(fired) == self.holding and (
-            self.feature is None or (self.feature in missing) == self.is_missing
-        )
+    def applies(self, matches: Mask, missing: Mapping[Feature, Mask]) -> Mask:
+        """Tell which rows it applies to, given those that each rule matches."""
+        tests = [matches[at] == (at in self.holding) for at in self.among]
+        tests += [missing[self.feature] == self.is_missing] if self.feature else []
+        return np.asarray(np.all(tests, axis=0))
 
 
 class Characteristic(NamedTuple):
@@ -93,3 +99,44 @@ def _of_bands(feature: Feature, bands: list[Band], rules: Sequence[Rule]) -> Ite
     yield Reason(
         missing.text, frozenset(missing.rules), among, feature if is_shared else None, True
     )
+
+
+@dataclass(frozen=True)
+class NumericReason:
+    """A rule of a numeric scorecard, whose effect on a row ranks it among the row's reasons.
+
+    Where the rule fires, the effect is `factor`, times the distance of any slope from `origin`.
+    It is in units so small that whole ones will do, since those compare alike in every engine.
+    """
+
+    text: str
+    position: int
+    factor: float
+    slope: Slope | None = None
+    origin: float = 0
+
+    LARGEST: ClassVar[int] = 10**12
+
+    def size(self, table: Table) -> Floats:
+        distance = self.slope.values(table) - self.origin if self.slope else np.ones(1)
+        return self.factor * distance
+
+
+def numeric_reasons(rules: Sequence[Rule]) -> list[NumericReason]:
+    """List the reasons of a numeric scorecard. A slope gives one for each side of its origin."""
+    reasons, unit = [], 10.0 ** (5 - decimals_of(rules[:-1]))
+    for at, rule in enumerate(rules[:-1]):
+        factor = float(f"{abs(rule.amount) / unit:.12g}")
+        if (slope := rule.slope) is None:
+            reasons.append(NumericReason(f"{rule.premise} ({rule.head})", at, factor))
+            continue
+        # A slope that holds for all rows sets one apart only by its distance from the median.
+        origin = 0 if rule.conditions else slope.median
+        for sign, side, is_reached in (
+            (1, ">", slope.high > origin),
+            (-1, "<", slope.low < origin),
+        ):
+            premise = rule.premise or f"{word(slope.column)} {side} {format_number(origin)}"
+            reason = NumericReason(f"{premise} ({rule.head})", at, sign * factor, slope, origin)
+            reasons += [reason] * is_reached
+    return reasons

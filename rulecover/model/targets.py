@@ -1,27 +1,31 @@
-"""Define what a model predicts: one of several classes, or the probability of one class.
+"""Define what a model predicts: one of several classes, the probability of one, or a number.
 
 A target turns the rule that decides a row into a prediction, and says how predictions are measured.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from rulecover.arrays import Floats
 from rulecover.model.conditions import Condition, IsMissing
 from rulecover.model.metrics import Metric, Performance, Ranking, Reference, share
+from rulecover.model.residuals import ErrorBand
 from rulecover.model.rule import PointsHead, Rule, RuleCounts, round_count
 from rulecover.model.words import percent_word, word
-from rulecover.table.column import MISSING, Column
+from rulecover.table.column import MISSING, Column, Format
 from rulecover.table.formats.labels import LabelFormat
+from rulecover.table.formats.numbers import NumberFormat
 from rulecover.table.table import Table
 
 YES, NO = "yes", "no"
 YES_OR_NO = LabelFormat((NO, YES))
+ONE_CLASS = LabelFormat(("",))
 
 
 @dataclass(frozen=True)
@@ -62,9 +66,19 @@ class Target(ABC):
         """Return the lines of the text form that describe the target, by their keywords."""
         return {"target": str(self.condition or word(self.name))}
 
-    def json_fields(self) -> dict[str, str | float]:
+    @property
+    def column_format(self) -> Format:
+        """How the target's own column is read."""
+        return self.format
+
+    def json_fields(self) -> dict[str, Any]:
         """Return what the JSON form says of the target, beyond its name."""
         return {}
+
+    def outputs_of(self, rule: Rule) -> dict[str, Any]:
+        """Return what `predict` writes for a row that this rule decides, by column."""
+        figures = self.predict(rule), self.confidence(rule), rule.probability
+        return dict(zip(("prediction", "confidence", "probability"), figures, strict=True))
 
     def class_of(self, label: str) -> str | None:
         """Return the class that a label of the target column counts as, or None if it is new."""
@@ -90,25 +104,30 @@ class Target(ABC):
     def confidence(self, rule: Rule) -> float | None:
         """Estimate the chance that `predict` is right."""
 
-    @abstractmethod
     def probability(self, rule: Rule, label: str) -> float:
         """Return the probability of one of two classes, by which rows are ranked."""
+        confidence = self.confidence(rule) or 1.0
+        return confidence if label == rule.label else 1 - confidence
 
-    @abstractmethod
+    def rank(self, rule: Rule, label: str) -> float:
+        """Return how high a row stands for a class. Other classes follow, the least sure first."""
+        return (self.confidence(rule) or 1) * (1 if rule.label == label else -1)
+
     def distribution(self, rule: Rule, class_rows: Mapping[str, float]) -> Floats:
         """Return a probability for each label of the training rows, given their numbers."""
+        raise TypeError("only classes have probabilities")
 
     @abstractmethod
     def hit_class(self, rule: Rule) -> str:
         """Return the class whose rows bear a rule out: its own class, or the positive one."""
 
-    @abstractmethod
     def positive_class(self, reference: Reference | None, default: Rule) -> str | None:
-        """Return the class that rankings look for, or None if there are more than two."""
+        """Return the class that rankings look for, or None if there are not just two."""
+        return None
 
-    @abstractmethod
     def ranking(self, groups: Sequence[Rule], by_weight: bool) -> Ranking | None:
         """Rank counted groups of rows, if the target gives probabilities to rank them by."""
+        return None
 
     @abstractmethod
     def loss(self, performance: Performance) -> float:
@@ -119,7 +138,7 @@ class Target(ABC):
 class Classes(Target):
     """Each rule names a class."""
 
-    outputs = ("confidence",)
+    outputs = ("prediction", "rule", "confidence")
     metric = Metric.ACCURACY
     list_kind = "list"
     hit_name, hit_rate_name = "correct", "accuracy"
@@ -133,10 +152,6 @@ class Classes(Target):
             return None
         # Laplace's estimate.
         return (rule.counts.correct + 1) / (rule.counts.covered + max(2, len(self.classes)))
-
-    def probability(self, rule: Rule, label: str) -> float:
-        confidence = self.confidence(rule) or 1.0
-        return confidence if label == rule.label else 1 - confidence
 
     def distribution(self, rule: Rule, class_rows: Mapping[str, float]) -> Floats:
         rows = np.array([rule.rows_of(label) + 1.0 for label in class_rows])
@@ -157,9 +172,6 @@ class Classes(Target):
             return min(reversed(self.classes), key=lambda label: recalls.get(label, (0, 0))[1])
         return next(label for label in self.classes if label != default.label)
 
-    def ranking(self, groups: Sequence[Rule], by_weight: bool) -> None:
-        return None
-
     def loss(self, performance: Performance) -> float:
         return 1 - performance.accuracy
 
@@ -173,7 +185,7 @@ class Binary(Target):
     """What is predicted for the other rows. It stands for every other class."""
     threshold: float = 0.5
 
-    outputs = ("confidence", "probability")
+    outputs = ("prediction", "rule", "confidence", "probability")
     metric = Metric.AUC
     list_kind = "risk list"
     hit_name, hit_rate_name = "positive", "rate"
@@ -196,7 +208,7 @@ class Binary(Target):
             lines["other class"] = word(self.negative)
         return super().header() | lines
 
-    def json_fields(self) -> dict[str, str | float]:
+    def json_fields(self) -> dict[str, Any]:
         return {"positive": self.positive, "other": self.negative, "flag_above": self.threshold}
 
     def class_of(self, label: str) -> str | None:
@@ -228,6 +240,9 @@ class Binary(Target):
         risk = rule.probability or 0.0
         return risk if label == self.positive else 1 - risk
 
+    def rank(self, rule: Rule, label: str) -> float:
+        return self.probability(rule, label)
+
     def distribution(self, rule: Rule, class_rows: Mapping[str, float]) -> Floats:
         # The other labels share what is left, as they did in training.
         is_positive = np.array([label == self.positive for label in class_rows])
@@ -254,6 +269,68 @@ class Binary(Target):
 
     def loss(self, performance: Performance) -> float:
         return performance.log_loss or 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Numeric(Target):
+    """The rules give a number. All rows are of one nameless class, so they are counted as usual."""
+
+    number: NumberFormat
+    never_negative: bool = False
+    interval: tuple[ErrorBand, ...] = ()
+    """The bands in order. It is empty if no errors were measured on held-out rows."""
+
+    outputs = ("prediction", "low", "high", "rule", "reasons")
+    metric = Metric.R2
+    list_kind = "segments"
+    hit_name, hit_rate_name = "mean", "mean"
+    counts_by_class = False
+
+    @classmethod
+    def of(cls, name: str, number: NumberFormat, **more: Any) -> "Numeric":
+        return cls(
+            name, replace(ONE_CLASS, missing_markers=number.missing_markers), number=number, **more
+        )
+
+    @property
+    def column_format(self) -> Format:
+        return self.number
+
+    def header(self) -> dict[str, str]:
+        return super().header() | ({"never below": "0"} if self.never_negative else {})
+
+    def json_fields(self) -> dict[str, Any]:
+        bands = [
+            {"up_to": limit if limit < math.inf else None, "low": low, "high": high}
+            for limit, low, high in self.interval
+        ]
+        return {"never_negative": self.never_negative, "interval": bands}
+
+    def rounded(self, values: Floats, decimals: int) -> Floats:
+        """Remove the noise of adding from some values, and keep them from 0 up if need be."""
+        return (values.clip(0) if self.never_negative else values).round(decimals) + 0.0
+
+    def bounds(self, predictions: Floats, decimals: int) -> tuple[Floats, Floats]:
+        """Return the low and the high end of each prediction's interval, or NaN if it has none."""
+        limits, *ends = np.array(self.interval or [(math.inf, math.nan, math.nan)]).T
+        band = limits.searchsorted(predictions)
+        low, high = (self.rounded(predictions + own.take(band), decimals) for own in ends)
+        return low, high
+
+    def hit_rate(self, rule: Rule) -> float | None:
+        return rule.counts and rule.counts.mean
+
+    def predict(self, rule: Rule) -> str:
+        return ""
+
+    def confidence(self, rule: Rule) -> None:
+        return None
+
+    def hit_class(self, rule: Rule) -> str:
+        return ""
+
+    def loss(self, performance: Performance) -> float:
+        return (performance.rmse or 0.0) ** 2
 
 
 def negative_class(positive: str, format: LabelFormat) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 from rulecover.errors import plural
 from rulecover.evaluation.verdict import Check, Verdict
+from rulecover.model.residuals import spelled_amount
 from rulecover.reports.document import Document, Grid, Line, amount, decimal, percent
 from rulecover.reports.notebook import Displayed
 from rulecover.reports.terminal import escape_controls
@@ -16,6 +17,7 @@ _GROUP_COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "flagged": ("Flagged", percent),
     "accuracy": ("Accuracy", percent),
     "auc": ("AUC", decimal),
+    "r2": ("R²", decimal),
 }
 
 
@@ -66,7 +68,9 @@ def _figures(check: Check) -> tuple[str, str]:
     if isinstance(check.value, int):
         return f"{check.value:,}", f"{check.limit:g}"
     sign = ">=" if check.is_minimum else "<="
-    if "auc" in check.name or check.name in ("drift", "scores"):
+    if check.name in ("errors", "bias", "max-mae"):
+        return spelled_amount(check.value), f"{sign} {spelled_amount(check.limit)}"
+    if "auc" in check.name or "r2" in check.name or check.name in ("drift", "scores"):
         return f"{check.value:z.3f}", f"{sign} {check.limit:g}"
     return percent(check.value), f"{sign} {round(check.limit * 100, 2):g}%"
 

@@ -1,11 +1,13 @@
 """Lay out the result of `diff`, as a report and as JSON."""
 
+import re
 from collections import Counter
 from typing import Any
 
 from rulecover.errors import plural
 from rulecover.evaluation.diff import Difference, Impact
 from rulecover.model.metrics import Metric
+from rulecover.model.residuals import spelled_amount
 from rulecover.model.words import word
 from rulecover.reports.document import Document, Grid, Line, amount, metric_text, percent
 from rulecover.reports.notebook import Displayed
@@ -40,11 +42,13 @@ def diff_report(difference: Difference) -> Document:
         report = [Line(f"The rules differ: {summary}", "bold")]
         report += (Line(""), grid) if rows else ()
         if small := [change for change in changes if change.is_small]:
-            moves = (
-                f"{c.place}: {str(c.old).split()[-1]} to {str(c.new).split()[-1]}" for c in small
-            )
+            moves = (f"{c.place}: {_head(c.old)} to {_head(c.new)}" for c in small)
             report += [Line(""), Line(f"Small moves, by rule: {'; '.join(moves)}")]
     return [*report, *_impact_report(impact)] if impact else report
+
+
+def _head(rule: str | None) -> str:
+    return re.sub("^(?:IF .* THEN|ELSE|START|ALWAYS) ", "", str(rule))
 
 
 def _impact_report(impact: Impact) -> list[Line | Grid]:
@@ -53,7 +57,15 @@ def _impact_report(impact: Impact) -> list[Line | Grid]:
     report: list[Line | Grid] = [Line(""), Line(summary, "bold")]
     (old_metric, old), (new_metric, new) = impact.headlines
     if {old_metric, new_metric} != {Metric.ACCURACY}:
-        report[1] = Line(summary.replace("change class", "cross the threshold"), "bold")
+        change = "get another prediction" if impact.moves else "cross the threshold"
+        report[1] = Line(summary.replace("change class", change), "bold")
+        if impact.moves and impact.changed:
+            mean, size, largest = map(spelled_amount, impact.moves[1:])
+            report.append(
+                Line(
+                    f"A prediction moves by {size} on average, and by {largest} at most. The mean prediction moves by {mean}."
+                )
+            )
         if (old, new) != (None, None):
             before, after = metric_text(old_metric, old), metric_text(new_metric, new)
             name = "" if new_metric == old_metric else f"{new_metric.value} "
@@ -84,10 +96,11 @@ def diff_document(difference: Difference) -> dict[str, Any]:
             "old_accuracy": impact.accuracies[0],
             "new_accuracy": impact.accuracies[1],
             **{
-                f"{age}_{metric.value.lower()}": value
+                f"{age}_{metric.key}": value
                 for age, (metric, value) in zip(("old", "new"), impact.headlines, strict=True)
             },
             "baseline": impact.baseline,
+            **({"moves": impact.moves._asdict()} if impact.moves else {}),
             "transitions": [{"from": a, "to": b, "rows": n} for (a, b), n in impact.transitions()],
             "routes": [route._asdict() for route in impact.routes],
         }

@@ -61,7 +61,7 @@ def decimal(value: float | None) -> str:
 
 
 def metric_text(metric: Metric, value: float | None) -> str:
-    return decimal(value) if metric == Metric.AUC else percent(value)
+    return decimal(value) if metric in (Metric.AUC, Metric.R2) else percent(value)
 
 
 def times(lift: float | None) -> str:

@@ -6,8 +6,9 @@ from typing import Any
 
 from rulecover.errors import plural
 from rulecover.evaluation.results import Evaluation
-from rulecover.model.metrics import Confusion, Metric, Performance, Ranking
+from rulecover.model.metrics import ClassScore, Confusion, Metric, Performance, Ranking
 from rulecover.model.model import RuleModel
+from rulecover.model.residuals import spelled_amount
 from rulecover.model.rule import round_count
 from rulecover.model.words import word
 from rulecover.reports.document import (
@@ -45,6 +46,11 @@ _COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "precision": ("Precision", percent),
     "recall": ("Recall", percent),
     "auc": ("AUC", decimal),
+    "r2": ("R²", decimal),
+    "mae": ("MAE", spelled_amount),
+    "mean": ("Mean", spelled_amount),
+    "mean_was": ("In training", spelled_amount),
+    "mean_prediction": ("Mean prediction", spelled_amount),
 }
 
 
@@ -70,12 +76,11 @@ def evaluation_report(result: Evaluation) -> Document:
     ]
     heading = f"{result.algorithm}, {result.method}, {plural(confusion.rows, 'row')}"
     heading += f"; positive is {word(result.positive)}" if result.positive is not None else ""
-    grids = [
-        Grid(["Class", "Rows", "Precision", "Recall", "F1"], "<>>>>", per_class),
-        _confusion_grid(confusion),
-        *_further_grids(result),
-    ]
-    lines = [Line(f"{name:19}{value}") for name, value in _summary(result)]
+    grids, summary = list(_further_grids(result)), _error_summary(result) or _summary(result)
+    if not result.errors:
+        by_class = Grid(["Class", "Rows", "Precision", "Recall", "F1"], "<>>>>", per_class)
+        grids = [by_class, _confusion_grid(confusion), *grids]
+    lines = [Line(f"{name:19}{value}") for name, value in [*summary, ("Model size", _size(result))]]
     return [
         Line(heading, "bold"),
         Line(""),
@@ -114,13 +119,45 @@ def _summary(result: Evaluation) -> list[tuple[str, str]]:
             ("Lift in top 10%", times(result.lift_at_10)),
             ("Log loss", f"{decimal(result.log_loss)} (baseline {decimal(unskilled)})"),
         ]
+    return ranks + classes if result.metric == Metric.AUC else classes + ranks
+
+
+def _error_summary(result: Evaluation) -> list[tuple[str, str]]:
+    """Lay out the main figures of a numeric target, if it is one."""
+    if not result.errors:
+        return []
+    baseline, lines = _baseline(result), []
+    for name, title in (("r2", "R²"), ("mae", "MAE"), ("rmse", "RMSE")):
+        shown = decimal if name == "r2" else spelled_amount
+        lines.append((title, f"{shown(getattr(result, name))} (baseline {shown(baseline[name])})"))
+    if result.weighted:
+        lines.insert(1, ("Weighted R²", decimal(result.weighted.r2)))
+    if (coverage := _coverage(result)) is not None:
+        lines.append(("From low to high", f"{percent(coverage)} of the rows (it should be 90%)"))
+    return lines
+
+
+def _baseline(result: Evaluation) -> dict[str, float | None]:
+    """Return the figures of always predicting the mean of the rows that a model was counted on."""
+    if result.tested and not result.tested[0].reference:
+        return {"r2": 0, "mae": None, "rmse": None}
+    folds = (
+        own._replace(mae=own.baseline_mae, rmse=own.baseline_rmse) for own in result.errors_by_fold
+    )
+    unskilled = Performance(result.confusion, (), tuple(folds))
+    return {name: unskilled.mean_error(name) for name in ("r2", "mae", "rmse")}
+
+
+def _coverage(result: Evaluation) -> float | None:
+    """Return the share of the rows within their intervals, if a saved model that has any was tested."""
+    has_interval = result.tested and getattr(result.tested[0].target, "interval", ())
+    return result.errors.coverage if has_interval and result.errors else None
+
+
+def _size(result: Evaluation) -> str:
     sizes = {"rule": result.mean_rules, "condition": result.mean_conditions}
-    sizes |= {"term": result.mean_terms} if result.mean_terms > result.mean_conditions else {}
-    size = ", ".join(plural(round(number, 1), noun) for noun, number in sizes.items())
-    return [
-        *(ranks + classes if result.metric == Metric.AUC else classes + ranks),
-        ("List size", size),
-    ]
+    sizes |= {"term": result.mean_terms} if result.mean_terms != result.mean_conditions else {}
+    return ", ".join(plural(round(number, 1), noun) for noun, number in sizes.items())
 
 
 def _confusion_grid(confusion: Confusion) -> Grid:
@@ -135,6 +172,13 @@ def _confusion_grid(confusion: Confusion) -> Grid:
 
 
 def _comparison(results: Sequence[Evaluation]) -> Document:
+    if results[0].errors:
+        rows = [
+            [r.algorithm, *_sizes(r), decimal(r.r2), *map(spelled_amount, (r.mae, r.rmse))]
+            for r in results
+        ]
+        grid = Grid(["Algorithm", "Rules", "Terms", "R²", "MAE", "RMSE"], "=>>>>>", rows)
+        return [Line(f"Algorithms compared: {results[0].method}", "bold"), Line(""), grid]
     rows = [
         [
             r.algorithm,
@@ -185,38 +229,47 @@ def _interval(result: Evaluation) -> str:
 
 
 def evaluation_document(result: Evaluation) -> dict[str, Any]:
-    confusion = result.confusion
     series = {"compare": result.compare, "tradeoff": result.tradeoff}
     return {
         "algorithm": result.algorithm,
         "method": result.method,
-        "rows": confusion.rows,
-        "accuracy": result.accuracy,
-        "interval": result.interval,
+        "rows": result.confusion.rows,
+        **(_error_record(result) if result.errors else _class_record(result)),
         "sample_rows": result.sample_rows,
-        "baseline": confusion.baseline,
-        "balanced_accuracy": confusion.balanced_accuracy,
-        "kappa": confusion.kappa,
-        "weighted_accuracy": result.weighted.accuracy if result.weighted else None,
         "max_rules": result.max_rules,
         "price": result.price,
         "mean_rules": result.mean_rules,
         "mean_conditions": result.mean_conditions,
         "mean_terms": result.mean_terms,
+        **_further_records(result),
+        **{key: list(map(evaluation_document, runs)) for key, runs in series.items() if runs},
+    }
+
+
+def _error_record(result: Evaluation) -> Record:
+    return {
+        **{name: getattr(result, name) for name in ("r2", "mae", "rmse")},
+        **{f"baseline_{name}": value for name, value in _baseline(result).items()},
+        "weighted_r2": result.weighted and result.weighted.r2,
+        "coverage": _coverage(result),
+    }
+
+
+def _class_record(result: Evaluation) -> Record:
+    confusion = result.confusion
+    return {
+        "accuracy": result.accuracy,
+        "interval": result.interval,
+        "baseline": confusion.baseline,
+        "balanced_accuracy": confusion.balanced_accuracy,
+        "kappa": confusion.kappa,
+        "weighted_accuracy": result.weighted.accuracy if result.weighted else None,
         "classes": confusion.classes,
         "confusion": [list(map(round_count, row)) for row in confusion.matrix.tolist()],
         "per_class": [
-            {
-                "class": s.label,
-                "rows": s.rows,
-                "precision": s.precision,
-                "recall": s.recall,
-                "f1": s.f1,
-            }
-            for s in confusion.per_class
+            dict(zip(("class", *ClassScore._fields[1:]), score, strict=True))
+            for score in confusion.per_class
         ],
-        **_further_records(result),
-        **{key: list(map(evaluation_document, runs)) for key, runs in series.items() if runs},
     }
 
 
@@ -286,7 +339,7 @@ def _rules(trained: RuleModel, tested: RuleModel) -> list[Record]:
             "text": str(now),
             "rows": now.counts.covered if now.counts else 0,
             target.hit_rate_name: target.hit_rate(now),
-            "was": target.hit_rate(then),
+            "mean_was" if tested.is_numeric else "was": target.hit_rate(then),
         }
         for at, (then, now) in enumerate(pairs)
     ]
@@ -295,6 +348,13 @@ def _rules(trained: RuleModel, tested: RuleModel) -> list[Record]:
 def _group(label: str, figures: Performance, positive: str | None) -> Record:
     confusion = figures.confusion
     record: Record = {"group": label, "rows": round_count(confusion.rows)}
+    if errors := figures.errors:
+        return record | {
+            "mean": errors.actual,
+            "mean_prediction": errors.predicted,
+            "mae": errors.mae,
+            "r2": errors.r2,
+        }
     if positive is None:
         return record | {"accuracy": confusion.accuracy, "baseline": confusion.baseline}
     code = confusion.classes.index(positive)

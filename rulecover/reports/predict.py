@@ -2,18 +2,21 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache, partial
+from functools import partial
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from rulecover.arrays import Ints
 from rulecover.datasets.model_reader import ModelReader, RowBatch
-from rulecover.model.model import Case
+from rulecover.model.outputs import Output, Outputs
+from rulecover.model.residuals import spelled_amount
 from rulecover.reading.cells import Cells, TextCells
 from rulecover.reports.csv_output import csv_cell, escaped, join_rows, needs_no_escaping
 from rulecover.reports.document import Grid
 from rulecover.reports.terminal import MAX_RICH_CELLS, padded
+from rulecover.table.formats.numbers import format_number
 
 _json = json.JSONEncoder(ensure_ascii=False).encode
 Figure = str | float | None
@@ -25,63 +28,76 @@ class PredictionWriter:
         self._missing = "?" if source.verbatim else ""
         self._own = ["" if field.unnamed else field.name for field in source.fields]
         self._outputs, self._added = reader.model.outputs, reader.output_names()
+        self._number: Callable[[float], str] = format_number if reader.model.is_numeric else str
 
     def csv(self, *, raw: bool) -> Iterator[bytes]:
         def escape(text: str | None) -> str:
             return self._missing if text is None else csv_cell(text, raw=raw)
 
-        def ending(figures: list[Figure]) -> str:
+        def cell(_: str, figure: Figure) -> str:
             return (
-                ",".join(
-                    escape(x) if isinstance(x, str) else "" if x is None else str(x)
-                    for x in figures
-                )
-                + "\n"
+                escape(figure)
+                if isinstance(figure, str)
+                else ""
+                if figure is None
+                else self._number(figure)
             )
 
         header = ",".join(map(escape, self._own + self._added)).encode() + b"\n"
-        for batch, endings in self._batches(ending):
+        for batch in self._rows:
             columns = [c if needs_no_escaping(c) else escaped(c, escape) for c in batch.chunk.cells]
             # The header waits for the first rows, so that an early error leaves no output.
-            yield header + join_rows([*columns, endings], batch.table.size, ",")
+            yield header + join_rows(
+                [*columns, *self._added_cells(batch, cell, ",", "\n")], batch.table.size, ","
+            )
             header = b""
         yield header
 
     def json_lines(self) -> Iterator[bytes]:
-        def ending(figures: list[Figure]) -> str:
-            return _json(dict(zip(self._added, figures, strict=True)))[1:] + "\n"
+        def cell(name: str, figure: Figure) -> str:
+            return starts[name] + (repr(figure) if isinstance(figure, float) else _json(figure))
+
+        starts = {
+            stem: f", {_json(name)}: "
+            for stem, name in zip(self._outputs, self._added, strict=True)
+        }
 
         keys = list(map(_json, self._reader.source.position))
-        for batch, endings in self._batches(ending):
+        for batch in self._rows:
             parts: list[Cells | str] = ["{"]
             for key, cells in zip(keys, batch.chunk.cells, strict=True):
+                key = ", " * (len(parts) > 1) + key
                 if needs_no_escaping(cells):
-                    parts += [f'{key}: "', cells, '", ']
+                    parts += [f'{key}: "', cells, '"']
                 else:
-                    parts += [f"{key}: ", escaped(cells, _json), ", "]
-            yield join_rows([*parts, endings], batch.table.size)
+                    parts += [f"{key}: ", escaped(cells, _json)]
+            yield join_rows([*parts, *self._added_cells(batch, cell, "", "}\n")], batch.table.size)
 
     def grids(self) -> Iterator[Grid | bytes]:
         """Yield a grid for each chunk of the input. A long one is already drawn as text."""
 
         def shown(figure: Figure) -> str:
-            return f"{figure:.3f}" if isinstance(figure, float) else _one_line(str(figure))
+            if not isinstance(figure, float):
+                return _one_line(str(figure))
+            return spelled_amount(figure, model.errors) if model.is_numeric else f"{figure:.3f}"
+
+        model = self._reader.model
 
         titles = list(map(_one_line, self._own + self._added))
-        alignment = "=" * (len(self._own) + 1) + "".join(
-            "=" if name == "reasons" else ">" for name in self._reader.model.outputs[1:]
+        words = ["reasons"] if model.is_numeric else ["prediction", "reasons"]
+        alignment = "=" * len(self._own) + "".join(
+            "=" if x in words else ">" for x in self._outputs
         )
         for batch in self._rows:
-            patterns, pattern_of_row = self._reader.model.cases(batch.table, batch.firing)
             columns = [
                 cells.distinct().mapped(
                     lambda text: self._missing if text is None else _one_line(text)
                 )
                 for cells in batch.chunk.cells
             ]
-            for figures in zip(*map(self._figures, patterns), strict=True):
+            for figures, of_row in self._predict(batch).values():
                 texts: list[str | None] = ["" if x is None else shown(x) for x in figures]
-                columns.append(TextCells(texts, pattern_of_row))
+                columns.append(TextCells(texts, of_row))
             if batch.table.size * len(columns) > MAX_RICH_CELLS:
                 yield _drawn(titles, alignment, columns)
             else:
@@ -94,10 +110,14 @@ class PredictionWriter:
 
         lines, own, added = [np.zeros(0, int)], [], []
         for batch in self._rows:
-            cases, case_of_row = self._reader.model.cases(batch.table, batch.firing)
-            figures = zip(self._outputs, zip(*map(self._figures, cases), strict=True), strict=True)
-            columns = [pa.array(list(map(str, x)) if name == "rule" else x) for name, x in figures]
-            added.append(pa.table(columns, self._added).take(case_of_row))
+            columns = [
+                pa.array(
+                    list(map(str, x)) if name == "rule" else x,
+                    "double" if name in ("low", "high") else None,
+                ).take(of_row)
+                for name, (x, of_row) in self._predict(batch).items()
+            ]
+            added.append(pa.table(columns, self._added))
             texts = (cells.distinct() for cells in batch.chunk.cells if with_cells)
             cells = [pa.array(column.texts, "string").take(column.codes) for column in texts]
             own.append(pa.table(cells, list(self._reader.source.position)[: len(cells)]))
@@ -108,18 +128,27 @@ class PredictionWriter:
         joined = partial(pa.concat_tables, promote_options="default")
         return np.concatenate(lines), joined(own), joined(added)
 
-    def _batches(
-        self, ending: Callable[[list[Figure]], str]
-    ) -> Iterator[tuple[RowBatch, TextCells]]:
-        ending_of = lru_cache(100_000)(lambda case: ending(self._figures(case)))
-        for batch in self._rows:
-            patterns, pattern_of_row = self._reader.model.cases(batch.table, batch.firing)
-            yield batch, TextCells(list(map(ending_of, patterns)), pattern_of_row)
+    def _predict(self, batch: RowBatch) -> Outputs:
+        outputs = self._reader.model.predict(batch.firing, batch.table)
+        for name in outputs.keys() & {"confidence", "probability"}:
+            values, of_row = outputs[name]
+            outputs[name] = Output([value and round(value, 6) for value in values], of_row)
+        return outputs
 
-    def _figures(self, case: Case) -> list[Figure]:
-        prediction = self._reader.model.predict(*case)
-        figures = (getattr(prediction, name) for name in self._outputs)
-        return [round(figure, 6) if isinstance(figure, float) else figure for figure in figures]
+    def _added_cells(
+        self, batch: RowBatch, cell: Callable[[str, Figure], str], separator: str, ending: str
+    ) -> list[TextCells]:
+        """Spell the outputs. Neighbours whose rows share values in the same way become one part."""
+        parts = []
+        for _, group in groupby(self._predict(batch).items(), lambda item: id(item[1].of_row)):
+            names, outputs = zip(*group, strict=True)
+            texts = [map(partial(cell, n), x.values) for n, x in zip(names, outputs, strict=True)]
+            end = ending * (names[-1] == self._outputs[-1])
+            joined: list[str | None] = [
+                separator.join(own) + end for own in zip(*texts, strict=True)
+            ]
+            parts.append(TextCells(joined, outputs[0].of_row))
+        return parts
 
 
 def _drawn(titles: list[str], alignment: str, columns: list[TextCells]) -> bytes:

@@ -1,6 +1,7 @@
 """Lay out a model as `learn`, `show` and `recount` print it: as a report, or as CSV."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import singledispatch
 from itertools import groupby
 from typing import NamedTuple
@@ -8,22 +9,30 @@ from typing import NamedTuple
 import numpy as np
 
 from rulecover.errors import plural
-from rulecover.model.aggregations import (
-    Additive,
-    Aggregation,
-    FirstMatch,
-    ScoreCutoff,
-)
+from rulecover.model.aggregations import Aggregation, FirstMatch
 from rulecover.model.metrics import Reference, share
 from rulecover.model.model import RuleModel
 from rulecover.model.points_table import points_table
+from rulecover.model.rule import ClassPointsHead, Rule, Slope
 from rulecover.model.scale import Scale
+from rulecover.model.scorecards import (
+    POINTS_TO_DOUBLE,
+    BinaryCard,
+    MulticlassCard,
+    NumericCard,
+    ScoreCutoff,
+)
+from rulecover.model.words import word
 from rulecover.reports.csv_output import csv_cell
 from rulecover.reports.document import Document, Grid, Line, amount, percent
 from rulecover.reports.targets import TargetView, target_view
 from rulecover.table.formats.numbers import format_number
 
 SCORE_BANDS = 8
+MULTICLASS_IN_WORDS = (
+    "Add up each class's points from every line that holds. The highest total wins, and "
+    f"{POINTS_TO_DOUBLE} more points make a class twice as likely as another."
+)
 
 
 def rules_report(model: RuleModel) -> Document:
@@ -55,7 +64,7 @@ def _(aggregation: FirstMatch, view: TargetView) -> Document:
 
 
 @_rules.register
-def _(aggregation: Additive, view: TargetView) -> Document:
+def _(aggregation: BinaryCard, view: TargetView) -> Document:
     model = view.model
     cutoff = aggregation.cutoff(model.with_default, model.target)
     how = f"Add the points of every line that holds. {scale_in_words(aggregation.scale)}"
@@ -67,6 +76,40 @@ def _(aggregation: Additive, view: TargetView) -> Document:
         )
     scores = score_table(aggregation, view)
     return [*report, Line(""), scores] if scores else report
+
+
+@_rules.register
+def _(aggregation: MulticlassCard, view: TargetView) -> Document:
+    model, lines = view.model, _lines(view.model)
+    grid = lines.extended(["Points"], "<", [[str(r.head)] for r in (model.default, *model.rules)])
+    if model.is_counted:
+        rows = [[amount(r.counts and r.counts.covered)] for r in (model.default, *model.rules)]
+        grid = grid.extended(["Rows"], ">", rows)
+    return [grid, Line(""), Line(MULTICLASS_IN_WORDS)]
+
+
+@_rules.register
+def _(aggregation: NumericCard, view: TargetView) -> Document:
+    rules = view.model.default, *view.model.rules
+    grid = view.with_figures(_lines(view.model), [str(rule.head) for rule in rules], rules)
+    grid = replace(grid, alignment=grid.alignment[:2] + "<" + grid.alignment[3:])
+    notes = [
+        "Add the amounts of every line that holds.",
+        *map(slope_in_words, view.model.slopes.values()),
+    ]
+    return [grid, Line(""), *map(Line, notes)]
+
+
+def _lines(model: RuleModel) -> Grid:
+    """Name the lines of a scorecard, of which the start is the first."""
+    names = [[str(at), rule.premise or "(always)"] for at, rule in enumerate(model.rules, 1)]
+    return Grid(["#", "IF"], "><", [["", "(start)"], *names])
+
+
+def slope_in_words(slope: Slope) -> str:
+    low, high, median = map(format_number, slope[1:])
+    clipped = f"counts only from {low} to {high}, and " * (slope[:3] != Slope(slope.column)[:3])
+    return f"{word(slope.column)} {clipped}counts as {median} if it is missing."
 
 
 def scale_in_words(scale: Scale) -> str:
@@ -114,7 +157,7 @@ def score_table(aggregation: Aggregation, view: TargetView) -> Grid | None:
 
 
 @score_table.register
-def _(aggregation: Additive, view: TargetView) -> Grid | None:
+def _(aggregation: BinaryCard, view: TargetView) -> Grid | None:
     model, ranking = view.model, view.model.ranking()
     if not (model.reference and ranking and ranking.positives.any()):
         return None
@@ -154,15 +197,39 @@ def _score_bands(reference: Reference, cutoff: ScoreCutoff) -> list[_Band]:
 
 
 def rules_csv(model: RuleModel, *, raw: bool) -> str:
-    header = "rule,conditions,class,covered,correct,accuracy,covered_alone,correct_alone"
-    lines = [",".join([header, *model.default.head.numbers])]
-    for position, rule in enumerate(model.with_default):
-        numbers: list[float | None] = [None] * 5
-        if counts := rule.counts:
-            accuracy = counts.accuracy and round(counts.accuracy, 6)
-            numbers = [counts.covered, counts.correct, accuracy, *(counts.alone or (None, None))]
-        numbers += rule.head.numbers.values()
-        texts = [csv_cell(text, raw=raw) for text in (rule.premise, rule.label)]
-        figures = ["" if number is None else format_number(number) for number in numbers]
-        lines.append(",".join([str(model.number(position)), *texts, *figures]))
-    return "\n".join(lines) + "\n"
+    def cell(value: object) -> str:
+        if isinstance(value, float | int):
+            return format_number(value)
+        return "" if value is None else csv_cell(str(value), raw=raw)
+
+    records = [
+        {"rule": model.number(at), "conditions": rule.premise, **_fields(model, rule)}
+        for at, rule in enumerate(model.with_default)
+    ]
+    lines = [",".join(map(cell, record.values())) for record in records]
+    return "\n".join([",".join(records[0]), *lines, ""])
+
+
+def _fields(model: RuleModel, rule: Rule) -> dict[str, object]:
+    """Return a rule's cells in CSV, after its conditions."""
+    counts = rule.counts
+    if model.is_numeric:
+        slope = {} if model.aggregation.order_matters else {"per": rule.slope and rule.slope.column}
+        return {
+            **rule.head.numbers,
+            **slope,
+            "covered": counts and counts.covered,
+            "mean": counts and counts.mean,
+        }
+    numbers: list[float | None] = [None] * 5
+    if counts:
+        accuracy = counts.accuracy and round(counts.accuracy, 6)
+        numbers = [counts.covered, counts.correct, accuracy, *(counts.alone or (None, None))]
+    names = "covered", "correct", "accuracy", "covered_alone", "correct_alone"
+    points = {"points": rule.head} if isinstance(rule.head, ClassPointsHead) else {}
+    return {
+        "class": rule.label,
+        **dict(zip(names, numbers, strict=True)),
+        **rule.head.numbers,
+        **points,
+    }

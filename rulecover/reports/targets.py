@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import cycle
 from typing import Any
 
@@ -12,9 +13,10 @@ import numpy as np
 from rulecover.errors import plural
 from rulecover.model.held_out import HeldOut
 from rulecover.model.metrics import Ranking, share
-from rulecover.model.model import Prediction, RuleModel
+from rulecover.model.model import RuleModel
+from rulecover.model.residuals import spelled_amount
 from rulecover.model.rule import Rule, RuleCounts, round_count
-from rulecover.model.targets import Binary, Classes, Target
+from rulecover.model.targets import Binary, Classes, Numeric, Target
 from rulecover.model.words import percent_word, word
 from rulecover.reports.document import Document, Grid, Line, amount, bar, percent, times
 
@@ -77,7 +79,7 @@ class TargetView(ABC):
         """Return what stands below the rules."""
 
     @abstractmethod
-    def certainty(self, prediction: Prediction) -> str | None:
+    def certainty(self, outputs: Mapping[str, Any]) -> str | None:
         """Say how sure a prediction is, in a phrase that starts with "with"."""
 
 
@@ -88,7 +90,8 @@ class ClassesView(TargetView):
 
     @property
     def title(self) -> str:
-        return f"Rules for {self.model.target.subject}"
+        name = "Rules" if self.model.aggregation.order_matters else "Scorecard"
+        return f"{name} for {self.model.target.subject}"
 
     def opening(self) -> Document:
         return []
@@ -138,8 +141,8 @@ class ClassesView(TargetView):
             ]
         return lines
 
-    def certainty(self, prediction: Prediction) -> str | None:
-        confidence = prediction.confidence
+    def certainty(self, outputs: Mapping[str, Any]) -> str | None:
+        confidence = outputs["confidence"]
         return None if confidence is None else f"with confidence {percent(confidence)}"
 
     def _class_grid(self) -> Grid:
@@ -147,7 +150,7 @@ class ClassesView(TargetView):
         model = self.model
         rules = Counter(rule.label for rule in model.rules)
         rows, by_rules, by_default = (dict.fromkeys(model.classes, 0.0) for _ in range(3))
-        for rule in model.with_default:
+        for rule in model.groups or ():
             if rule.counts:
                 (by_rules if rule.conditions else by_default)[rule.label] += rule.counts.correct
                 for label, count in [(rule.label, rule.counts.correct), *rule.counts.wrong]:
@@ -162,7 +165,10 @@ class ClassesView(TargetView):
             for label in model.classes
         ]
         titles = ["Class", "Rules", "Rows", "Covered", "Coverage", "Recall"]
-        return Grid(titles, "<>>>>>", cells, list(self._style_of.values()))
+        grid = Grid(titles, "<>>>>>", cells, list(self._style_of.values()))
+        return (
+            grid if model.aggregation.order_matters else grid.without("Covered").without("Coverage")
+        )
 
 
 class BinaryView(TargetView):
@@ -240,9 +246,9 @@ class BinaryView(TargetView):
             return None
         return f"AUC {self._ranking.auc:.2f}, where 0.5 is chance"
 
-    def certainty(self, prediction: Prediction) -> str:
-        side = "above" if prediction.prediction == self._target.positive else "not above"
-        risk = f"a risk of {percent(prediction.probability)} for {word(self._target.positive)}"
+    def certainty(self, outputs: Mapping[str, Any]) -> str:
+        side = "above" if outputs["prediction"] == self._target.positive else "not above"
+        risk = f"a risk of {percent(outputs['probability'])} for {word(self._target.positive)}"
         return f"with {risk}, {side} the decision threshold of {self._threshold}"
 
     def _flagged(self, ranking: Ranking) -> str:
@@ -273,9 +279,64 @@ class BinaryView(TargetView):
             ]
 
 
+class NumericView(TargetView):
+    def __init__(self, model: RuleModel, target: Numeric) -> None:
+        super().__init__(model)
+        self._target = target
+        self.spelled = partial(spelled_amount, scale=model.reference and model.reference.all_errors)
+
+    @property
+    def title(self) -> str:
+        return f"{self.model.kind.capitalize()} for {self._target.subject}"
+
+    def opening(self) -> Document:
+        return []
+
+    def with_figures(self, names: Grid, heads: Sequence[str], groups: Sequence[Rule]) -> Grid:
+        grid = names.extended(["THEN"], ">", [[head] for head in heads])
+        if not any(group.counts for group in groups):
+            return grid
+        cells = [
+            [amount(g.counts and g.counts.covered), self.spelled(g.counts and g.counts.mean)]
+            for g in groups
+        ]
+        return grid.extended(["Rows", "Mean"], ">>", cells)
+
+    def expected(self, held_out: HeldOut) -> str | None:
+        text = "" if held_out.r2 is None else f"R² {held_out.r2:z.2f}, and "
+        return (
+            f"{text}an error of {spelled_amount(held_out.mae)} on average; "
+            f"always predicting the mean is off by {spelled_amount(held_out.baseline_mae)}."
+        )
+
+    def is_no_better(self, held_out: HeldOut) -> bool:
+        return held_out.r2 is not None and (held_out.r2 <= 0 or not self.model.rules)
+
+    def counted(self) -> str | None:
+        if not (errors := self.model.errors):
+            return None
+        text = "" if errors.r2 is None else f"R² {errors.r2:z.2f}, and "
+        return f"{text}an error of {spelled_amount(errors.mae)} on average, in {plural(errors.rows, 'row')}"
+
+    def closing(self) -> Document:
+        lines = ["A prediction below 0 counts as 0."] * (
+            self._target.never_negative and not self.model.aggregation.order_matters
+        )
+        if self.model.is_counted:
+            lines.append(f"Mean is the mean {self._target.subject} of a line's rows.")
+        if isinstance(weight := self.model.settings.get("weight"), str):
+            lines.append(f"The figures of the counted rows are not weighted by {word(weight)}.")
+        return [Line(""), *map(Line, lines)] if lines else []
+
+    def certainty(self, outputs: Mapping[str, Any]) -> str | None:
+        low, high = (self.spelled(outputs[end]) for end in ("low", "high"))
+        return None if outputs["low"] is None else f"with a 90% interval of {low} to {high}"
+
+
 _VIEWS: dict[type[Target], Callable[[RuleModel, Any], TargetView]] = {
     Classes: ClassesView,
     Binary: BinaryView,
+    Numeric: NumericView,
 }
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from rulecover.errors import InputError, option, quoted, suggestion
+from rulecover.table.formats.numbers import format_number
 from rulecover.table.formats.text import MISSING_WORDS
 
 # No pattern has a backslash, which each engine would read in its own way.
@@ -58,6 +59,10 @@ class Dialect:
     """What `weekday` gives from Monday to Sunday."""
     position: str = "INSTR({t}, ':')"
     row_number: str = "ROW_NUMBER() OVER ()"
+    whole: str = "FLOOR({x})"
+    """A number from 0 up, rounded down."""
+    barrier: str = ""
+    """What stops the planner from repeating a step's values wherever they are used."""
     exact: str = "{t}"
     """Text whose final spaces count when it is compared."""
 
@@ -72,9 +77,22 @@ class Dialect:
         return exp.Literal.string(text).sql(self.name)
 
     def concat(self, *parts: str) -> str:
+        if len(parts) > 100:  # SQLite limits how deep an expression may be.
+            return self.concat(
+                *(f"({self.concat(*parts[at : at + 100])})" for at in range(0, len(parts), 100))
+            )
         if self.name in ("sqlite", "postgres"):  # A function there takes at most 100 arguments.
             return " || ".join(parts)
         return f"CONCAT({', '.join(parts)})"
+
+    def greatest(self, values: Sequence[str]) -> str:
+        if len(values) > 100:  # SQLite limits the arguments of a function.
+            return self.greatest([self.greatest(values[:100]), *values[100:]][::-1])
+        function = "MAX" if self.name == "sqlite" else "GREATEST"
+        return values[0] if len(values) == 1 else f"{function}({', '.join(values)})"
+
+    def least(self, values: Sequence[str]) -> str:
+        return f"{'MIN' if self.name == 'sqlite' else 'LEAST'}({', '.join(values)})"
 
     def identifier(self, name: str, *, exact: bool = False) -> str:
         if "\0" in name or (self.name == "spark" and "${" in name):
@@ -100,6 +118,8 @@ _ALL = [
     Dialect(
         "sqlite",
         steps="CORRELATED",
+        barrier="LIMIT -1 OFFSET 0",
+        whole="CAST({x} AS INTEGER)",
         text="CAST({x} AS TEXT) COLLATE BINARY",
         is_text="TYPEOF({x}) = 'text'",
         fail="JSON_EXTRACT('{{}}', {message})",
@@ -130,6 +150,7 @@ _ALL = [
     Dialect(
         "postgres",
         steps="LATERAL",
+        barrier="OFFSET 0",
         text='(CAST({x} AS TEXT) COLLATE "C")',
         is_instant="CAST(PG_TYPEOF({x}) AS TEXT) = 'timestamp with time zone'",
         has_infinity=True,
@@ -147,6 +168,7 @@ _ALL = [
     Dialect(
         "mysql",
         steps="",
+        barrier="LIMIT 18446744073709551615",
         text="CONVERT({x} USING utf8mb4) COLLATE utf8mb4_bin",
         is_text="CHARSET({x}) <> 'binary'",
         matches="{t} REGEXP {pattern}",
@@ -176,6 +198,7 @@ _ALL = [
     ),
     Dialect(
         "bigquery",
+        double="FLOAT64",
         steps="EXCEPT",
         text="COLLATE(CAST({x} AS STRING), '')",
         is_instant="TYPEOF({x}) = 'TIMESTAMP'",
@@ -255,6 +278,11 @@ def among(value: str, literals: Iterable[str], *, negated: bool = False) -> str:
     if not others:
         return f"{value} {'<>' if negated else '='} {first}"
     return f"{value} {'NOT ' * negated}IN ({', '.join([first, *others])})"
+
+
+def double(number: float) -> str:
+    """Write a number with an exponent, so that no engine takes it for a decimal or an integer."""
+    return (text := format_number(number)) + "e0" * ("e" not in text)
 
 
 def any_of(tests: Sequence[str]) -> str:

@@ -6,8 +6,9 @@ from typing import TypeAlias, assert_never
 
 from rulecover.model.conditions import Comparison, Condition, InSet, IsMissing, OrdinalComparison
 from rulecover.model.model import RuleModel
+from rulecover.model.rule import Slope
 from rulecover.model.words import Value
-from rulecover.sql.dialects import Dialect, SqlColumn, among
+from rulecover.sql.dialects import Dialect, SqlColumn, among, double
 from rulecover.sql.labels import LabelColumn, ListedLabelColumn, PlainLabelColumn
 from rulecover.sql.quantities import QuantityColumn, TypedQuantityColumn
 from rulecover.sql.steps import Steps
@@ -45,8 +46,9 @@ class Predicates:
         owner = f"{table[-1]}." * (dialect.name == "sqlite")
         readers: dict[str, tuple[SqlColumn, ColumnInSql]] = {}
         with_parts = {c.feature.column for c in model.conditions if c.feature.part}
-        for name, named in values_named(model.conditions).items():
-            cell, format = SqlColumn(dialect, owner + dialect.identifier(name)), model.tested[name]
+        values = values_named(model.conditions)
+        for name, format in model.tested.items():
+            cell, named = SqlColumn(dialect, owner + dialect.identifier(name)), values.get(name, [])
             reader: ColumnInSql
             if isinstance(format, LabelFormat):
                 labels = [x for x in named if isinstance(x, str)]
@@ -83,7 +85,15 @@ class Predicates:
         return Predicates(self.dialect, readers)
 
     def premises(self, model: RuleModel) -> list[str]:
-        return [" AND ".join(map(self.of, rule.conditions)) for rule in model.rules]
+        return [" AND ".join(map(self.of, rule.conditions)) or "1 = 1" for rule in model.rules]
+
+    def slope(self, slope: Slope) -> str:
+        """Return a slope's column, clipped and with its missing values filled."""
+        low, high, median = map(double, slope[1:])
+        if not isinstance(reader := self._readers[slope.column][1], QuantityColumn):
+            return median
+        value = f"COALESCE(CAST({reader.value} AS {self.dialect.double}), {median})"
+        return self.dialect.least([high, self.dialect.greatest([low, value])])
 
     def guards(self) -> list[tuple[str, str]]:
         """Return, for each tested column, a test for a cell that might be misread, and an error."""

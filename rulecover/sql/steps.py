@@ -11,10 +11,14 @@ from rulecover.sql.dialects import Dialect
 
 
 class Steps:
-    """With no dialect, or one that cannot hide a step's columns, each value is repeated instead."""
+    """With no dialect, or one that cannot hide a step's columns, each value is repeated instead.
 
-    def __init__(self, dialect: Dialect | None = None) -> None:
-        self._style = dialect.steps if dialect else ""
+    If the steps are `required`, they are taken in any case, and their columns may then show.
+    """
+
+    def __init__(self, dialect: Dialect | None = None, *, required: bool = False) -> None:
+        self._style = (dialect.steps if dialect else "") or "SHOWN" * required
+        self._barrier = f"\n{dialect.barrier}".rstrip() if dialect and required else ""
         self._steps: dict[str, dict[str, str]] = {}
 
     def __bool__(self) -> bool:
@@ -25,7 +29,7 @@ class Steps:
         if not self._style:
             return f"({value})"
         name = "rc_" + re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:40]
-        while name in self._names:
+        while any(name in own for own in self._steps.values()):
             name += "_"
         self._steps.setdefault(f"rc_{step}_step", {})[name] = value
         return name
@@ -45,13 +49,19 @@ class Steps:
         last = "" if is_per_row else source
         for name, own in steps.items():
             body = f"SELECT *,\n{_listed(own)}\nFROM {last}" if last else f"SELECT\n{_listed(own)}"
-            parts.append(f"{name} AS {'NOT MATERIALIZED ' * is_per_row}(\n{body}\n)")
+            parts.append(f"{name} AS {'NOT MATERIALIZED ' * is_per_row}(\n{body}{self._barrier}\n)")
             last = name
         if is_per_row:
             selected = _listed({name: f"(SELECT {x} FROM {last})" for name, x in outputs.items()})
             return f"WITH {', '.join(parts)}\nSELECT *,\n{selected}\nFROM {source}\n"
-        hidden = f"{self._style} ({', '.join(self._names)})"
-        return f"WITH {', '.join(parts)}\nSELECT * {hidden},\n{_listed(outputs)}\nFROM {last}\n"
+        hidden = f" {self._style} ({', '.join(self._names)})" * (self._style != "SHOWN")
+        return f"WITH {', '.join(parts)}\nSELECT *{hidden},\n{_listed(outputs)}\nFROM {last}\n"
+
+    def around(self, source: str, alias: str) -> str:
+        """Return a source that has the columns of the steps too, for a query that names its own."""
+        for own in self._steps.values():
+            source = f"(SELECT {alias}.*,\n{_listed(own)}\nFROM {source}{self._barrier}) AS {alias}"
+        return source
 
     @property
     def _names(self) -> list[str]:

@@ -11,6 +11,7 @@ CELLS = 500_000_000
 TABLE_BYTES = 4 << 30
 VALUES_IN_COLUMN = 5_000_000
 CLASSES = 2_000
+TARGET_SIZE = 1e30
 
 # A workbook is held whole, by every command.
 SHEET_CELLS = 50_000_000

@@ -50,7 +50,7 @@ def test_a_renamed_label(model):
     verdict = rulecover.check(model, renamed := shop(2000, 1).replace("town 2", "Town II"))
     assert set(failed(model, renamed)) == {"recall", "unseen", "drift", "scores"}
     assert "'town 2', which no row holds" in verdict.remarks[0]
-    assert not failed(model, renamed, min_recall=0, max_unseen=1)
+    assert not failed(model, renamed, min_recall=0, max_unseen=1, max_drift=100)
 
 
 def test_more_gaps(model):

@@ -92,6 +92,7 @@ def test_describe():
         2,
         {"n": 1, "y": 2},
     )
+    assert all(column.pop("information_value") > 0 for column in found["columns"][:3])
     assert found["columns"][:3] == [
         {
             "name": "x",

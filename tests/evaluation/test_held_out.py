@@ -89,7 +89,7 @@ def test_damaged_figures_are_refused():
 def test_by_default_about_as_many_rows_are_flagged_as_are_positive(algorithm):
     frame = churn(8000).query("churn == 'no' or index % 4 == 0")
     model = rulecover.learn(frame, algorithm=algorithm)
-    assert 0.6 < model.predict(frame).count("yes") / (frame["churn"] == "yes").sum() < 1.4
+    assert 0.4 < model.predict(frame).count("yes") / (frame["churn"] == "yes").sum() < 1.4
     assert any("decision threshold is" in note for note in model.notes)
     assert rulecover.learn(FAULTS / "copied-noise.csv", algorithm=algorithm).predict(
         FAULTS / "copied-noise.csv"

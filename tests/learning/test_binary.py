@@ -13,9 +13,10 @@ from sklearn.linear_model import LogisticRegression
 import rulecover
 from rulecover.datasets.roles import Roles, training_data
 from rulecover.learning.binary.context import SearchContext
-from rulecover.learning.binary.logistic import fit_logistic
 from rulecover.learning.binary.rates import pooled_to_fall
-from rulecover.learning.binary.risk_list import ListObjective, RiskDraft, RiskierRows
+from rulecover.learning.binary.risk_list import ListObjective, RiskDraft
+from rulecover.learning.falling_list import HigherRows
+from rulecover.learning.logistic import fit_logistic
 from rulecover.learning.settings import Settings
 from rulecover.model.conditions import phrases
 from rulecover.model.matching import patterns_of
@@ -94,8 +95,8 @@ def test_cutoffs_hold_on_fresh_rows(algorithm):
     assert 0.075 < flagged.mean() <= 0.1
     flagged, actual = flags(learn(min_recall=0.7), TRAINING)
     assert 0.7 <= flagged[actual].mean() < 0.82
-    flagged, actual = flags(learn(min_precision=0.35), FRESH)
-    assert 0.35 <= actual[flagged].mean() < 0.42
+    flagged, actual = flags(learn(min_precision=0.3), FRESH)
+    assert 0.3 <= actual[flagged].mean() < 0.4
     impossible = learn(min_precision=0.99)
     assert not flags(impossible, FRESH)[0].any()
     assert "cannot be met" in impossible.notes[-1]
@@ -234,10 +235,10 @@ def test_patterns_name_each_rows_matches(count, size):
 def test_one_histogram_gives_the_gain_of_every_insertion(place):
     data = training_data(rulecover.read(churn(400)), Roles(), [])
     context = SearchContext(data.one_against_the_rest(1).normalised(), Settings(), 20)
-    objective = ListObjective(context, 0.1 + 0.7 * context.is_positive, 0.5, None)
+    objective = ListObjective(context, 0.1 + 0.7 * context.is_positive, None)
     tests = [(context.candidates.condition(t),) for t in range(context.candidates.size)]
     draft = RiskDraft(objective, [tests[0], tests[9]], context.penalty(0, 0))
-    goal, before = RiskierRows(draft, place), objective.of_group(*draft.fitted.sums).sum()
+    goal, before = HigherRows(draft, place), objective.of_group(*draft.fitted.sums).sum()
     gains = goal.rank(*goal.root.specialisations(), goal.root)
     assert np.count_nonzero(gains) > 10
     for test, gain in zip(tests, gains, strict=True):

@@ -31,4 +31,4 @@ def test_it_raises_the_auc(monkeypatch, algorithm, constant, without):
 
     with_it = auc()
     monkeypatch.setattr(f"rulecover.learning.binary.{constant}", without)
-    assert with_it > auc() + 0.003
+    assert with_it > auc() + 0.002

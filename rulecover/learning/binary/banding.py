@@ -6,8 +6,8 @@ import numpy as np
 
 from rulecover.arrays import Array, Floats
 from rulecover.learning.binary.context import POSITIVE, SearchContext
-from rulecover.learning.binary.logistic import RIDGE, fit_logistic, log_likelihood, regression
 from rulecover.learning.decision_threshold import Quota
+from rulecover.learning.logistic import RIDGE, fit_logistic, log_likelihood, regression
 from rulecover.learning.wording import worded
 from rulecover.model.bands import Band, bands_by_feature, rules_by_feature
 from rulecover.model.conditions import Comparison, Conditions, InSet, IsMissing, OrdinalComparison

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from rulecover.arrays import Floats
+from rulecover.learning.falling_list import pooled_to_fall
 
 NEIGHBOUR_ROWS = 4
 
@@ -19,20 +20,6 @@ def falling_rates(p: Floats, n: Floats, fixed: int) -> list[float]:
     chances = [*(p / (p + n))[:fixed], *(a / (a + b) for a, b, size in pools for _ in range(size))]
     roundings = [[rounded_rate(chance, digits) for chance in chances] for digits in (2, 3, 6)]
     return next((r for r in roundings if len(set(r)) == len(set(chances))), roundings[-1])
-
-
-def pooled_to_fall(p: list[float], n: list[float]) -> list[tuple[float, float, int]]:
-    """Pool neighbours until the rates fall, and return each pool's p, n and size.
-
-    This is the pool-adjacent-violators algorithm of isotonic regression.
-    """
-    pools: list[tuple[float, float, int]] = []
-    for pool in zip(p, n, [1] * len(p), strict=True):
-        while pools and pools[-1][0] * pool[1] <= pool[0] * pools[-1][1]:
-            last = pools.pop()
-            pool = last[0] + pool[0], last[1] + pool[1], last[2] + pool[2]
-        pools.append(pool)
-    return pools
 
 
 def smoothed(p: Floats, n: Floats) -> tuple[Floats, Floats]:

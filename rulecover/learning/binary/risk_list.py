@@ -2,27 +2,22 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from rulecover.arrays import Floats, Ints, pooled
+from rulecover.arrays import Floats
 from rulecover.datasets.training import TrainingData
 from rulecover.errors import InputError, option
 from rulecover.learning.binary.context import POSITIVE, SearchContext
-from rulecover.learning.binary.draft import INFEASIBLE, BinaryDraft, Rules
-from rulecover.learning.binary.rates import falling_rates, pooled_to_fall, smoothed
+from rulecover.learning.binary.rates import falling_rates, smoothed
 from rulecover.learning.binary.scorecard import CardDraft, max_rules_beyond_noise
-from rulecover.learning.counting.prefix_cache import RowSet
-from rulecover.learning.cover import Cover, GroupedCover, Groups
 from rulecover.learning.covering import left_by
 from rulecover.learning.decision_threshold import QUOTA_BINS, Quota
-from rulecover.learning.goal import Goal, Merit
+from rulecover.learning.falling_list import EPSILON, FallingDraft, pooled_to_fall
 from rulecover.learning.local_search import Insertion
 from rulecover.learning.measures import Amount, accuracy, entropy
 from rulecover.learning.observer import Observer
 from rulecover.learning.penalty import Penalty
-from rulecover.learning.search import learn_one_rule
 from rulecover.learning.settings import Settings
 from rulecover.learning.wording import worded
 from rulecover.model.conditions import Conditions
@@ -30,7 +25,7 @@ from rulecover.model.matching import first_match
 from rulecover.model.metrics import Ranking
 from rulecover.model.rule import ProbabilityHead, Rule
 
-BINS, BEAM, PASSES = 9, 4, 2
+BINS, PASSES = 9, 2
 PER_NAT, PER_TERM, SURCHARGE = 0.1, 0.005, 0.15
 FIRST_PASS_DISCOUNT = 0.25
 TEACHER_PER_NAT, TEACHER_PER_TERM, TEACHER_SURCHARGE, TEACHER_RULES = 0.5, 0.0012, 3, 25
@@ -42,7 +37,6 @@ AUC_WEIGHT = 3.5
 """The weight of the AUC, as a multiple of the table's entropy."""
 NATS_PER_CONDITION = 1
 """What a rule must gain on the real classes."""
-_EPSILON = 1e-7
 
 
 def risk_list(data: TrainingData, settings: Settings, observer: Observer) -> list[Rule]:
@@ -92,7 +86,7 @@ def _search(context: SearchContext, max_rules: float, observer: Observer) -> lis
 
 def _fitted_to_quota(draft: "RiskDraft") -> list[Conditions]:
     """Move thresholds to fill the quota with the real classes of all the rows."""
-    context, quota, rules = draft.context, draft.objective.quota, draft.rules
+    context, quota, rules = draft.context, draft.quota, draft.rules
     assert quota
     whole = SearchContext(context.all_rows, context.settings, bins=2, undersample=False)
     quota = quota._replace(cutoff=whole.cutoff_with_margin())
@@ -115,60 +109,29 @@ class ListObjective:
 
     def of_group(self, p: Amount, n: Amount) -> Amount:
         """Score how well some rows are described by their own rate."""
-        p, n = np.maximum(p, _EPSILON), np.maximum(n, _EPSILON)
+        p, n = np.maximum(p, EPSILON), np.maximum(n, EPSILON)
         rate = p / (p + n)
         return p * np.log(rate) + n * np.log1p(-rate) + self._brier_weight * p * rate
 
     def of_list(self, sums: Floats) -> float:
         """Score a list, given p and n of each rule."""
         p, n = np.array(pooled_to_fall(*sums.tolist())).T[:2]
-        ranking = Ranking(p / (p + n + _EPSILON), p, p + n + _EPSILON)
+        ranking = Ranking(p / (p + n + EPSILON), p, p + n + EPSILON)
         value = float(self.of_group(p, n).sum()) + AUC_WEIGHT * self.context.entropy * ranking.auc
         return round(value + (self.quota.bonus(p, n) if self.quota else 0), 6)
 
 
-class ListFit(NamedTuple):
-    first: Ints
-    """The position of each row's first matching rule."""
-    sums: Floats
-    """p and n of each rule, and last of the default."""
-    score: float
-
-
-class RiskDraft(BinaryDraft[ListFit]):
+class RiskDraft(FallingDraft):
     def __init__(
         self, objective: ListObjective, rules: Sequence[Conditions], penalty: Penalty
     ) -> None:
-        self.objective, self.penalty = objective, penalty
-        super().__init__(objective.context, rules)
+        self.context, self.quota = objective.context, objective.quota
+        super().__init__(objective.context, objective, rules, penalty)
 
-    def fit(self, rules: Rules, similar: ListFit | None) -> ListFit:
-        context, first = self.context, self._first(rules)
-        sums = np.array([np.bincount(first, own, len(rules) + 1) for own in self.objective.amounts])
-        score = self.objective.of_list(sums) - sum(map(self.penalty.of, rules))
-        if (fewest := context.settings.min_coverage) and (
-            np.bincount(first, context.data.counts, len(rules))[: len(rules)] < fewest
-        ).any():
-            score = INFEASIBLE
-        return ListFit(first, sums, score)
-
-    def best_position(self, rule: Conditions, position: int) -> int:
-        rows, sums = np.flatnonzero(self.context.candidates.covers(rule)), self.fitted.sums
-        first, size = self.fitted.first.take(rows), len(self.rules) + 1
-        taken = np.array([np.bincount(first, a.take(rows), size) for a in self.objective.amounts])
-
-        if fewest := self.context.settings.min_coverage:
-            counts = self.context.data.counts
-            covered = np.bincount(self.fitted.first, counts, size)
-            stolen = np.bincount(first, None if counts is None else counts.take(rows), size)
-
-        def score_at(place: int) -> float:
-            if fewest and min(stolen[place:].sum(), *(covered - stolen)[place:-1], fewest) < fewest:
-                return INFEASIBLE
-            new, left = taken[:, place:].sum(axis=1, keepdims=True), (sums - taken)[:, place:]
-            return self.objective.of_list(np.hstack([sums[:, :place], new, left]))
-
-        return max([position, *range(size)], key=score_at)
+    def variants(self, rule: Conditions, position: int) -> Iterator[Conditions]:
+        yield from super().variants(rule, position)
+        if self.quota:
+            yield from self.context.shifted(rule, QUOTA_BINS)
 
     def has_evidence(self, insertion: Insertion[Conditions]) -> bool:
         """Test the rule on the real classes, since the teacher passes its own luck on."""
@@ -183,78 +146,18 @@ class RiskDraft(BinaryDraft[ListFit]):
         gain = _log_likelihood(after) - _log_likelihood(before)
         return bool(taken.sum() >= context.least_support and gain >= NATS_PER_CONDITION * len(rule))
 
-    def proposals(self) -> Iterator[tuple[Conditions, int]]:
-        size, search = len(self.rules), self.context.search(BEAM, 1)
-        for position in dict.fromkeys([size, 0, size // 2]):
-            goal = RiskierRows(self, position)
-            yield learn_one_rule(goal.root, goal, search, Observer()).conditions, position
-
-    def variants(self, rule: Conditions, position: int) -> Iterator[Conditions]:
-        goal = RiskierRows(self, position)
-        yield from (rule, self.context.regrown(rule, goal.root, goal, 1))
-        if self.objective.quota:
-            yield from self.context.shifted(rule, QUOTA_BINS)
-
-    def log_odds_with_and_without(self, position: int) -> tuple[Amount, Floats]:
+    def gains_of_rows(self, position: int) -> Floats:
         context, first = self.context, self.fitted.first
         sums = 0.5 + np.bincount(
             2 * first + context.data.actual, context.weights, 2 * len(self.rules) + 2
         )
         log_odds = np.log(sums[::2] / sums[1::2])
-        others = self._first((*self.rules[:position], *self.rules[position + 1 :]))
-        without = np.delete(log_odds, position).take(others)
-        return np.where(first < position, without, log_odds[position]), without
-
-    def _first(self, rules: Rules) -> Ints:
-        first = np.full(self.context.data.size, len(rules))
-        for position in reversed(range(len(rules))):
-            np.putmask(first, self.context.candidates.covers(rules[position]), position)
-        return first
+        return context.gains_of_rows(*self.with_and_without(position, log_odds))
 
 
 def _log_likelihood(groups: Floats) -> float:
     """Return the log-likelihood of groups, each given as p and n, under their own rates."""
     return -math.log(2) * float(groups.sum(axis=1) @ entropy(*groups.clip(0).T))
-
-
-class RiskierRows(Goal):
-    """Seek a rule for one place in the list, which takes the riskier rows of those below it."""
-
-    name = "gain"
-
-    def __init__(self, draft: RiskDraft, position: int) -> None:
-        self._objective, self._penalty = draft.objective, draft.penalty
-        self._sums = sums = draft.fitted.sums[:, position:]
-        self._rates = sums[0] / (sums.sum(axis=0) + _EPSILON)
-        self._before = draft.objective.of_group(*sums).sum()
-        groups = Groups(draft.objective.amounts, draft.fitted.first - position, sums.shape[1])
-        rows = RowSet(draft.context.candidates, None, np.flatnonzero(groups.of_row >= 0))
-        self.root = GroupedCover((), (), rows, groups)
-
-    def rank(self, p: Amount, n: Amount, parent: Cover) -> Amount:
-        return self._gain(p, n) - self._gain_of(parent)
-
-    def label_order(self, p: Amount, n: Amount) -> Amount:
-        return pooled(p) / (self._rates @ (p + n) + _EPSILON)
-
-    def merit(self, rule: Cover) -> Merit:
-        if not rule.conditions:
-            return -math.inf, 0
-        return self._gain_of(rule) - self._penalty.of(rule.conditions), 0
-
-    def may_improve(self, rule: Cover, best: Merit) -> bool:
-        return len(rule.conditions) < 2 or self.merit(rule) >= best
-
-    def _gain_of(self, rule: Cover) -> float:
-        assert isinstance(rule, GroupedCover)
-        return float(self._gain(*rule.sums[:, :, None])[0]) if rule.conditions else 0
-
-    def _gain(self, p: Floats, n: Floats) -> Floats:
-        """Return the gain of each candidate, given its p and n from each rule below."""
-        score, taken_p, taken_n = self._objective.of_group, p.sum(axis=0), n.sum(axis=0)
-        left = score(self._sums[0][:, None] - p, self._sums[1][:, None] - n).sum(axis=0)
-        gain = score(taken_p, taken_n) + left - self._before
-        return np.asarray(gain * (taken_p > self._rates @ (p + n)))
 
 
 def _with_probabilities(

@@ -17,15 +17,13 @@ from rulecover.datasets.training import TrainingData
 from rulecover.errors import InputError, option
 from rulecover.learning.binary.banding import as_steps, with_points
 from rulecover.learning.binary.context import SearchContext
-from rulecover.learning.binary.draft import INFEASIBLE, BinaryDraft, Rules
-from rulecover.learning.binary.logistic import RIDGE, fit_logistic, regression
 from rulecover.learning.cover import Cover
 from rulecover.learning.decision_threshold import QUOTA_BINS, Quota
-from rulecover.learning.goal import Goal, Merit
 from rulecover.learning.local_search import Insertion, Optimiser
-from rulecover.learning.measures import TINY, Amount
+from rulecover.learning.logistic import RIDGE, Correction, fit_logistic, regression
 from rulecover.learning.observer import Observer
 from rulecover.learning.penalty import Penalty
+from rulecover.learning.refitted_draft import INFEASIBLE, RefittedDraft, Rules
 from rulecover.learning.search import learn_one_rule
 from rulecover.learning.settings import Settings
 from rulecover.learning.wording import worded
@@ -39,8 +37,6 @@ BINS, BEAM, PASSES = 14, 3, 2
 PER_NAT, PER_TERM, SURCHARGE = 0.42, 0.0008, 1.5
 MISSING_NATS = 3
 """What missing values must gain to get points of their own."""
-DAMPING = 6
-"""This many rows keep a rule that covers nearly everything from looking infinitely good."""
 
 
 def scorecard(data: TrainingData, settings: Settings, observer: Observer) -> list[Rule]:
@@ -108,7 +104,7 @@ class CardFit:
         return np.asarray(1 / (1 + np.exp(-self.by_pattern))).take(self.pattern_of_row)
 
 
-class CardDraft(BinaryDraft[CardFit]):
+class CardDraft(RefittedDraft[CardFit]):
     """A scorecard whose score is its log-likelihood, less the penalties."""
 
     def __init__(
@@ -119,7 +115,7 @@ class CardDraft(BinaryDraft[CardFit]):
         beam: int = BEAM,
         quota: Quota | None = None,
     ) -> None:
-        self.penalty, self.beam, self.quota = penalty, beam, quota
+        self.context, self.penalty, self.beam, self.quota = context, penalty, beam, quota
         self._signs = (1, -1) if context.directions else (0,)
         super().__init__(context, rules)
 
@@ -163,11 +159,11 @@ class CardDraft(BinaryDraft[CardFit]):
         if self.quota:
             yield from self.context.shifted(rule, QUOTA_BINS)
 
-    def log_odds_with_and_without(self, position: int) -> tuple[Amount, Floats]:
+    def gains_of_rows(self, position: int) -> Floats:
         fitted, rule = self.fitted, self.rules[position]
         now, own = fitted.by_pattern.take(fitted.pattern_of_row), fitted.log_odds[rule]
         without = now - own * self.context.candidates.covers(rule)
-        return without + own, without
+        return self.context.gains_of_rows(without + own, without)
 
     def has_evidence(self, insertion: Insertion[Conditions]) -> bool:
         context = self.context
@@ -190,38 +186,3 @@ class CardDraft(BinaryDraft[CardFit]):
         weights = context.weights * np.abs(is_positive - self.fitted.probabilities)
         sides = np.flatnonzero(is_positive), np.flatnonzero(~is_positive)
         return Cover.root(context.candidates.reweighted(weights), *sides)
-
-
-@dataclass(frozen=True)
-class Correction(Goal):
-    """Seek a rule whose rows the card gets wrong in one direction.
-
-    Here p is the card's shortfall on the positive rows, and n is its excess on the others.
-    """
-
-    penalty: Penalty
-    total: float
-    sign: int
-    """1 or -1 to look in only that direction, and 0 for both."""
-    name = "gain"
-
-    def rank(self, p: Amount, n: Amount, parent: Cover) -> Amount:
-        return self.gain(p, n) - self.gain(parent.p, parent.n)
-
-    def label_order(self, p: Amount, n: Amount) -> Amount:
-        return (p - n) / (p + n + TINY)
-
-    def merit(self, rule: Cover) -> Merit:
-        if not rule.conditions:
-            return -math.inf, 0
-        return self.gain(rule.p, rule.n) - self.penalty.of(rule.conditions), 0
-
-    def may_improve(self, rule: Cover, best: Merit) -> bool:
-        return len(rule.conditions) < 2 or self.merit(rule)[0] >= 0
-
-    def gain(self, p: Amount, n: Amount) -> Amount:
-        """Estimate the log-likelihood that points for these rows would add."""
-        gain = (p + 1) * np.log((p + 1) / (n + 1)) - (p - n)
-        # The intercept is fitted again too, which adds more for a rule that covers more rows.
-        gain *= self.total / (self.total - p - n + DAMPING)
-        return gain * (self.sign * (p - n) > 0) if self.sign else gain

@@ -7,29 +7,40 @@ from dataclasses import replace
 from typing import Any
 
 from rulecover.errors import quoted, suggestion
-from rulecover.model.aggregations import Additive, Aggregation, FirstMatch
+from rulecover.model.aggregations import Aggregation, FirstMatch
 from rulecover.model.conditions import Condition
 from rulecover.model.distributions import Distribution
 from rulecover.model.held_out import HeldOut
 from rulecover.model.metrics import Reference
 from rulecover.model.model import Comment, RuleModel, Setting
-from rulecover.model.rule import PointsHead, Rule, round_count
+from rulecover.model.residuals import ErrorBand, Errors
+from rulecover.model.rule import (
+    UNBOUNDED,
+    AmountHead,
+    ClassPointsHead,
+    PointsHead,
+    Rule,
+    Slope,
+    round_count,
+)
 from rulecover.model.scale import Scale
+from rulecover.model.scorecards import BinaryCard, MulticlassCard, NumericCard
 from rulecover.model.storage.checksums import checksums, held_out_checksum
 from rulecover.model.storage.format_words import with_words
 from rulecover.model.storage.syntax import ModelError
 from rulecover.model.storage.vocabulary import Vocabulary
-from rulecover.model.targets import YES_OR_NO, Binary, Classes, Target, negative_class
+from rulecover.model.targets import YES_OR_NO, Binary, Classes, Numeric, Target, negative_class
 from rulecover.reading.options import missing_markers_of
 from rulecover.table.column import FORMATS, Format
 from rulecover.table.features import Feature
 from rulecover.table.formats.labels import LabelFormat
-from rulecover.table.formats.numbers import plain_number
+from rulecover.table.formats.numbers import NumberFormat, plain_number
 from rulecover.table.formats.quantities import QuantityFormat
 
 FORMAT_VERSION = 3
 FIGURES_BY_COLUMN = {"gaps": "missing", "novel": "unseen", "positive_gaps": "missing_positives"}
 """The saved name of each of a reference's counts by column."""
+SAVED_ERRORS = Errors._fields[:6]
 COLUMN_KINDS = (*FORMATS, "ordered")
 
 
@@ -47,6 +58,8 @@ class ModelBuilder:
         self.positive: str | None = None
         self.negative: str | None = None
         self.threshold: float | None = None
+        self.never_negative = False
+        self.interval: list[ErrorBand] = []
         self.settings: dict[str, Setting] = {}
         self.reference: Reference | None = None
         self.distributions: dict[str, tuple[Sequence[str | float], Sequence[float | None]]] = {}
@@ -55,6 +68,7 @@ class ModelBuilder:
         self.vocabulary = Vocabulary()
         self.rules: list[Rule] = []
         self._checksums: list[str | None] = []
+        self._slopes: dict[str, Slope] = {}
 
     def set_version(self, version: object) -> None:
         if str(version) not in map(str, range(1, FORMAT_VERSION + 1)):
@@ -69,10 +83,47 @@ class ModelBuilder:
             raise ModelError("a scale is such as: scale 600 at odds 50 pdo 20")
         self.scale = Scale(base_score, base_odds, pdo)
 
-    def set_aggregation(self, *, has_start: bool) -> None:
-        if self.scale and not has_start:
-            raise ModelError("a scale belongs to a scorecard, which has a START line")
-        self.aggregation = Additive(self.scale or Scale()) if has_start else FirstMatch()
+    def set_aggregation(self, *, has_start: bool, names_classes: bool) -> None:
+        """Choose the aggregation, by whether there is a START and whether it names classes."""
+        if self.scale and not (has_start and self.positive is not None):
+            raise ModelError("a scale belongs to a scorecard, which has START and 'risk of' lines")
+        if not has_start:
+            self.aggregation = FirstMatch()
+        elif self.positive is not None:
+            self.aggregation = BinaryCard(self.scale or Scale())
+        elif names_classes and not self.is_numeric:
+            self.aggregation = MulticlassCard()
+        else:
+            self.aggregation = NumericCard()
+            self.vocabulary.declared.setdefault(self.target or "", NumberFormat())
+            if not self.is_numeric:
+                raise ModelError("a scorecard needs a line such as 'risk of Yes'")
+
+    @property
+    def is_numeric(self) -> bool:
+        return isinstance(self.vocabulary.declared.get(self.target or ""), NumberFormat)
+
+    def class_points(self, pairs: Sequence[tuple[str, int]]) -> ClassPointsHead:
+        if not pairs or len(dict(pairs)) < len(pairs):
+            raise ModelError("name each class once with its points, as in: setosa +40, other -15")
+        for label, _ in pairs:
+            self.vocabulary.label(self.target or "", label, "class")
+        return ClassPointsHead.of(pairs)
+
+    def amount(self, amount: float, per: str | None) -> AmountHead:
+        if per is None:
+            return AmountHead("", amount)
+        if (format := self.vocabulary.format_of(per)) and format.kind != "numeric":
+            raise ModelError(f"a slope needs a numeric column, and {quoted(per)} is {format.kind}")
+        self.condition(Feature(per), ">", ("0",))  # The column is checked as if it were tested.
+        return AmountHead("", amount, self._slopes.get(per, Slope(per)))
+
+    def set_range(self, name: str, *numbers: float | None) -> None:
+        """Give the column of a slope its least value, its greatest and its median."""
+        low, high, median = (math.nan if x is None else x for x in numbers)
+        if not -UNBOUNDED <= low <= median <= high <= UNBOUNDED:
+            raise ModelError("the range of a slope is such as: range 18 64 median 39")
+        self._slopes[name] = Slope(name, low, high, median)
 
     def points(self, positive: str, points: int) -> PointsHead:
         return PointsHead(positive, points, (self.scale or Scale()).direction)
@@ -91,7 +142,7 @@ class ModelBuilder:
                 )
             listed = tuple(dict.fromkeys(labels or ()))
             format = LabelFormat(listed, (), kind == "ordered", complete=labels is not None)
-        elif labels or name == self.target:
+        elif labels or (name == self.target and kind != "numeric"):
             raise ModelError(f"column {quoted(name)} holds labels, so it must be nominal")
         else:
             format = with_words(format, words)
@@ -113,20 +164,21 @@ class ModelBuilder:
 
     def add_rule(self, rule: Rule, checksum: str | None) -> None:
         """Add the next rule. A head with a number has the positive class as its label."""
-        if self.rules and not self.rules[-1].conditions:
+        if self.rules and self.rules[-1].is_default:
             raise ModelError("this rule comes after ELSE and can never fire; move it up")
         if rule.counts and not 0 <= rule.counts.correct <= rule.counts.covered < 1e300:
             raise ModelError(
                 "these counts cannot be right, as a part is above its whole; delete them"
             )
-        self.vocabulary.label(self.target or "", rule.label, "class")
+        if not self.is_numeric:
+            self.vocabulary.label(self.target or "", rule.label, "class")
         self.rules.append(rule)
         self._checksums.append(checksum if rule.counts else None)
 
     def finish(self) -> RuleModel:
         if self.target is None:
             raise ModelError("no target; a model starts with a line such as 'target play'")
-        if not self.rules or self.rules[-1].conditions:
+        if not (self.rules and self.rules[-1].is_default):
             raise ModelError(
                 "the rules do not end with a default, as in 'ELSE yes'; is it cut short?"
             )
@@ -134,8 +186,11 @@ class ModelBuilder:
         formats = {n: self._with_options(n, f) for n, f in self.vocabulary.formats().items()}
         target = self._target(self.target, formats.pop(self.target))
         # Rules that overlap, as a scorecard's do, tell nothing of the totals.
-        from_rules = _reference_from(self.rules) if self.aggregation.order_matters else None
+        tells_totals = self.aggregation.order_matters and not self.is_numeric
+        from_rules = _reference_from(self.rules) if tells_totals else None
         if self.reference:
+            if self.reference.errors and math.inf not in self.reference.errors:
+                raise ModelError("the saved errors are cut short; delete them, and run recount")
             spreads = {
                 n: _distribution(formats[n], *x)
                 for n, x in self.distributions.items()
@@ -183,7 +238,11 @@ class ModelBuilder:
         self.reads_as_format_2 |= self.version <= 2
 
     def _target(self, name: str, format: Format) -> Target:
+        if isinstance(format, NumberFormat):
+            return self._numeric_target(name, format)
         assert isinstance(format, LabelFormat)
+        if self.never_negative or self.interval:
+            raise ModelError("only a numeric target has an interval, or is never below 0")
         if self.positive is None:
             if self.threshold is not None or self.negative is not None:
                 raise ModelError(
@@ -201,6 +260,15 @@ class ModelBuilder:
             negative=negative,
             threshold=0.5 if self.threshold is None else self.threshold,
         )
+
+    def _numeric_target(self, name: str, format: NumberFormat) -> Numeric:
+        if (self.positive, self.negative, self.threshold) != (None, None, None):
+            raise ModelError(f"{quoted(name)} is numeric, so it has no class to flag")
+        bands, limits = self.interval, [band.limit for band in self.interval]
+        is_sound = all(-UNBOUNDED < band.low <= 0 <= band.high < UNBOUNDED for band in bands)
+        if bands and not (is_sound and limits == sorted({*limits, math.inf})):
+            raise ModelError("the interval is damaged; delete all its lines")
+        return Numeric.of(name, format, never_negative=self.never_negative, interval=tuple(bands))
 
     def _with_options(self, name: str, format: Format) -> Format:
         """Apply the saved options that say which cells are missing."""
@@ -226,6 +294,15 @@ class ModelBuilder:
         ]
         has_checksums = any(self._checksums) or not any(fresh)
         return replace(model.with_rules(rules), has_checksums=has_checksums)
+
+
+def with_errors(reference: Reference, limit: float | None, figures: Sequence[float]) -> Reference:
+    """Add the errors of the next bin of predictions. The last has no limit."""
+    limit, rows = math.inf if limit is None else limit, round_count(figures[0])
+    is_sound = rows > 0 <= min(figures[3:]) and max(map(abs, figures)) < UNBOUNDED
+    if not (is_sound and limit > max(reference.errors, default=-math.inf)):
+        raise ModelError("the saved errors are damaged; delete the reference, and run recount")
+    return reference._replace(errors={**reference.errors, limit: Errors(rows, *figures[1:])})
 
 
 def _distribution(

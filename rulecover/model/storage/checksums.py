@@ -12,6 +12,7 @@ from rulecover.model.conditions import Condition
 from rulecover.model.model import RuleModel
 from rulecover.model.storage.format_words import format_words
 from rulecover.model.words import value_text
+from rulecover.table.formats.numbers import format_number
 
 
 def checksums(model: RuleModel) -> Iterator[str]:
@@ -25,9 +26,15 @@ def checksums(model: RuleModel) -> Iterator[str]:
 
     target = model.target
     header = [target.name, target.header().get("risk of", ""), *target.format.missing_markers]
+    header += [*model.header().values(), *format_words(target.column_format)] * model.is_numeric
     state = crc32("\0".join([*header, *model.aggregation.header().values()]).encode())
     for rule in model.with_default:
         parts = [*sorted(map(meaning, rule.conditions)), str(rule.head)]
+        if rule.slope:
+            parts += [
+                *map(format_number, rule.slope[1:]),
+                *format_words(model.tested[rule.slope.column]),
+            ]
         state = crc32("\n".join(parts).encode(), state)
         yield f"{state >> 8:06x}"
 

@@ -1,6 +1,7 @@
 """Read the JSON form of a model. The structs below are its schema, and msgspec checks it."""
 
 import json
+import math
 import re
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -11,8 +12,18 @@ from rulecover.errors import InputError
 from rulecover.model.conditions import Condition
 from rulecover.model.metrics import Reference
 from rulecover.model.model import Comment, RuleModel
-from rulecover.model.rule import Head, ProbabilityHead, Rule, RuleCounts, round_count
-from rulecover.model.storage.builder import FORMAT_VERSION, ModelBuilder
+from rulecover.model.residuals import ErrorBand
+from rulecover.model.rule import (
+    UNBOUNDED,
+    Head,
+    ProbabilityHead,
+    Rule,
+    RuleCounts,
+    ValueHead,
+    round_count,
+)
+from rulecover.model.scorecards import Additive, BinaryCard, MulticlassCard, NumericCard
+from rulecover.model.storage.builder import FORMAT_VERSION, ModelBuilder, with_errors
 from rulecover.model.storage.syntax import ModelError
 from rulecover.table.features import PARTS, Feature
 from rulecover.table.formats.numbers import format_number
@@ -25,6 +36,7 @@ Points = Annotated[int, Meta(gt=-1_000_000, lt=1_000_000)]
 # Anything else would be read as a rule once the model is saved as text.
 CommentLine = Annotated[str, Meta(pattern=r"\A(#[^\r\n\ud800-\udfff]*)?\Z")]
 Score = Annotated[str, Meta(pattern=r"\A-?[0-9]{1,9}\Z")]
+Amount = Annotated[float, Meta(gt=-UNBOUNDED, lt=UNBOUNDED)]
 Operand = Text | bool | int | float
 
 
@@ -45,7 +57,11 @@ class _Rule(Struct, rename={"label": "class"}):
     conditions: list[_Condition] | None = None
     label: Text | None = None
     probability: Share | None = None
-    points: Points | None = None
+    points: Points | dict[Text, Points] | None = None
+    value: Amount | None = None
+    amount: Amount | None = None
+    per: Text | None = None
+    mean: Amount | None = None
     covered: Count | None = None
     correct: Count | None = None
     wrong: dict[Text, Count] | None = None
@@ -60,6 +76,24 @@ class _Column(Struct):
     values: list[Text] | None = None
     spelling: Text | None = None
     also: list[Text] | None = None
+    range: tuple[float, float] | None = None
+    median: float | None = None
+
+
+class _Band(Struct):
+    up_to: Amount | None
+    low: Amount
+    high: Amount
+
+
+class _Errors(Struct):
+    up_to: Amount | None
+    rows: Count
+    predicted: Amount
+    actual: Amount
+    deviation: Count
+    mae: Count
+    rmse: Count
 
 
 class _Distribution(Struct):
@@ -78,6 +112,8 @@ class _Reference(Struct):
     weights: dict[Score, tuple[Count, Count]] | None = None
     positive_gaps: dict[Text, Count] | None = None
     distributions: dict[Text, _Distribution] | None = None
+    confusion: dict[Text, dict[Text, Count]] | None = None
+    errors: list[_Errors] | None = None
     recounted: bool = False
 
 
@@ -94,7 +130,9 @@ class _Model(Struct, kw_only=True):
     positive: Text | None = None
     other: Text | None = None
     flag_above: Share | None = None
-    start: Points | None = None
+    start: int | Amount | dict[Text, Points] | None = None
+    never_negative: bool = False
+    interval: list[_Band] | None = None
     scale: _Scale | None = None
     settings: dict[Text, Text | bool | int | Count | tuple[Text, ...]] | None = None
     held_out: dict[str, Text | bool | float | list[float] | None] | None = None
@@ -127,15 +165,17 @@ def from_json(text: str, name: str) -> RuleModel:
         _read_header(saved, builder)
         for number, rule in enumerate(saved.rules, 1):
             place = f", rule {number}"
-            if not _required(rule.conditions, "conditions"):
+            if not (rule.per or _required(rule.conditions, "conditions")):
                 raise ModelError("a rule needs at least one condition")
             _add_rule(builder, rule, saved)
         place = ", default"
         default = saved.default or (None if saved.start is None else _Rule())
         default = _required(default, "default")
-        _add_rule(
-            builder, msgspec.structs.replace(default, conditions=[], points=saved.start), saved
+        start = {"amount" if builder.is_numeric else "points": saved.start, "per": None}
+        default = msgspec.convert(
+            {**msgspec.to_builtins(default), **start, "conditions": []}, _Rule
         )
+        _add_rule(builder, default, saved)
         return builder.finish()
     except msgspec.ValidationError as error:
         raise InputError(f"{name}{_in_plain_words(str(error))}") from None
@@ -188,7 +228,6 @@ def _required(value: T | None, key: str) -> T:
 def _read_header(saved: _Model, builder: ModelBuilder) -> None:
     if saved.scale:
         builder.set_scale(*msgspec.structs.astuple(saved.scale))
-    builder.set_aggregation(has_start=saved.start is not None)
     builder.target = None if saved.target_condition else _required(saved.target, "target")
     builder.algorithm, builder.settings = saved.algorithm, dict(saved.settings or {})
     for name, own in ((saved.reference and saved.reference.distributions) or {}).items():
@@ -203,26 +242,42 @@ def _read_header(saved: _Model, builder: ModelBuilder) -> None:
         words = [word for word in (column.spelling, *(column.also or ())) if word is not None]
         kind = "ordered" if column.ordered else _required(column.kind, "kind")
         builder.declare(column.name, kind, column.values, words)
+        if column.range:
+            builder.set_range(column.name, *column.range, column.median)
+    builder.never_negative = saved.never_negative
+    for band in saved.interval or ():
+        limit = math.inf if band.up_to is None else band.up_to
+        builder.interval.append(ErrorBand(limit, band.low, band.high))
     if saved.target_condition:
         builder.set_target_condition(_condition(saved.target_condition, builder))
+    names_classes = isinstance(saved.start, dict)
+    builder.set_aggregation(has_start=saved.start is not None, names_classes=names_classes)
 
 
 def _add_rule(builder: ModelBuilder, rule: _Rule, saved: _Model) -> None:
     conditions = tuple(_condition(condition, builder) for condition in rule.conditions or ())
-    counts = _counts(rule)
-    if saved.start is not None:
-        head: Head = builder.points(
-            _required(saved.positive, "positive"), _required(rule.points, "points")
-        )
-    elif saved.positive is not None:
-        head = ProbabilityHead(
-            saved.positive, round(_required(rule.probability, "probability"), 20)
-        )
-    else:
-        head = Head(_required(rule.label, "class"))
-    if counts and rule.label != head.label:  # The saved counts are those of the negative class.
+    counts, head = _counts(rule), _head(builder, rule, saved.positive)
+    if counts and saved.positive not in (None, rule.label):  # They are of the negative class.
         counts = RuleCounts(counts.covered, round_count(counts.covered - counts.correct))
     builder.add_rule(Rule(conditions, head, counts), rule.seal)
+
+
+def _head(builder: ModelBuilder, rule: _Rule, positive: str | None) -> Head:
+    match builder.aggregation, rule.points:
+        case NumericCard(), _:
+            return builder.amount(_required(rule.amount, "amount"), rule.per)
+        case MulticlassCard(), dict(by_class):
+            return builder.class_points(list(by_class.items()))
+        case BinaryCard(), int(points):
+            return builder.points(str(positive), points)
+        case Additive(), _:
+            _required(rule.points, "points")
+            raise ModelError("'points' must be of the same form as 'start'")
+    if builder.is_numeric:
+        return ValueHead("", _required(rule.value, "value"))
+    if positive is None:
+        return Head(_required(rule.label, "class"))
+    return ProbabilityHead(positive, round(_required(rule.probability, "probability"), 20))
 
 
 def _condition(saved: _Condition, builder: ModelBuilder) -> Condition:
@@ -243,6 +298,8 @@ def _condition(saved: _Condition, builder: ModelBuilder) -> Condition:
 def _counts(rule: _Rule) -> RuleCounts | None:
     if rule.covered is None:
         return None
+    if (rule.value, rule.amount) != (None, None):
+        return RuleCounts(round_count(rule.covered), round_count(rule.covered), mean=rule.mean)
     return RuleCounts(
         round_count(rule.covered),
         round_count(_required(rule.correct, "correct")),
@@ -257,7 +314,7 @@ def _reference(saved: _Reference) -> Reference:
             raise ModelError(_DAMAGED_REFERENCE)
         return round_count(part), round_count(whole)
 
-    return Reference(
+    reference = Reference(
         *ratio(saved.right),
         {label: ratio(*pair) for label, pair in (saved.recalls or {}).items()},
         {name: ratio(rows)[0] for name, rows in (saved.gaps or {}).items()},
@@ -266,5 +323,12 @@ def _reference(saved: _Reference) -> Reference:
         {int(score): ratio(*pair) for score, pair in (saved.scores or {}).items()},
         {int(key): ratio(*pair) for key, pair in (saved.weights or {}).items()},
         {name: ratio(rows)[0] for name, rows in (saved.positive_gaps or {}).items()},
+        confusion={
+            label: {actual: round_count(rows) for actual, rows in own.items()}
+            for label, own in (saved.confusion or {}).items()
+        },
         recounted=saved.recounted,
     )
+    for limit, *figures in map(msgspec.structs.astuple, saved.errors or ()):
+        reference = with_errors(reference, limit, figures)
+    return reference

@@ -1,14 +1,15 @@
 """Write the model as JSON: the same content as the text form, for programs."""
 
 import json
+import math
 from typing import Any
 
 from rulecover.model.conditions import Condition
 from rulecover.model.held_out import HeldOut
 from rulecover.model.metrics import Reference
 from rulecover.model.model import RuleModel
-from rulecover.model.rule import Rule
-from rulecover.model.storage.builder import FIGURES_BY_COLUMN, FORMAT_VERSION
+from rulecover.model.rule import Rule, Slope, ValueHead
+from rulecover.model.storage.builder import FIGURES_BY_COLUMN, FORMAT_VERSION, SAVED_ERRORS
 from rulecover.model.storage.checksums import checksums, held_out_checksum
 from rulecover.model.storage.format_words import format_words
 from rulecover.model.words import Value, value_text
@@ -39,12 +40,17 @@ def model_document(model: RuleModel) -> dict[str, Any]:
         "rows": model.rows,
         "accuracy": model.accuracy,
         "baseline": reference.baseline if reference and model.rows else None,
+        **(
+            {key: getattr(model.errors, key, None) for key in ("r2", "mae", "rmse")}
+            if model.is_numeric
+            else {}
+        ),
         "held_out": model.held_out and _held_out_document(model, model.held_out),
         "settings": dict(model.settings),
         "rules": rules[:-1],
         "default": rules[-1],
         **({"read_as_format": 2} if model.reads_as_format_2 else {}),
-        "columns": [_column_document(*column) for column in model.columns.items()],
+        "columns": [_column_document(n, f, model.slopes.get(n)) for n, f in model.columns.items()],
         "reference": reference and _reference_document(reference),
         **({"comments": dict(model.comments)} if model.comments else {}),
     }
@@ -53,9 +59,12 @@ def model_document(model: RuleModel) -> dict[str, Any]:
 def _reference_document(reference: Reference) -> dict[str, Any]:
     saved_as = {field: name for name, field in FIGURES_BY_COLUMN.items()}
     document = {saved_as.get(key, key): value for key, value in reference._asdict().items()}
-    return document | {
-        "distributions": {k: v._asdict() for k, v in reference.distributions.items()}
-    }
+    document["distributions"] = {k: v._asdict() for k, v in reference.distributions.items()}
+    document["errors"] = [
+        {"up_to": limit if limit < math.inf else None, **dict(zip(SAVED_ERRORS, own, strict=False))}
+        for limit, own in reference.errors.items()
+    ]
+    return {k: v for k, v in document.items() if v or k not in ("confusion", "errors")}
 
 
 def _held_out_document(model: RuleModel, held_out: HeldOut) -> dict[str, Any]:
@@ -97,9 +106,13 @@ def condition_document(condition: Condition) -> dict[str, Any]:
 
 def rule_document(rule: Rule) -> dict[str, Any]:
     document: dict[str, Any] = {}
-    if rule.conditions:
+    if not rule.is_default:
         document["conditions"] = [condition_document(condition) for condition in rule.conditions]
-    document |= {"class": rule.label, "covered": None, "correct": None, **rule.head.numbers}
+    document |= rule.head.json_fields()
+    if isinstance(rule.head, ValueHead):
+        covered, mean = (rule.counts.covered, rule.counts.mean) if rule.counts else (None, None)
+        return document | {"covered": covered, "mean": mean}
+    document |= {"covered": None, "correct": None}
     if counts := rule.counts:
         document |= {"covered": counts.covered, "correct": counts.correct}
         document["wrong"] = dict(counts.wrong)
@@ -108,10 +121,12 @@ def rule_document(rule: Rule) -> dict[str, Any]:
     return document
 
 
-def _column_document(name: str, format: Format) -> dict[str, Any]:
+def _column_document(name: str, format: Format, slope: Slope | None) -> dict[str, Any]:
     document: dict[str, Any] = {"name": name, "kind": format.kind}
     if isinstance(format, LabelFormat) and format.complete:
         return document | {"values": format.labels} | ({"ordered": True} if format.ordered else {})
+    if slope and slope != Slope(name):
+        document |= {"range": [slope.low, slope.high], "median": slope.median}
     if words := format_words(format):
         document |= {"spelling": words[0]} | ({"also": words[1:]} if words[1:] else {})
     return document

@@ -12,8 +12,23 @@ from rulecover.errors import InputError, quoted, suggestion
 from rulecover.model.conditions import Condition
 from rulecover.model.metrics import Reference
 from rulecover.model.model import Comment, RuleModel, Setting
-from rulecover.model.rule import Head, ProbabilityHead, Rule, RuleCounts, round_count
-from rulecover.model.storage.builder import FIGURES_BY_COLUMN, ModelBuilder
+from rulecover.model.residuals import ErrorBand
+from rulecover.model.rule import (
+    UNBOUNDED,
+    Head,
+    ProbabilityHead,
+    Rule,
+    RuleCounts,
+    ValueHead,
+    round_count,
+)
+from rulecover.model.scorecards import BinaryCard, MulticlassCard, NumericCard
+from rulecover.model.storage.builder import (
+    FIGURES_BY_COLUMN,
+    SAVED_ERRORS,
+    ModelBuilder,
+    with_errors,
+)
 from rulecover.model.storage.syntax import (
     STRING,
     ModelError,
@@ -24,10 +39,11 @@ from rulecover.model.storage.syntax import (
 )
 from rulecover.table.formats.numbers import plain_number
 
-_NUMBER = r"\d+(?:\.\d+)?(?:e-?\d{1,2})?"
+_NUMBER = r"\d+(?:\.\d+)?(?:e[-+]?\d{1,3})?"
 _WRONG = rf'({STRING}|[^\s",;]++) ({_NUMBER})'
 _COUNTS = re.compile(
-    rf"#\s*covers (?P<covered>{_NUMBER}), (?:correct|positive) (?P<correct>{_NUMBER})"
+    rf"#\s*covers (?P<covered>{_NUMBER}), "
+    rf"(?:(?:correct|positive) (?P<correct>{_NUMBER})|mean (?P<mean>-|-?{_NUMBER}))"
     rf"(?:; alone (?P<alone_correct>{_NUMBER})/(?P<alone>{_NUMBER}))?"
     rf"(?:; wrong: (?P<wrong>{_WRONG}(?:, {_WRONG})*+))?(?:; seal (?P<seal>\w+))?"
 )
@@ -35,6 +51,9 @@ _STATEMENTS = (
     "IF",
     "ELSE",
     "START",
+    "ALWAYS",
+    "never",
+    "interval",
     "target",
     "risk",
     "flag",
@@ -74,7 +93,7 @@ class _Parser:
         self._columns: list[tuple[int, _Column]] = []
         self._target_line: tuple[int, list[str]] | None = None
         self._above: list[str] = []
-        self._ended = self._has_start = False
+        self._ended = False
 
     def parse(self) -> RuleModel:
         builder = self._builder
@@ -84,7 +103,7 @@ class _Parser:
         # The rules come first for the reader, but their meaning depends on the columns below.
         rules: list[tuple[int, list[str], re.Match[str] | None]] = []
         for tokens, comment in self._statements():
-            if tokens[0].lower() in ("if", "else", "start"):
+            if tokens[0].lower() in ("if", "else", "start", "always"):
                 counts, own = _split_comment(comment)
                 self._keep_comment(f"line {self.line}", own)
                 rules.append((self.line, tokens, counts))
@@ -99,8 +118,10 @@ class _Parser:
             self._read_target_condition(*self._target_line)
         # A scorecard's START is its default, wherever it stands.
         starts = [rule for rule in rules if rule[1][0].lower() == "start"]
-        self._has_start = bool(starts)
-        builder.set_aggregation(has_start=self._has_start)
+        self.line = starts[0][0] if starts else self.line
+        builder.set_aggregation(
+            has_start=bool(starts), names_classes=any(len(x[1]) > 2 for x in starts)
+        )
         for at, (self.line, tokens, counts) in enumerate(
             [r for r in rules if r not in starts] + starts
         ):
@@ -141,6 +162,15 @@ class _Parser:
             case "scale", [score, "at", "odds", odds, "pdo", pdo] if builder.scale is None:
                 numbers = (plain_number(text) for text in (score, odds, pdo))
                 builder.set_scale(*(math.nan if number is None else number for number in numbers))
+            case "never", ["below", "0"]:
+                builder.never_negative = True
+            case "interval", [low, high]:
+                builder.interval.append(ErrorBand(math.inf, _amount(low), _amount(high)))
+            case "interval", [low, high, "up", "to", limit]:
+                builder.interval.append(ErrorBand(*map(_amount, (limit, low, high))))
+            case "column", [name, "numeric", *words, "range", low, high, "median", median]:
+                builder.set_range(text_of(name), *map(plain_number, (low, high, median)))
+                return self._declaration([keyword, name, "numeric", *words])
             case "read", ["as", "format", "2"]:
                 builder.reads_as_format_2 = True
             case "algorithm", [name]:
@@ -202,28 +232,48 @@ class _Parser:
             if (joiner := tokens[at].lower()) not in ("and", "then"):
                 raise unexpected(tokens[at])
             at += 1
-        if len(tokens) != at + 1:
-            raise ModelError('a rule ends with one class; put one with spaces in "double quotes"')
         counts, checksum = (_counts(comment), comment["seal"]) if comment else (None, None)
-        head = self._head(tokens[0].lower(), tokens[at])
+        head = self._head(tokens[0].lower(), tokens[at:])
         self._builder.add_rule(Rule(tuple(conditions), head, counts), checksum)
 
-    def _head(self, keyword: str, token: str) -> Head:
-        """Read a rule's last word: points if the model has a START, else a probability or class."""
-        positive = self._builder.positive
-        if not self._has_start:
-            return (
-                Head(text_of(token))
-                if positive is None
-                else ProbabilityHead(positive, _share(token))
-            )
-        if positive is None:
-            raise ModelError("a scorecard needs a line such as 'risk of Yes'")
-        if keyword == "else" or not re.fullmatch(r"[-+]?\d{1,6}", token, re.ASCII):
-            raise ModelError(
-                "a scorecard has START and no ELSE, and whole points such as +19 or -4"
-            )
-        return self._builder.points(positive, int(token))
+    def _head(self, keyword: str, tokens: list[str]) -> Head:
+        """Read what follows THEN, which depends on the model's target and aggregation."""
+        builder, aggregation = self._builder, self._builder.aggregation
+        if keyword == "else" and not aggregation.order_matters:
+            raise ModelError("a scorecard has START and no ELSE")
+        if keyword == "always" and not (isinstance(aggregation, NumericCard) and len(tokens) == 3):
+            raise ModelError("ALWAYS gives a numeric scorecard a slope, as in: ALWAYS +265 per age")
+        match aggregation, tokens:
+            case NumericCard(), [amount, per, name] if per.lower() == "per" and keyword != "start":
+                return builder.amount(_amount(amount), text_of(name))
+            case NumericCard(), [amount]:
+                return builder.amount(_amount(amount), None)
+            case NumericCard(), _:
+                raise ModelError("a rule ends with an amount, such as +13400 or +265 per age")
+            case MulticlassCard(), _:
+                pairs = zip(tokens[::2], [*tokens[1::2], ""], strict=False)
+                return builder.class_points([(text_of(a), _points(b)) for a, b in pairs])
+            case BinaryCard(), [points]:
+                return builder.points(str(builder.positive), _points(points))
+            case _, [value] if builder.is_numeric:
+                return ValueHead("", _amount(value))
+            case _, [label] if builder.positive is None:
+                return Head(text_of(label))
+            case _, [probability]:
+                return ProbabilityHead(str(builder.positive), _share(probability))
+        raise ModelError('a rule ends with one class; put one with spaces in "double quotes"')
+
+
+def _points(token: str) -> int:
+    if not re.fullmatch(r"[-+]?\d{1,6}", token, re.ASCII):
+        raise ModelError(f"expected whole points such as +19 or -4, not {quoted(token)}")
+    return int(token)
+
+
+def _amount(token: str) -> float:
+    if (number := plain_number(token)) is None or not abs(number) < UNBOUNDED:
+        raise ModelError(f"expected a number such as -2300 or +0.25, not {quoted(token)}")
+    return number
 
 
 def _share(token: str) -> float:
@@ -261,11 +311,16 @@ def _with_figure(reference: Reference | None, figure: str, words: list[str]) -> 
         if 2 * len(scores) == len(words) and all(a <= b < 1e300 for a, b in scores.values()):
             merged: dict[str, Any] = {figure: {**getattr(reference, figure), **scores}}
             return reference._replace(**merged)
+    if figure in ("predicted", "errors") and reference and words:
+        with suppress(ValueError):
+            return _with_outcome(reference, figure, *words)
     texts = words[-1].split("/") if words else []
     numbers = [round_count(float(text)) for text in texts if re.fullmatch(_NUMBER, text[:30])]
     match figure, list(map(text_of, words[:-1])), numbers:
         case "accuracy", [], [right, rows] if right <= rows > 0:
             return Reference(right, rows, {}, {}, {}, missing_positives={})
+        case "rows", [], [rows] if 0 < rows < 1e300:
+            return Reference(rows, rows, {}, {}, {})
         case "recall", [label], [right, rows] if reference and right <= rows > 0:
             return reference._replace(recalls={**reference.recalls, label: (right, rows)})
         case "recounted", [], [] if reference:
@@ -278,6 +333,17 @@ def _with_figure(reference: Reference | None, figure: str, words: list[str]) -> 
             getattr(reference, FIGURES_BY_COLUMN[figure])[name] = rows
             return reference
     raise ModelError("this 'reference' line is damaged; delete them all, and run recount")
+
+
+def _with_outcome(reference: Reference, figure: str, key: str, *words: str) -> Reference:
+    """Add the rows of one predicted class, or the errors in one bin of predictions."""
+    pairs = dict(zip(map(text_of, words[::2]), map(_amount, words[1::2]), strict=True))
+    if figure == "predicted" and min(pairs.values()) >= 0:
+        rows = {label: round_count(number) for label, number in pairs.items()}
+        return reference._replace(confusion={**reference.confusion, text_of(key): rows})
+    if tuple(pairs) != SAVED_ERRORS:
+        raise ValueError
+    return with_errors(reference, None if key == "rest" else _amount(key), list(pairs.values()))
 
 
 def _split_comment(comment: str) -> tuple[re.Match[str] | None, str]:
@@ -293,6 +359,8 @@ def _counts(found: re.Match[str]) -> RuleCounts:
         round_count(float(found[key] or 0))
         for key in ("covered", "correct", "alone", "alone_correct")
     )
+    if found["mean"]:
+        return RuleCounts(covered, covered, mean=plain_number(found["mean"]))
     pairs = re.findall(_WRONG, found["wrong"]) if found["wrong"] else ()
     wrong = tuple((text_of(label), round_count(float(number))) for label, number in pairs)
     return RuleCounts(covered, correct, wrong, (alone, alone_correct) if found["alone"] else None)

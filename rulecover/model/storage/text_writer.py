@@ -1,15 +1,17 @@
 """Write the readable text that is the model."""
 
 import json
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
 
 from rulecover.model.held_out import HeldOut
 from rulecover.model.metrics import Reference
 from rulecover.model.model import Comment, RuleModel, Setting
-from rulecover.model.rule import Rule
-from rulecover.model.storage.builder import FIGURES_BY_COLUMN, FORMAT_VERSION
+from rulecover.model.rule import Rule, Slope
+from rulecover.model.storage.builder import FIGURES_BY_COLUMN, FORMAT_VERSION, SAVED_ERRORS
 from rulecover.model.storage.checksums import checksums, held_out_checksum
 from rulecover.model.storage.format_words import format_words
+from rulecover.model.targets import Numeric
 from rulecover.model.words import word
 from rulecover.table.column import Format
 from rulecover.table.formats.labels import LabelFormat
@@ -50,7 +52,12 @@ def _statements(model: RuleModel) -> Iterator[tuple[str, str]]:
     if model.reads_as_format_2:
         yield "read", "read as format 2"
     for name, format in model.columns.items():
-        yield from _column_lines(name, format)
+        yield from _column_lines(name, format, model.slopes.get(name))
+    if isinstance(model.target, Numeric) and model.target.interval:
+        yield "", ""
+        for limit, low, high in model.target.interval:
+            ends = f"interval {format_number(low)} +{format_number(high)}"
+            yield "interval", ends + f" up to {format_number(limit)}" * (limit < math.inf)
     if model.reference:
         yield "", ""
         yield from (("reference", f"reference {x}") for x in _reference_lines(model.reference))
@@ -73,7 +80,8 @@ def _rule_line(model: RuleModel, rule: Rule, checksum: str) -> str:
         return str(rule)
     target = model.target
     comment = f"covers {format_number(counts.covered)}, "
-    comment += f"{target.hit_name} {format_number(target.hits(rule))}"
+    figure = counts.mean if model.is_numeric else target.hits(rule)
+    comment += f"{target.hit_name} {'-' if figure is None else format_number(figure)}"
     if counts.alone:
         comment += f"; alone {_ratio(counts.alone[1], counts.alone[0])}"
     if counts.wrong and target.counts_by_class:
@@ -83,10 +91,13 @@ def _rule_line(model: RuleModel, rule: Rule, checksum: str) -> str:
     return f"{rule!s:{COMMENT_COLUMN}}  # {comment}"
 
 
-def _column_lines(name: str, format: Format) -> list[tuple[str, str]]:
+def _column_lines(name: str, format: Format, slope: Slope | None) -> list[tuple[str, str]]:
     place, start = f"column {name}", f"column {word(name)}"
     if not (isinstance(format, LabelFormat) and format.complete):
-        return [(place, " ".join([start, format.kind, *map(word, format_words(format))]))]
+        line = " ".join([start, format.kind, *map(word, format_words(format))])
+        if slope and slope != Slope(name):
+            line += " range {} {} median {}".format(*map(format_number, slope[1:]))
+        return [(place, line)]
     start += " ordered:" if format.ordered else " nominal:"
     one_line = f"{start} {', '.join(map(word, format.labels))}".rstrip()
     if len(one_line) <= LINE_WIDTH:
@@ -95,7 +106,10 @@ def _column_lines(name: str, format: Format) -> list[tuple[str, str]]:
 
 
 def _reference_lines(reference: Reference) -> Iterator[str]:
-    yield f"accuracy {_ratio(reference.right, reference.rows)}"
+    if reference.errors:
+        yield f"rows {format_number(reference.rows)}"
+    else:
+        yield f"accuracy {_ratio(reference.right, reference.rows)}"
     if reference.recounted:
         yield "recounted"
     for label, (right, rows) in reference.recalls.items():
@@ -109,6 +123,11 @@ def _reference_lines(reference: Reference) -> Iterator[str]:
             f"{end} {format_number(n)}" for end, n in zip([*ends, "rest"], counts, strict=True)
         ]
         yield f"spread {word(name)} {', '.join(pairs)}"
+    for label, by_class in reference.confusion.items():
+        yield f"predicted {word(label)} {_pairs(by_class.items())}"
+    for limit, errors in reference.errors.items():
+        end = format_number(limit) if limit < math.inf else "rest"
+        yield f"errors {end} {_pairs(zip(SAVED_ERRORS, errors, strict=False))}"
     if reference.auc is not None:
         yield f"auc {reference.auc:.4f}"
     for figure, groups in (("scores", reference.scores), ("weights", reference.weights)):
@@ -121,6 +140,10 @@ def _held_out_lines(model: RuleModel, held_out: HeldOut) -> Iterator[str]:
     for name, value in held_out.figures().items():
         yield " ".join([name, *map(format_number, value if isinstance(value, tuple) else [value])])
     yield f"seal {'edited' if held_out.edited else held_out_checksum(model)}"
+
+
+def _pairs(numbers: Iterable[tuple[str, float]]) -> str:
+    return ", ".join(f"{word(name)} {format_number(number)}" for name, number in numbers)
 
 
 def _ratio(part: float, whole: float) -> str:

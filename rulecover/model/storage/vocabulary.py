@@ -45,6 +45,9 @@ class Vocabulary:
             formats[name] = LabelFormat(tuple(labels), complete=False)
         return formats
 
+    def format_of(self, name: str) -> Format | None:
+        return self.declared.get(name) or self._implied.get(name)
+
     def condition(self, feature: Feature, operator: str, texts: tuple[str, ...]) -> Condition:
         key = (feature, operator, texts)
         if (made := self._made.get(key)) is None:
@@ -111,8 +114,7 @@ class Vocabulary:
                 f"no column {quoted(name)}; {suggestion(name, self.declared)} "
                 "(A new column needs a 'column' line.)"
             )
-        format = self.declared.get(name) or self._implied.get(name)
-        if format is None:
+        if (format := self.format_of(name)) is None:
             format = DateFormat() if feature.part else _suggested(operator, texts)
             self._implied[name] = format
         if feature.part and not isinstance(format, DateFormat):

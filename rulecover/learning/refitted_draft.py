@@ -5,22 +5,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from typing import Generic, Protocol, TypeAlias, TypeVar
 
-import numpy as np
-
 from rulecover.arrays import Floats
-from rulecover.learning.binary.context import SearchContext
 from rulecover.learning.local_search import LEAST_GAIN, Draft, Insertion, Optimiser
-from rulecover.learning.measures import Amount
 from rulecover.learning.observer import Observer
 from rulecover.learning.rule_edits import Stakes, with_sharp_thresholds
+from rulecover.learning.search_space import SearchSpace
 from rulecover.model.conditions import Conditions, phrases
+from rulecover.table.features import Feature
+from rulecover.table.formats.quantities import Quantity
 
 Rules: TypeAlias = tuple[Conditions, ...]
 
 INFEASIBLE = -1e9
 """The score of rules that break a limit. It is finite, so that gains can be worked out."""
-SHARP_EDGE = 10
-"""A cut that gains this many nats over a round one is a real boundary, and not luck."""
 
 
 class Scored(Protocol):
@@ -32,11 +29,11 @@ class Scored(Protocol):
 F = TypeVar("F", bound=Scored)
 
 
-class BinaryDraft(Draft[Conditions], Generic[F]):
-    """A risk list or a scorecard that is being edited. F holds its probabilities or points."""
+class RefittedDraft(Draft[Conditions], Generic[F]):
+    """A falling list or a scorecard that is being edited. F holds its fitted numbers."""
 
-    def __init__(self, context: SearchContext, rules: Sequence[Conditions]) -> None:
-        self.context, self.rules = context, list(rules)
+    def __init__(self, space: SearchSpace, rules: Sequence[Conditions]) -> None:
+        self.space, self.rules = space, list(rules)
         self.fitted: F = self.fit(tuple(rules), None)
         self._fits = {tuple(rules): self.fitted}
         """The fits since the last insertion, so that the one that is chosen is not made twice."""
@@ -57,8 +54,8 @@ class BinaryDraft(Draft[Conditions], Generic[F]):
         """Yield a rule that was just taken out, and rules that might replace it."""
 
     @abstractmethod
-    def log_odds_with_and_without(self, position: int) -> tuple[Amount, Floats]:
-        """Return each row's log-odds if a rule matched it, and if the rule did not."""
+    def gains_of_rows(self, position: int) -> Floats:
+        """Return the nats that each row gains if a rule matches it, against if it does not."""
 
     def insert(self, position: int, rule: Conditions) -> None:
         self.rules.insert(position, rule)
@@ -95,15 +92,10 @@ class BinaryDraft(Draft[Conditions], Generic[F]):
 
     def sharpen(self, observer: Observer, fixed: int = 0) -> None:
         """Move a threshold off its round value where the raw values show a clear boundary."""
-        context, before = self.context, list(self.rules)
-        signs = np.where(context.is_positive, -1, 1)
+        before, edges = list(self.rules), dict[tuple[Feature, Quantity], Quantity]()
         for at in range(fixed, len(self.rules)):
-            inside, outside = self.log_odds_with_and_without(at)
-            gains = np.logaddexp(0, signs * outside) - np.logaddexp(0, signs * inside)
-            candidates = context.candidates.reweighted(context.weights * np.abs(gains))
-            rule = with_sharp_thresholds(
-                self.rules[at], Stakes(candidates, np.sign(gains)), SHARP_EDGE
-            )
+            stakes = Stakes.of(self.space.candidates, self.gains_of_rows(at))
+            rule = with_sharp_thresholds(self.rules[at], stakes, edges)
             if rule not in self.rules:
                 self.pop(at)
                 self.insert(at, rule)

@@ -1,0 +1,1 @@
+"""Learn rules for a numeric target: a scorecard, or segments."""

@@ -1,0 +1,133 @@
+"""Hold what the searches for scorecards and falling lists share: rows, candidates and limits."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from rulecover.datasets.training import TrainingData
+from rulecover.errors import InputError, option, quoted
+from rulecover.learning.admission import Admission
+from rulecover.learning.counting.candidates import Candidates, Language
+from rulecover.learning.counting.label_sets import LabelSets
+from rulecover.learning.cover import Cover
+from rulecover.learning.diverse_search import DiverseSearch
+from rulecover.learning.goal import Goal
+from rulecover.learning.observer import Observer
+from rulecover.learning.penalty import DescriptionLength, Penalty
+from rulecover.learning.rule_edits import without_each
+from rulecover.learning.search import learn_one_rule
+from rulecover.learning.settings import Settings
+from rulecover.model.conditions import (
+    Comparison,
+    Condition,
+    Conditions,
+    InSet,
+    IsMissing,
+    OrdinalComparison,
+)
+from rulecover.table.features import Feature
+from rulecover.table.formats.labels import LabelFormat
+
+LONGEST_RULE = 4
+LEAST_SUPPORT = 10
+
+
+class SearchSpace:
+    """The search sees `data`, which may be a sample of `all_rows`."""
+
+    def __init__(
+        self, all_rows: TrainingData, data: TrainingData, settings: Settings, bins: int
+    ) -> None:
+        self.all_rows, self.data, self.settings = all_rows, data, settings
+        self.weights = np.ones(data.size) if data.weights is None else data.weights
+        self.directions = _directions(data, settings)
+        """For each monotone column, 1 if the prediction rises with it and -1 if it falls."""
+        monotone = frozenset(self.directions)
+        language = Language(bins, not settings.no_negation, True, monotone, round_cuts=True)
+        self.candidates = Candidates(data, language)
+        self.admission = Admission(self.candidates)
+        self._is_in_vocabulary = np.ones(self.candidates.size, bool)
+        self.length = DescriptionLength(self.candidates)
+        longest, fewest = settings.max_conditions or LONGEST_RULE, settings.min_coverage or 0
+        self._search = DiverseSearch(1, longest, fewest, sets=LabelSets(self.candidates))
+
+    def priced(self, per_nat: float, per_term: float, surcharge: float = 0) -> Penalty:
+        """Return a penalty in nats, scaled as the options ask."""
+        penalty = Penalty(self.length, per_nat * math.log(2), per_term, surcharge)
+        return penalty.scaled(self.settings.price or 1)
+
+    def search(self, beam: int, sign: int) -> DiverseSearch:
+        """Return the search for a rule that raises the prediction (1), lowers it (-1) or either (0)."""
+        allowed = self.admission.allowed & self._is_in_vocabulary
+        for name, direction in self.directions.items():
+            if sign:
+                barred = "<=" if direction == sign else ">"
+                allowed[self.candidates.of_family(Feature(name), barred)] = False
+        return replace(self._search, beam=beam, allowed=allowed)
+
+    def restrict_cuts_to(self, conditions: list[Condition]) -> None:
+        """From now on, cut a column only where one of these conditions does."""
+        cuts = {(c.feature, c.value) for c in conditions if isinstance(c, Comparison)}
+        tests = map(self.candidates.condition, range(self.candidates.size))
+        self._is_in_vocabulary = np.array(
+            [not isinstance(c, Comparison) or (c.feature, c.value) in cuts for c in tests]
+        )
+
+    def regrown(self, rule: Conditions, root: Cover, goal: Goal, sign: int) -> Conditions:
+        """Grow a rule again, from itself and from itself without each condition."""
+        best = root.with_conditions(*rule)
+        for conditions in (*without_each(rule), rule):
+            start = root.with_conditions(*conditions)
+            rival = max(best, start, key=goal.merit)
+            best = learn_one_rule(start, goal, self.search(1, sign), Observer(), rival)
+        return rule if set(best.conditions) == set(rule) else best.conditions
+
+    def signs_allowed(self, rule: Conditions) -> set[int]:
+        """Return 1 if the rule may raise the prediction, and -1 if it may lower it, or both."""
+        signs = {1, -1}
+        for condition in rule:
+            if direction := self.directions.get(condition.feature.column):
+                signs &= {direction * side for side in _sides(condition)}
+        return signs
+
+    def shifted(self, rule: Conditions, reach: int) -> Iterator[Conditions]:
+        """Yield the rule with one threshold moved by up to `reach` bins."""
+        for at, condition in enumerate(rule):
+            if isinstance(condition, Comparison):
+                family = self.candidates.of_family(condition.feature, condition.operator)
+                edges = list(map(self.candidates.condition, family))
+                here = edges.index(condition)
+                for edge in edges[max(0, here - reach) : here + reach + 1]:
+                    yield (*rule[:at], edge, *rule[at + 1 :])
+
+
+def _sides(condition: Condition) -> list[int]:
+    """Return 1 if a condition holds for the higher values, -1 for the lower, or both if neither."""
+    match condition:
+        case IsMissing():
+            return [1, -1]
+        case Comparison() | OrdinalComparison() if not condition.feature.part:
+            return [-1 if condition.is_upper else 1]
+        case InSet(values=(0.0 | 1.0 as flag,), negated=False):
+            return [1 if flag else -1]
+    return []
+
+
+def _directions(data: TrainingData, settings: Settings) -> dict[str, int]:
+    directions: dict[str, int] = {}
+    for direction, names in ((1, settings.increasing), (-1, settings.decreasing)):
+        for name in data.table.names.require_all(names):
+            format = data.table[name].format
+            if isinstance(format, LabelFormat) and not format.ordered:
+                raise InputError(
+                    f"the labels of {quoted(name)} have no order to follow; "
+                    f"give {option('ordered')}"
+                )
+            if directions.setdefault(name, direction) != direction:
+                raise InputError(
+                    f"{quoted(name)} cannot be both {option('increasing')} and "
+                    f"{option('decreasing')}"
+                )
+    return directions
