@@ -59,7 +59,7 @@ def tree(leaves: int) -> Peer:
 class Optbinning:
     """Its scorecard, on the columns whose information value is 0.02 or more, or the best 8."""
 
-    def fit(self, features: pd.DataFrame, truth: Any) -> "Optbinning":
+    def fit(self, features: pd.DataFrame, truth: Any) -> Optbinning:
         labels = list(features.select_dtypes("category"))
         features = features.astype(dict.fromkeys(labels, object))
         self.process = BinningProcess(list(features), categorical_variables=labels).fit(

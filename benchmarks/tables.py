@@ -90,7 +90,7 @@ def _save_text(table: pa.Table, path: Path) -> None:
     if path.suffix == ".arff":
         header = (
             "@relation generated\n"
-            + "".join(map(_declaration, table.column_names, table.columns))
+            + "".join(map(_declaration, table.column_names, table.columns, strict=False))
             + "@data\n"
         )
         table = pa.table(

@@ -5,6 +5,8 @@ import os
 import signal
 import sys
 
+lazy from rulecover.cli.main import main
+
 
 def run() -> None:
     stops: list[int] = []
@@ -29,8 +31,6 @@ def run() -> None:
     # Almost nothing forms a cycle, so frequent collection only rescans live objects.
     gc.set_threshold(200_000)
     try:
-        from rulecover.cli.main import main
-
         status = main()
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.SIG_IGN)

@@ -1,12 +1,12 @@
 """Define the Python API: a function for each command, and the model as Python users hold it.
 
-Imports are most of a small run, so each function imports the modules that only it needs.
+Imports are most of a small run, so those that only some functions need are lazy.
 """
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, Unpack
+from typing import Any, Literal, TypeVar, Unpack
 
 from rulecover.datasets.opening import open_database, open_dataset
 from rulecover.datasets.roles import Roles
@@ -35,15 +35,27 @@ from rulecover.reading.options import ReadOptions
 from rulecover.reports.document import Document
 from rulecover.reports.notebook import Displayed
 from rulecover.table.table import Table
-
-if TYPE_CHECKING:
-    from rulecover.learning.observer import Observer
-    from rulecover.learning.task import LearningTask
-    from rulecover.reports.check import CheckResult
-    from rulecover.reports.describe import DescribeResult
-    from rulecover.reports.diff import DiffResult
-    from rulecover.reports.evaluate import EvaluateResult
-    from rulecover.reports.explain import ExplainResult
+lazy from rulecover.datasets.folds import Grouping
+lazy from rulecover.evaluation.check import NO_LABELS, group_figures, relearn_check, run_checks
+lazy from rulecover.evaluation.describe import describe_dataset
+lazy from rulecover.evaluation.diff import diff_predictions, diff_rules
+lazy from rulecover.evaluation.evaluate import Method, evaluate_learning, evaluate_model
+lazy from rulecover.evaluation.explain import explain_row
+lazy from rulecover.evaluation.update import update_model
+lazy from rulecover.evaluation.validation import learn_and_validate
+lazy from rulecover.evaluation.verdict import Limits, skipped
+lazy from rulecover.exports.formats import EXPORTS
+lazy from rulecover.learning.decision_threshold import threshold_notes, with_cutoff
+lazy from rulecover.learning.observer import Observer
+lazy from rulecover.learning.settings import Cutoff, Settings
+lazy from rulecover.learning.task import LearningTask
+lazy from rulecover.reports.check import CheckResult
+lazy from rulecover.reports.describe import DescribeResult
+lazy from rulecover.reports.diff import DiffResult
+lazy from rulecover.reports.evaluate import EvaluateResult
+lazy from rulecover.reports.explain import ExplainResult
+lazy from rulecover.reports.frames import with_predictions
+lazy from rulecover.reports.show import rules_report
 
 T = TypeVar("T")
 
@@ -154,8 +166,6 @@ class Model(Displayed):
         A pandas, polars or Arrow table gives one of its own kind, and pandas keeps its index. Any
         other data gives an Arrow table, in which the data's own cells are text.
         """
-        from rulecover.reports.frames import with_predictions
-
         selection = Selection.among(options)
         with (
             open_dataset(
@@ -182,8 +192,6 @@ class Model(Displayed):
         save_model(self.content, path)
 
     def report(self) -> Document:
-        from rulecover.reports.show import rules_report
-
         return rules_report(self.content)
 
     def json_document(self) -> dict[str, Any]:
@@ -208,7 +216,7 @@ class Model(Displayed):
         return f"<Model of {self.target!r}: {len(self.rules)} rules>"
 
 
-ModelSource: TypeAlias = Model | Location
+type ModelSource = Model | Location
 
 
 def read(data: Data, **reading: Unpack[ReadKeywords]) -> Table:
@@ -223,11 +231,8 @@ def load(path: Location) -> Model:
     return Model(content, (*content.notes, *_stale_notes(content)))
 
 
-def describe(data: Data, **options: Unpack[DescribeKeywords]) -> "DescribeResult":
+def describe(data: Data, **options: Unpack[DescribeKeywords]) -> DescribeResult:
     """Show how a table is read: each column's kind, missing cells and values, and the classes."""
-    from rulecover.evaluation.describe import describe_dataset
-    from rulecover.reports.describe import DescribeResult
-
     with open_dataset(data, _reading(options, Roles), many_passes=True) as dataset:
         return DescribeResult.like(describe_dataset(dataset, Roles.among(options)))
 
@@ -237,7 +242,7 @@ def learn(
     *,
     keep: ModelSource | None = None,
     validate: bool = True,
-    observer: "Observer | None" = None,
+    observer: Observer | None = None,
     **options: Unpack[LearnKeywords],
 ) -> Model:
     """Learn a model. The options are the command's, with underscores for dashes.
@@ -245,12 +250,7 @@ def learn(
     Unless `validate` is False, it also measures what to expect on new rows.
     """
     with _learning_task(data, None if keep is None else _content(keep), options) as task:
-        if validate:
-            from rulecover.evaluation.validation import learn_and_validate
-
-            model = learn_and_validate(task, observer)
-        else:
-            model = task.learn(observer)
+        model = learn_and_validate(task, observer) if validate else task.learn(observer)
     return Model(model, tuple(task.notes_on(model)))
 
 
@@ -262,13 +262,8 @@ def evaluate(
     model: ModelSource | None = None,
     keep: ModelSource | None = None,
     **options: Unpack[EvaluateKeywords],
-) -> "EvaluateResult":
+) -> EvaluateResult:
     """Cross-validate; or learn from `data` and score on `test`; or score `model` on `data`."""
-    from rulecover.evaluation.evaluate import Method, evaluate_learning, evaluate_model
-    from rulecover.learning.decision_threshold import with_cutoff
-    from rulecover.learning.settings import Cutoff, Settings
-    from rulecover.reports.evaluate import EvaluateResult
-
     reading = _reading(options, Method, Roles, Settings)
     method = Method.among({**options, **({} if shuffle else {"no_shuffle": True})})
     learning = {name: value for name, value in options.items() if name not in Method.declared()}
@@ -303,12 +298,8 @@ def check(
     relearn: bool = False,
     by: str | None = None,
     **options: Unpack[CheckKeywords],
-) -> "CheckResult":
+) -> CheckResult:
     """Check whether the data still fits the model. The options are the command's."""
-    from rulecover.evaluation.check import NO_LABELS, group_figures, relearn_check, run_checks
-    from rulecover.evaluation.verdict import Limits, skipped
-    from rulecover.reports.check import CheckResult
-
     reading, limits, content = _reading(options, Limits), Limits.among(options), _content(model)
     with open_dataset(data, reading, many_passes=relearn) as dataset:
         scan = dataset.count(
@@ -329,9 +320,6 @@ def check(
 
 def recount(model: ModelSource, data: Data, **options: Unpack[RecountKeywords]) -> Model:
     """Return the same rules, default and comments, with the counts of this table."""
-    from rulecover.learning.decision_threshold import threshold_notes, with_cutoff
-    from rulecover.learning.settings import Cutoff
-
     reading, content, cutoff = _reading(options, Cutoff), _content(model), Cutoff.among(options)
     with open_dataset(data, reading) as dataset:
         scan = dataset.count(content, alone=True)
@@ -346,7 +334,7 @@ def recount(model: ModelSource, data: Data, **options: Unpack[RecountKeywords]) 
 class Updated(Model):
     """A model after `update`."""
 
-    difference: "DiffResult | None" = field(default=None, compare=False)
+    difference: DiffResult | None = field(default=None, compare=False)
     """What changed, each change with its reason."""
 
 
@@ -359,9 +347,6 @@ def update(
     **reading: Unpack[ReadKeywords],
 ) -> Updated:
     """Make the smallest change to a model that the data justifies."""
-    from rulecover.evaluation.update import update_model
-    from rulecover.reports.diff import DiffResult
-
     refuse_unused({"split_by": split_by} if test is not None else {}, option("test"))
     given = test_reading = _reading(reading)
     if test is not None and is_database(test) != is_database(data):
@@ -377,11 +362,8 @@ def update(
 
 def diff(
     old: ModelSource, new: ModelSource, data: Data | None = None, **reading: Unpack[ReadKeywords]
-) -> "DiffResult":
+) -> DiffResult:
     """Compare the rules of two models, and, given a table, their predictions for its rows."""
-    from rulecover.evaluation.diff import diff_predictions, diff_rules
-    from rulecover.reports.diff import DiffResult
-
     before, after = _content(old), _content(new)
     if data is None:
         refuse_unused(reading, f"a diff that has no {option('data')}")
@@ -392,11 +374,8 @@ def diff(
 
 def explain(
     model: ModelSource, data: Data, row: int, **reading: Unpack[ReadKeywords]
-) -> "ExplainResult":
+) -> ExplainResult:
     """Explain why one row, counted from 1, got its prediction."""
-    from rulecover.evaluation.explain import explain_row
-    from rulecover.reports.explain import ExplainResult
-
     content = _content(model)
     with open_dataset(data, _reading(reading)) as dataset, dataset.apply(content) as reader:
         return ExplainResult.like(explain_row(reader, row))
@@ -413,8 +392,6 @@ def export(
     **reading: Unpack[ReadKeywords],
 ) -> Exported:
     """Return the model as SQL, PMML, a Python module, an HTML page or Markdown."""
-    from rulecover.exports.formats import EXPORTS
-
     if to not in EXPORTS:
         raise InputError(f"no export to {quoted(to)}; {suggestion(to, EXPORTS)}")
     # The table is the one that the query will read, unless the data is in a database.
@@ -458,11 +435,7 @@ def _reading(keywords: Mapping[str, Any], *others: type[Options]) -> ReadOptions
 @contextmanager
 def _learning_task(
     data: Data, keep: RuleModel | None, options: Mapping[str, Any]
-) -> Iterator["LearningTask"]:
-    from rulecover.datasets.folds import Grouping
-    from rulecover.learning.settings import Settings
-    from rulecover.learning.task import LearningTask
-
+) -> Iterator[LearningTask]:
     reading = _reading(options, Roles, Settings, Grouping)
     Settings.among(options)  # A wrong option is refused before any data is read.
     with open_dataset(data, reading, many_passes=True) as dataset:

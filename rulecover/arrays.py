@@ -2,14 +2,15 @@
 
 from contextlib import AbstractContextManager
 from functools import cache, reduce
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
+lazy from threadpoolctl import ThreadpoolController
 
-Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
-Floats: TypeAlias = Array
-Ints: TypeAlias = Array
-Mask: TypeAlias = Array
+type Array = np.ndarray[Any, np.dtype[Any]]
+type Floats = Array
+type Ints = Array
+type Mask = Array
 
 
 def total(amounts: Floats | None, rows: Ints) -> float:
@@ -48,6 +49,4 @@ def one_thread() -> AbstractContextManager[object]:
 
 @cache
 def _thread_pools() -> Any:
-    from threadpoolctl import ThreadpoolController
-
     return ThreadpoolController()

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
+lazy from difflib import get_close_matches
 
 _in_command_line = False
 
@@ -88,8 +89,6 @@ def plural(number: float, noun: str) -> str:
 
 def suggestion(wrong: str, choices: Iterable[str]) -> str:
     """Return the end of a message: the nearest choice if one is close, or else all of them."""
-    from difflib import get_close_matches
-
     by_lowercase = {choice[:80].lower(): choice for choice in islice(choices, 20_000)}
     if close := get_close_matches(wrong[:80].lower(), by_lowercase, n=1):
         return f"did you mean {quoted(by_lowercase[close[0]])}?"

@@ -5,12 +5,10 @@ two in step.
 """
 
 from collections.abc import Sequence
-from typing import Literal, TypeAlias, TypedDict
+from typing import Literal, TypedDict
 
-Names: TypeAlias = str | Sequence[str]
-Algorithm: TypeAlias = Literal[
-    "auto", "prism", "threshold", "compact", "risk", "scorecard", "segments"
-]
+type Names = str | Sequence[str]
+type Algorithm = Literal["auto", "prism", "threshold", "compact", "risk", "scorecard", "segments"]
 
 
 class ReadKeywords(TypedDict, total=False):

@@ -13,6 +13,7 @@ from rulecover.errors import (
     suggestion,
     without_passwords,
 )
+lazy from rulecover.cli.output import tell
 
 COMMANDS = (
     "learn",
@@ -83,12 +84,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _complain("out of memory; use fewer rows or columns")
     except OSError as error:
         _complain(str(error.strerror or error).lower())
-    except (click.Abort, KeyboardInterrupt):
+    except click.Abort, KeyboardInterrupt:
         return INTERRUPTED
     return BAD_INPUT
 
 
 def _complain(message: str) -> None:
-    from rulecover.cli.output import tell
-
     tell(f"error: {without_passwords(message)}")

@@ -3,15 +3,15 @@
 import os
 import sys
 import time
-from typing import TYPE_CHECKING, Self
+from typing import Self
+
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 
 from rulecover.cli.output import is_terminal
 from rulecover.learning.cover import Cover
 from rulecover.learning.observer import Observer
 from rulecover.progress import watcher
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
 
 PATIENCE_SECONDS = 0.5
 REDRAW_SECONDS = 0.1
@@ -56,10 +56,7 @@ class ProgressBar(Observer):
         self.advanced("Covering", self._done, self._rows)
 
 
-def _start() -> "Progress":
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
-
+def _start() -> Progress:
     bar = Progress(
         "{task.description}",
         BarColumn(),

@@ -9,7 +9,7 @@ from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -30,7 +30,7 @@ from rulecover.reading.source import Source, chunks_with_progress
 from rulecover.table.column import Column
 from rulecover.table.table import Table
 
-Inspector: TypeAlias = Callable[[ModelReader, RowBatch], None]
+type Inspector = Callable[[ModelReader, RowBatch], None]
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class ColumnProfile:
     """The least and the greatest finite quantity."""
 
     @classmethod
-    def of(cls, column: Column, counts: Floats | None) -> "ColumnProfile":
+    def of(cls, column: Column, counts: Floats | None) -> ColumnProfile:
         missing = round_count(total(counts, np.flatnonzero(column.is_missing())))
         if column.kind == "nominal":
             rows = column.label_counts(counts).tolist()
@@ -104,7 +104,7 @@ class ColumnProfile:
         span = (float(finite.min()), float(finite.max())) if len(finite) else None
         return cls(column, missing, {}, span)
 
-    def __add__(self, more: "ColumnProfile") -> "ColumnProfile":
+    def __add__(self, more: ColumnProfile) -> ColumnProfile:
         values = Counter(self.values)
         values.update(more.values)
         ends = [*(self.span or ()), *(more.span or ())]
@@ -194,7 +194,7 @@ class Dataset(ABC):
             np.quantile(cells[is_known], 0.5, weights=counts[is_known], method="inverted_cdf")
         )
 
-    def selected(self, model: RuleModel, selection: Selection) -> "Dataset":
+    def selected(self, model: RuleModel, selection: Selection) -> Dataset:
         """Return a dataset that holds at least the selected rows, and that may be smaller."""
         return self
 
@@ -215,7 +215,7 @@ class Dataset(ABC):
         return load_table(self.data, self.reading, ignored, needed)
 
     @abstractmethod
-    def for_learning(self, design: SampleDesign) -> tuple["Dataset", Table]:
+    def for_learning(self, design: SampleDesign) -> tuple[Dataset, Table]:
         """Return the whole table if it is sensible to hold it, and otherwise a sample.
 
         It comes with the dataset to use from then on, which is in memory if the table is.

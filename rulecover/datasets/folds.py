@@ -36,9 +36,7 @@ class Grouping(Options):
     def column(self) -> str | None:
         return self.group if self.split_by is None else self.split_by
 
-    def deal(
-        self, data: TrainingData, count: int | None, seed: int | None = DEFAULT_SEED
-    ) -> "Folds":
+    def deal(self, data: TrainingData, count: int | None, seed: int | None = DEFAULT_SEED) -> Folds:
         if self.column is None:
             return dealt_folds(data, count, seed)
         column = data.table[data.table.names.require(self.column)]
@@ -145,7 +143,7 @@ def _deal_groups(
     draws = turn if seed is None else np.random.PCG64(seed).random_raw(size)[turn]
     folds = np.empty(size, np.int32)
     folds[np.lexsort((draws, rarest))] = np.arange(size) % max(2, count or min(DEFAULT_FOLDS, size))
-    return folds[group]
+    return np.asarray(folds[group])
 
 
 def latest_rows(order: Column) -> Folds:

@@ -65,4 +65,4 @@ def _bins(column: Column) -> Ints:
     edges = known[:: len(known) // BINS + 1]
     # A value that is an edge gets a bin of its own, as 0 must where all else is above it.
     places = np.searchsorted(edges, column.cells) + np.searchsorted(edges, column.cells, "right")
-    return np.where(column.is_missing(), -1, places)
+    return np.asarray(np.where(column.is_missing(), -1, places))

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -115,7 +116,7 @@ class ModelReader:
         batch = labelled_batch(self.model, table, self.target.read(chunk), alone=self.alone)
         self._note_lines(batch, chunk)
         groups = self.read_groups(chunk) if self.groups else None
-        parts = vars(batch) | {"groups": groups, "has_unseen": has_unseen}
+        parts: dict[str, Any] = vars(batch) | {"groups": groups, "has_unseen": has_unseen}
         return RowBatch(**parts, chunk=chunk, table=table)
 
     def read_groups(self, chunk: Chunk) -> Column:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rulecover.datasets.dataset import Dataset
 from rulecover.datasets.in_memory import InMemoryDataset
@@ -13,10 +13,9 @@ from rulecover.options import refuse_unused
 from rulecover.reading.locating import Data, is_database, rereadable
 from rulecover.reading.options import ReadOptions
 from rulecover.table.table import Table
-
-if TYPE_CHECKING:
-    from rulecover.datasets.engines.engine import Engine
-    from rulecover.datasets.sql_dataset import SqlDataset
+lazy from rulecover.datasets.engines.engine import Engine
+lazy from rulecover.datasets.relation import Relation
+lazy from rulecover.datasets.sql_dataset import SqlDataset
 
 ENGINES = {
     "duckdb": "duckdb",
@@ -50,18 +49,15 @@ def open_dataset(
 @contextmanager
 def open_database(
     data: Data, reading: ReadOptions, *, writing: bool = False
-) -> Iterator["SqlDataset"]:
+) -> Iterator[SqlDataset]:
     """Connect to a database, or wrap a Spark data frame. Its libraries are only imported now."""
-    from rulecover.datasets.relation import Relation
-    from rulecover.datasets.sql_dataset import SqlDataset
-
     with closing(_connect(data, writing=writing)) as engine:
         yield SqlDataset(
             Relation(engine, reading.table or engine.own_table, reading.query), reading
         )
 
 
-def _connect(data: Any, *, writing: bool) -> "Engine":
+def _connect(data: Any, *, writing: bool) -> Engine:
     module = "spark"
     if isinstance(data, str):
         scheme, _, rest = data.partition("://")

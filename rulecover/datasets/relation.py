@@ -51,14 +51,14 @@ class Relation(RowProvider):
         cells = ((self.cell(name), own.kind) for name, own in self.types.items())
         return [cell.text if kind == "other" else cell.column for cell, kind in cells]
 
-    def in_order(self) -> "Relation":
+    def in_order(self) -> Relation:
         """Sort the rows, so that a small table is the same however it is stored."""
         return self.with_clause(f"ORDER BY {ordinals(len(self.types))}")
 
-    def head(self, rows: int) -> "Relation":
+    def head(self, rows: int) -> Relation:
         return self.with_clause(f"LIMIT {rows}")
 
-    def share(self, share: float) -> "Relation":
+    def share(self, share: float) -> Relation:
         if share >= 1:
             return self.with_clause("")
         return self.with_clause(
@@ -89,7 +89,7 @@ class Relation(RowProvider):
                 source.fields[at] = replace(field, has_lost_zone=True)
         return source
 
-    def with_clause(self, clause: str, *, is_long: bool = False) -> "Relation":
+    def with_clause(self, clause: str, *, is_long: bool = False) -> Relation:
         """Filter or sort the rows. If it `is_long`, the result may be more than memory holds."""
         other = copy(self)
         other._clause, other._is_long = clause, is_long

@@ -8,7 +8,7 @@ draws in its own way, and everything else is here.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from rulecover.model.rule import Head, Rule
 from rulecover.model.targets import NO, YES, YES_OR_NO, Classes
 from rulecover.table.table import Table
 
-Key: TypeAlias = tuple[str, ...]
+type Key = tuple[str, ...]
 """What the rows of one stratum have in common."""
 
 CERTAIN = 1e100
@@ -54,7 +54,7 @@ class Draw(NamedTuple):
     chances: Floats
 
 
-Drawer: TypeAlias = Callable[[Floats, bool], Draw]
+type Drawer = Callable[[Floats, bool], Draw]
 """It takes each stratum's rate, and whether to multiply a row's chance by its copies."""
 
 

@@ -30,7 +30,7 @@ class Selection(Options):
         """Whether the rows must first be counted."""
         return self.top is not None and self.top < 1
 
-    def for_model(self, model: RuleModel, count_rows: Callable[[], int]) -> "Selection":
+    def for_model(self, model: RuleModel, count_rows: Callable[[], int]) -> Selection:
         """Return the same selection, with its class named and any share turned into rows."""
         top, positive = self.top, model.positive
         if top is None and not self.flagged:

@@ -1,7 +1,7 @@
 """Count models in a database with one GROUP BY, and return its groups as batches."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +29,7 @@ from rulecover.table.column import MISSING, Column
 
 RULES_PER_KEY = 30
 
-Results: TypeAlias = Iterator[tuple[Any, ...]]
+type Results = Iterator[tuple[Any, ...]]
 """The columns of the query's result."""
 
 

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
-from typing import TypeAlias
 
 import numpy as np
 
@@ -47,7 +46,7 @@ MAX_LABELS_TO_PROFILE = 10_000
 HEAD_ROWS = 5000
 HASH_BUCKETS = 1 << 24
 
-StratumSizes: TypeAlias = dict[Key, tuple[int, float]]
+type StratumSizes = dict[Key, tuple[int, float]]
 """The rows of each stratum, and the sum of their amounts."""
 
 

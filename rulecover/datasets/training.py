@@ -54,14 +54,14 @@ class TrainingData:
     @property
     def values(self) -> Floats | None:
         """Each row's value of a numeric target."""
-        return self.numbers and self.numbers.cells
+        return self.numbers.cells if self.numbers else None
 
     @property
     def truth(self) -> Array:
         """What is to be predicted for each row: its value, or else its class."""
         return self.actual if self.values is None else self.values
 
-    def as_classes(self) -> "TrainingData":
+    def as_classes(self) -> TrainingData:
         """Return the rows with classes. Those of a numeric target are its quarters."""
         if (values := self.values) is None:
             return self
@@ -92,12 +92,12 @@ class TrainingData:
             )
         return self.target.code_of[found]
 
-    def take(self, rows: Ints) -> "TrainingData":
+    def take(self, rows: Ints) -> TrainingData:
         part = replace(self, table=self.table.take(rows), target=self.target.take(rows))
         part = replace(part, numbers=self.numbers and self.numbers.take(rows))
         return part._with_amounts(lambda amounts: None if amounts is None else amounts[rows])
 
-    def portion(self, shares: Floats) -> "TrainingData":
+    def portion(self, shares: Floats) -> TrainingData:
         """Return the given share of each row."""
         rows = np.flatnonzero(shares)
         part, shares = self.take(rows), shares[rows]
@@ -105,13 +105,13 @@ class TrainingData:
             return part
         return part._with_amounts(lambda x: exactly_summable(shares if x is None else shares * x))
 
-    def one_against_the_rest(self, code: int) -> "TrainingData":
+    def one_against_the_rest(self, code: int) -> TrainingData:
         """Return the rows with two classes: the given one first, and then all the others."""
         label, others = self.classes[code], (self.actual != code).astype(np.int8)
         target = Column(self.target.name, LabelFormat((label, f"not {label}")), others)
         return replace(self, target=target)
 
-    def normalised(self, *, balance: bool = False) -> "TrainingData":
+    def normalised(self, *, balance: bool = False) -> TrainingData:
         """Scale the weights for a learner, and drop the rows that weigh nothing.
 
         A heavy row is still one observation. So the weights are scaled to add up to Kish's
@@ -146,7 +146,7 @@ class TrainingData:
         batch = labelled_batch(model, self.table, self.labels_for(model), alone=True)
         return CountTable(model).add(batch)
 
-    def _with_amounts(self, change: Callable[[Floats | None], Floats | None]) -> "TrainingData":
+    def _with_amounts(self, change: Callable[[Floats | None], Floats | None]) -> TrainingData:
         amounts = self.counts, self.weights, self.support
         changed = {key: change(own) for key, own in {id(own): own for own in amounts}.items()}
         counts, weights, support = (changed[id(own)] for own in amounts)

@@ -73,7 +73,7 @@ def fit_kept_rules(kept: RuleModel, data: TrainingData, notes: list[str]) -> tup
     if isinstance(kept.default.head, ClassPointsHead):
         return tuple(Rule(own, rule.head) for own, rule in zip(premises, kept.rules, strict=True))
     labels = (data.classes[data.class_code(kept.target.hit_class(rule))] for rule in kept.rules)
-    return tuple(map(Rule, premises, map(Head, labels)))
+    return tuple(map(Rule, premises, map(Head, labels), strict=False))
 
 
 def _with_slope_of(head: Head, data: TrainingData) -> Head:

@@ -34,6 +34,9 @@ from rulecover.reading.options import ReadOptions
 from rulecover.table.formats.dates import read_date
 from rulecover.table.formats.numbers import read_number
 from rulecover.table.formats.quantities import UNREADABLE
+lazy from rulecover.evaluation.diff import diff_rules
+lazy from rulecover.learning.settings import Settings
+lazy from rulecover.learning.task import LearningTask, saved_options
 
 MAX_CHANGES, FEWEST_ROWS_TO_EXPECT = 200, 50
 OF_CLASSES, OF_NUMBERS = (
@@ -118,10 +121,6 @@ def group_figures(scan: Scan, *, no_labels: bool) -> list[dict[str, Any]]:
 
 def relearn_check(model: RuleModel, dataset: Dataset, *, is_readable: bool) -> Check:
     """Check that the model's saved options learn the same rules again."""
-    from rulecover.evaluation.diff import diff_rules
-    from rulecover.learning.settings import Settings
-    from rulecover.learning.task import LearningTask, saved_options
-
     options, keep = saved_options(model)
     try:
         refuse_unknown(options, ReadOptions, Roles, Settings, Grouping)

@@ -106,7 +106,7 @@ def _information_value(column: Column, data: TrainingData) -> float:
         bins = np.where(column.is_missing(), 11, edges.searchsorted(column.cells))
     counts = np.bincount(2 * bins + data.actual, data.weights, 2 * bins.max() + 2).reshape(-1, 2)
     first, second = counts[counts.any(axis=1)].T
-    evidence = weights_of_evidence(first, second, (first.sum(), second.sum()))
+    evidence = weights_of_evidence(first, second, (float(first.sum()), float(second.sum())))
     return round(float((second / second.sum() - first / first.sum()) @ evidence), 6)
 
 

@@ -5,7 +5,6 @@ Each check asks for a change that is both large and beyond chance, so that a fre
 
 import math
 from collections import Counter
-from typing import TypeAlias
 
 from rulecover.datasets.dataset import Scan
 from rulecover.errors import InputError, option, quoted
@@ -26,7 +25,7 @@ MIN_AUC_DROP, MAX_AUC_OPTIMISM = 0.03, 0.12
 RECALL_P_VALUE, COLUMN_P_VALUE, RATE_P_VALUE = 0.01, 0.001, 0.001
 NO_COUNTS = "the model has no counts to compare with; `rulecover recount` adds them"
 
-Proportion: TypeAlias = tuple[float, float]
+type Proportion = tuple[float, float]
 """Some rows, and the rows that they are among."""
 
 

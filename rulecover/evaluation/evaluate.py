@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from rulecover.options import declare, refuse_unused
 TRADEOFF_POINTS = 8
 LOWER_PRICES = (0.6, 0.35)
 
-Tester: TypeAlias = Callable[[Sequence[Settings]], list[Evaluation]]
+type Tester = Callable[[Sequence[Settings]], list[Evaluation]]
 """It evaluates each of some settings on the same held-out rows."""
 
 

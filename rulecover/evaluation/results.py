@@ -28,7 +28,7 @@ class FoldResult(NamedTuple):
     @classmethod
     def of(
         cls, counts: CountTable, positive: str | None, importance: dict[str, float]
-    ) -> "FoldResult":
+    ) -> FoldResult:
         model, weighted = counts.model, counts.weighted()
         return cls(
             model.algorithm or "hand-written",
@@ -74,15 +74,15 @@ class Evaluation(Performance):
     max_rules: int | None = None
     price: float | None = None
     notes: list[str] = field(default_factory=list)
-    compare: Sequence["Evaluation"] = ()
-    tradeoff: Sequence["Evaluation"] = ()
+    compare: Sequence[Evaluation] = ()
+    tradeoff: Sequence[Evaluation] = ()
     sample_rows: int | None = None
     """The size of the sample, if the folds were of one."""
     predictions: Floats | None = field(default=None, repr=False, compare=False)
     """Those of the folds, from which the interval of a numeric prediction is found."""
 
     @classmethod
-    def pooled(cls, folds: Sequence[FoldResult], method: str) -> "Evaluation":
+    def pooled(cls, folds: Sequence[FoldResult], method: str) -> Evaluation:
         whole = Performance.of_folds([fold.performance for fold in folds])
         weighted = [fold.weighted for fold in folds if fold.weighted]
         labels = sorted({label for fold in folds for label in fold.groups})
@@ -111,7 +111,7 @@ class Evaluation(Performance):
             predictions=np.hstack(found) if found else None,
         )
 
-    def from_sample(self, rows: int) -> "Evaluation":
+    def from_sample(self, rows: int) -> Evaluation:
         """Mark the result as an estimate from a sample, and round it to whole rows."""
         matrix = self.confusion.matrix
         whole = np.diff(np.rint(matrix.cumsum()), prepend=0).reshape(matrix.shape)

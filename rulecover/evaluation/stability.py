@@ -40,7 +40,7 @@ class Shift(NamedTuple):
     has_collapsed_bin: bool
 
     @classmethod
-    def between(cls, then: Floats, now: Floats, tests: int = 1) -> "Shift":
+    def between(cls, then: Floats, now: Floats, tests: int = 1) -> Shift:
         """Compare the rows in each bin. `tests` is how many such comparisons are being made."""
         counts = np.array([then, now], float)
         counts = counts[:, counts.any(axis=0)]

@@ -13,15 +13,19 @@ from rulecover.datasets.user_conditions import fit_kept_rules
 from rulecover.errors import InputError, listed, option, plural
 from rulecover.evaluation.diff import Change, Difference, diff_predictions, diff_rules
 from rulecover.evaluation.results import Evaluation, FoldResult
-from rulecover.evaluation.validation import with_held_out
+from rulecover.evaluation.validation import learn_and_validate, with_held_out
 from rulecover.learning.algorithms import with_only_features
+from rulecover.learning.numeric.scorecard import keeps_directions
+from rulecover.learning.search_space import Directions
 from rulecover.learning.settings import ALGORITHM_BY_KIND, Settings
 from rulecover.learning.task import LearningTask, saved_options
-from rulecover.learning.updating import updated_rules
+from rulecover.learning.updating.update import updated_rules
 from rulecover.model.counts import CountTable
 from rulecover.model.model import Comment, RuleModel
 from rulecover.model.points_table import points_table
-from rulecover.model.rule import Rule
+from rulecover.model.residuals import spelled_amount
+from rulecover.model.rule import Basis, Rule
+from rulecover.model.targets import Numeric
 from rulecover.options import refuse_unknown
 from rulecover.reading.options import ReadOptions
 
@@ -87,6 +91,11 @@ def _updated(scan: Scan, task: LearningTask, dataset: Dataset) -> RuleModel:
         return new
     held_out = old.held_out and old.held_out._replace(edited=True)
     new = replace(new, reference=new.reference._replace(recounted=False), held_out=held_out)
+    if isinstance(new.target, Numeric) and new.target.interval:
+        # The old errors no longer hold. Those of learning afresh are the nearest that are held out.
+        measured = learn_and_validate(task, None).target
+        assert isinstance(measured, Numeric)
+        new = replace(new, target=replace(new.target, interval=measured.interval))
     return task.with_threshold(new, data)
 
 
@@ -94,7 +103,7 @@ def _edited(old: RuleModel, fresh: RuleModel, data: TrainingData, task: Learning
     """Return the old model with its rules updated, in this table's formats and without counts."""
     fitted = fit_kept_rules(old, data, [])
     rules = [
-        rule._replace(conditions=own.conditions)
+        rule._replace(conditions=own.conditions, head=own.head if old.is_numeric else rule.head)
         for rule, own in zip(old.rules, fitted, strict=True)
     ]
     data = with_only_features(data, fitted)
@@ -103,25 +112,36 @@ def _edited(old: RuleModel, fresh: RuleModel, data: TrainingData, task: Learning
     formats = {**fresh.formats, **{column.name: column.format for column in data.table.columns}}
     labels = tuple(dict.fromkeys(old.target.format.labels + fresh.target.format.labels))
     target = replace(old.target, format=replace(old.target.format, labels=labels))
+    if isinstance(target, Numeric) and data.truth.min() < 0:
+        target = replace(target, never_negative=False)
     start = replace(old, rules=tuple(rules), formats=formats, target=target)
-    new = start.with_rules(updated_rules(start, fresh, data, len(task.settings.kept)))
-    if not _keeps_directions(new, task.settings):
+    new = start.with_rules(updated_rules(start, fresh, data, task.settings))
+    if not _keeps_directions(new, task.settings, data):
         new = start.with_rules(fresh.with_default)
     if new.reference:  # Bins that suit these rows are chosen as they are counted.
-        new = replace(new, reference=new.reference._replace(distributions={}))
+        errors = fresh.reference.errors if fresh.reference else {}
+        new = replace(new, reference=new.reference._replace(distributions={}, errors=errors))
     return _with_old_wording(new, start).with_target(target)
 
 
-def _keeps_directions(model: RuleModel, settings: Settings) -> bool:
-    """Tell whether a scorecard's points still rise or fall as the options ask."""
-    if model.aggregation.order_matters:
+def _keeps_directions(model: RuleModel, settings: Settings, data: TrainingData) -> bool:
+    """Tell whether a model's predictions still rise or fall as the options ask."""
+    if not (directions := Directions.of(data, settings)):
         return True
+    if model.aggregation.order_matters:
+        return (
+            not model.is_numeric
+            or (np.diff([rule.amount for rule in model.with_default]) <= 0).all().item()
+        )
+    if model.is_numeric:
+        return all(
+            keeps_directions(Basis.of(rule), rule.amount, directions) for rule in model.rules
+        )
     direction, lines = getattr(model.default.head, "direction", 1), list(points_table(model))
-    for sign, names in ((1, settings.increasing), (-1, settings.decreasing)):
-        for name in (part for own in names for part in own.split(",")):
-            points = [line.points for line in lines if line.feature == (name, None)][:-1]
-            if (sign * direction * np.diff(points) < 0).any():
-                return False
+    for name, sign in directions.items():
+        points = [line.points for line in lines if line.feature == (name, None)][:-1]
+        if (sign * direction * np.diff(points) < 0).any():
+            return False
     return True
 
 
@@ -129,12 +149,12 @@ def _with_old_wording(new: RuleModel, old: RuleModel) -> RuleModel:
     """Give each rule that the old model had its order of conditions, and its comments."""
     places = defaultdict(list)
     for at, rule in enumerate(old.with_default):
-        places[frozenset(rule.conditions)].append(at)
+        places[frozenset(rule.conditions), rule.slope and rule.slope.column].append(at)
     comments = {k: v for k, v in old.comments.items() if not k.startswith("rule ")}
     left = {k: v for k, v in old.comments.items() if k.startswith("rule ")}
     rules = []
     for now, rule in enumerate(new.with_default):
-        if earlier := places[frozenset(rule.conditions)]:
+        if earlier := places[frozenset(rule.conditions), rule.slope and rule.slope.column]:
             was = earlier.pop(0)
             rule = Rule(old.with_default[was].conditions, rule.head)
             if comment := left.pop(f"rule {was}", None):
@@ -161,6 +181,8 @@ def _why(change: Change, scan: Scan, new: RuleModel) -> str | None:
             return "it covers no row"
         kind = "right" if model.target.counts_by_class else "positive"
         rows = plural(rule.counts.covered, "row")
+        if model.is_numeric:
+            return f"its {rows} have a mean of {spelled_amount(rule.counts.mean, model.errors)}"
         return f"{model.target.hit_rate(rule):.1%} of its {rows} are {kind}"
 
     if not any(
@@ -169,7 +191,7 @@ def _why(change: Change, scan: Scan, new: RuleModel) -> str | None:
         return "the rules changed, so it was set again"
     if change.kind == "removed":
         now = figures(scan.recounted, change.old_number)
-        return now if "%" not in now else f"the other rules do as well without it; {now}"
+        return now if now == "it covers no row" else f"the other rules do as well without it; {now}"
     if change.kind == "added":
         return f"it fits these rows better than the old rules do; {figures(new, change.new_number)}"
     was = f"; before, {figures(scan.model, change.old_number)}" if scan.model.is_counted else ""

@@ -13,10 +13,11 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from queue import SimpleQueue
 from threading import Thread
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
+lazy from concurrent.futures import Executor
+lazy from multiprocessing import resource_tracker
 
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
+lazy from loky import ProcessPoolExecutor
 
 T = TypeVar("T")
 
@@ -28,7 +29,7 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def in_parallel(
+def in_parallel[T](
     work: Callable[[int], T],
     tasks: range,
     jobs: int | None,
@@ -44,8 +45,6 @@ def in_parallel(
         meanwhile()
         yield from ((task, work(task)) for task in tasks)
         return
-    from loky import ProcessPoolExecutor
-
     finished: SimpleQueue[tuple[int, list[T]]] = SimpleQueue()
     environment = {"OPENBLAS_NUM_THREADS": "1"}
     pool = ProcessPoolExecutor(
@@ -68,14 +67,12 @@ def in_parallel(
         pool.shutdown(wait=False, kill_workers=not is_done)
 
 
-def _feed(
-    pool: "Executor", waiting: deque[int], finished: SimpleQueue[tuple[int, list[T]]]
+def _feed[T](
+    pool: Executor, waiting: deque[int], finished: SimpleQueue[tuple[int, list[T]]]
 ) -> None:
     """Give the pool one task at a time, so that this process is never left waiting with none."""
     with suppress(Exception):  # As in another pool's worker, which may have no children.
         if sys.platform != "win32":
-            from multiprocessing import resource_tracker
-
             # Workers inherit this mask, so Ctrl-C reaches only us. Starting the tracker undoes it.
             resource_tracker.ensure_running()
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])

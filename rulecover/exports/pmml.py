@@ -1,5 +1,6 @@
 """Export a model as PMML 4.4, which decision engines can import."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from functools import singledispatch
@@ -8,12 +9,22 @@ from xml.etree.ElementTree import Element, indent, tostring
 
 from rulecover import __version__
 from rulecover.errors import InputError, quoted
-from rulecover.model.aggregations import Additive, Aggregation, FirstMatch
-from rulecover.model.conditions import Comparison, Condition, Conditions, InSet, IsMissing
+from rulecover.model.aggregations import Aggregation, FirstMatch
+from rulecover.model.conditions import (
+    Comparison,
+    Condition,
+    Conditions,
+    InSet,
+    IsMissing,
+    OrdinalComparison,
+)
 from rulecover.model.model import RuleModel
-from rulecover.model.reasons import MAX_REASONS, Reason, characteristics
+from rulecover.model.outputs import MAX_REASONS
+from rulecover.model.reasons import Reason, characteristics
+from rulecover.model.scorecards import POINTS_TO_DOUBLE, BinaryCard, MulticlassCard, NumericCard
+from rulecover.model.targets import Numeric
 from rulecover.model.words import value_text
-from rulecover.table.column import Format
+from rulecover.table.column import Format, as_cell
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.numbers import format_number
 
@@ -35,6 +46,17 @@ _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 def to_pmml(model: RuleModel) -> str:
     _refuse_what_pmml_lacks(model)
     fields = [_data_field(name, format) for name, format in model.tested.items()]
+    if isinstance(model.aggregation, MulticlassCard):
+        labels = (_node("Value", value=label) for label in model.classes)
+        fields.append(
+            _node(
+                "DataField",
+                *labels,
+                name=model.target.name,
+                optype="categorical",
+                dataType="string",
+            )
+        )
     document = _node(
         "PMML",
         _node("Header", _node("Application", name="rulecover", version=__version__)),
@@ -56,7 +78,9 @@ def _refuse_what_pmml_lacks(model: RuleModel) -> None:
                 f"PMML cannot say {condition}, since it has no {lacks}; learn again without "
                 f"{quoted(name)}, or with numbers in its place"
             )
-        if name in ("prediction", "probability", "score") or re.fullmatch(r"reason_\d", name):
+    taken = {*model.outputs, "total" * model.is_numeric} - {"rule", "reasons"}
+    for name in model.tested:
+        if name in taken or re.fullmatch(r"(reason|rule)_\d+", name):
             raise InputError(f"in PMML, the column {quoted(name)} would clash with an output")
 
 
@@ -83,9 +107,9 @@ def _data_field(name: str, format: Format) -> Element:
     )
 
 
-def _schema(model: RuleModel) -> Element:
+def _schema(model: RuleModel, *more: Element) -> Element:
     fields = (_node("MiningField", name=n, invalidValueTreatment="asIs") for n in model.tested)
-    return _node("MiningSchema", *fields)
+    return _node("MiningSchema", *fields, *more)
 
 
 def _output(name: str, *expression: Element, kind: str = "double", **more: Any) -> Element:
@@ -146,21 +170,22 @@ def _model(aggregation: Aggregation, model: RuleModel) -> Element:
 def _(aggregation: FirstMatch, model: RuleModel) -> Element:
     """A tree with one level, since the first child that matches is the one that is taken."""
     has_risks = "probability" in model.outputs
+    is_regression = has_risks or model.is_numeric
     leaves = [
         _node(
             "Node",
             _premise(rule.conditions),
             id=model.number(at),
-            score=format_number(rule.probability or 0) if has_risks else rule.label,
+            score=format_number(rule.probability or rule.amount) if is_regression else rule.label,
         )
         for at, rule in enumerate(model.with_default)
     ]
-    outputs = [_output("prediction", kind="string")]
+    outputs = (
+        _numeric_outputs(model) if model.is_numeric else [_output("prediction", kind="string")]
+    )
     if has_risks:
         fields = model.target.json_fields()
-        is_flagged = _apply(
-            "greaterThan", _node("FieldRef", field="probability"), fields["flag_above"]
-        )
+        is_flagged = _apply("greaterThan", _field("probability"), fields["flag_above"])
         flag = _apply("if", is_flagged, fields["positive"], fields["other"])
         outputs = [_output("probability"), _output("prediction", flag, kind="string")]
     return _node(
@@ -168,13 +193,13 @@ def _(aggregation: FirstMatch, model: RuleModel) -> Element:
         _schema(model),
         _node("Output", *outputs),
         _node("Node", _node("True"), *leaves, id="all"),
-        functionName="regression" if has_risks else "classification",
+        functionName="regression" if is_regression else "classification",
         missingValueStrategy="none",
     )
 
 
 @_model.register
-def _(aggregation: Additive, model: RuleModel) -> Element:
+def _(aggregation: BinaryCard, model: RuleModel) -> Element:
     scale, cutoff = aggregation.scale, aggregation.cutoff(model.with_default, model.target)
     parts = [
         _node(
@@ -190,7 +215,7 @@ def _(aggregation: Additive, model: RuleModel) -> Element:
     nothing = _node(
         "Characteristic", _node("Attribute", _node("True"), partialScore=0), name="none"
     )
-    score = _node("FieldRef", field="score")
+    score = _field("score")
     power = _apply("pow", 2.0, _apply("/", _apply("-", score, scale.base_score), scale.pdo))
     flag = _apply(_OPERATORS[cutoff.operator], score, float(cutoff.score))
     ranks = range(1, MAX_REASONS + 1) if parts else ()
@@ -213,6 +238,104 @@ def _(aggregation: Additive, model: RuleModel) -> Element:
         reasonCodeAlgorithm="pointsAbove" if scale.direction > 0 else "pointsBelow",
         baselineMethod="mean" if model.is_counted else "min" if scale.direction > 0 else "max",
     )
+
+
+@_model.register
+def _(aggregation: MulticlassCard, model: RuleModel) -> Element:
+    """A regression for each class, on a field for each rule."""
+    unit, points = (
+        math.log(2) / POINTS_TO_DOUBLE,
+        aggregation.points(model.with_default, model.target),
+    )
+    # Of classes with equal totals the first must win, whatever the noise of adding.
+    tables = (
+        _regression([x * unit for x in own[:-1]], own[-1] * unit - at * 1e-10, targetCategory=label)
+        for at, (label, own) in enumerate(zip(model.classes, points.tolist(), strict=True))
+    )
+    outputs = _output("prediction", kind="string"), _output("confidence", feature="probability")
+    return _node(
+        "RegressionModel",
+        _schema(model, _node("MiningField", name=model.target.name, usageType="target")),
+        _node("Output", *outputs),
+        _rule_fields(model),
+        *tables,
+        functionName="classification",
+        normalizationMethod="softmax",
+    )
+
+
+@_model.register
+def _(aggregation: NumericCard, model: RuleModel) -> Element:
+    return _node(
+        "RegressionModel",
+        _schema(model),
+        _node("Output", *_numeric_outputs(model)),
+        _rule_fields(model),
+        _regression([rule.amount for rule in model.rules], model.default.amount),
+        functionName="regression",
+    )
+
+
+def _regression(coefficients: Sequence[float], intercept: float, **more: str) -> Element:
+    predictors = (
+        _node("NumericPredictor", name=f"rule_{number}", coefficient=format_number(own))
+        for number, own in enumerate(coefficients, 1)
+        if own
+    )
+    return _node("RegressionTable", *predictors, intercept=format_number(intercept), **more)
+
+
+def _rule_fields(model: RuleModel) -> Element:
+    """Derive a field for each rule: 1 or the value of its slope where it holds, and else 0."""
+    fields = []
+    for number, rule in enumerate(model.rules, 1):
+        value: Element | float = 1.0
+        if rule.slope:
+            column, low, high, median = rule.slope
+            known = _apply("min", _apply("max", _field(column), float(low)), float(high))
+            value = _apply("if", _apply("isMissing", _field(column)), float(median), known)
+        for condition in rule.conditions:
+            test = IsMissing(condition.feature, missing=False)
+            for own in dict.fromkeys(
+                [condition] if isinstance(condition, IsMissing) else [condition, test]
+            ):
+                value = _apply("if", _test(own), value, 0.0)
+        assert isinstance(value, Element)
+        fields.append(
+            _node(
+                "DerivedField", value, name=f"rule_{number}", optype="continuous", dataType="double"
+            )
+        )
+    return _node("LocalTransformations", *fields)
+
+
+def _test(condition: Condition) -> Element:
+    """Return a condition as an expression, which must not be given a missing value to compare."""
+    operator = condition.operator
+    if isinstance(condition, InSet | OrdinalComparison):
+        operator = "not in" if isinstance(condition, InSet) and condition.negated else "in"
+    values = (x if isinstance(x, str) else as_cell(x) for x in condition.compared_with)
+    return _apply(_OPERATORS[operator], _field(condition.feature.column), *values)
+
+
+def _numeric_outputs(model: RuleModel) -> list[Element]:
+    def floored(value: Element) -> Element:
+        return _apply("max", value, 0.0) if "never below" in model.header() else value
+
+    target, slack = model.target, 0.5 * 10.0**-model.decimals
+    assert isinstance(target, Numeric)
+    outputs = [_output("total"), _output("prediction", floored(_field("total")))]
+    for end in ("low", "high") if target.interval else ():
+        offset = getattr(target.interval[-1], end)
+        for band in target.interval[-2::-1]:
+            is_in_band = _apply("lessOrEqual", _field("prediction"), band.limit + slack)
+            offset = _apply("if", is_in_band, getattr(band, end), offset)
+        outputs.append(_output(end, floored(_apply("+", _field("prediction"), offset))))
+    return outputs
+
+
+def _field(name: str) -> Element:
+    return _node("FieldRef", field=name)
 
 
 def _attributes(outcomes: list[tuple[Reason, int]], model: RuleModel) -> Iterable[Element]:

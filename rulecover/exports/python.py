@@ -15,14 +15,14 @@ from importlib import import_module
 from typing import assert_never
 
 from rulecover.exports.templating import render
-from rulecover.model.aggregations import (
-    Additive,
-    Aggregation,
-    FirstMatch,
-)
+from rulecover.model.aggregations import Aggregation, FirstMatch
 from rulecover.model.conditions import Comparison, Condition, InSet, IsMissing, OrdinalComparison
 from rulecover.model.model import RuleModel
-from rulecover.model.reasons import MAX_REASONS, Reason
+from rulecover.model.outputs import MAX_REASONS
+from rulecover.model.reasons import NumericReason, Reason, numeric_reasons
+from rulecover.model.rule import Slope
+from rulecover.model.scorecards import POINTS_TO_DOUBLE, BinaryCard, MulticlassCard, NumericCard
+from rulecover.model.targets import Numeric
 from rulecover.model.words import Value
 from rulecover.table.column import Format
 from rulecover.table.features import WEEKDAYS, Feature
@@ -33,8 +33,7 @@ _TAKEN = ("row", "fired", "math", "datetime", "timedelta", *keyword.kwlist, *dir
 
 
 def to_python(model: RuleModel) -> str:
-    features = list(dict.fromkeys(condition.feature for condition in model.conditions))
-    variable = _variables(features)
+    features = list(variable := _variables(model))
     test = cache(lambda condition: _test(condition, variable[condition.feature]))
     imports, source = _source_of(
         [f"{_FORMATS}.text", *(type(f).__module__ for f in model.tested.values())]
@@ -46,7 +45,7 @@ def to_python(model: RuleModel) -> str:
             f"{variable[f]} = _value(row, {', '.join(map(repr, filter(_is_text, f)))})"
             for f in features
         ],
-        premises=[" and ".join(map(test, rule.conditions)) for rule in model.rules],
+        premises=[" and ".join(map(test, rule.conditions)) or "True" for rule in model.rules],
         formats=[f"{name!r}: {_constructor(format)}" for name, format in model.tested.items()],
         outputs=repr(model.outputs),
         decision=_decision(model.aggregation, model),
@@ -65,28 +64,69 @@ def _decision(aggregation: Aggregation, model: RuleModel) -> dict[str, object]:
 
 @_decision.register
 def _(aggregation: FirstMatch, model: RuleModel) -> dict[str, object]:
-    predictions = (model.predict((at,)) for at in range(len(model.with_default)))
-    returns = [", ".join(_figure(getattr(p, name)) for name in model.outputs) for p in predictions]
+    spelled = repr if model.is_numeric else _figure
+    returns = [", ".join(map(spelled, own.values())) for own in model.predict_by_rule()]
     return {"template": "first_match.py.jinja", "returns": returns}
 
 
 @_decision.register
-def _(aggregation: Additive, model: RuleModel) -> dict[str, object]:
+def _(aggregation: BinaryCard, model: RuleModel) -> dict[str, object]:
     def reason_line(reason: Reason) -> str:
         holding, among = ([at + 1 for at in sorted(x)] for x in (reason.holding, reason.among))
         test = IsMissing(reason.feature, reason.is_missing) if reason.feature else None
         also = _test(test, variable[test.feature]) if test else "True"
         return f"({reason.text!r}, {holding}, {among}, {also})"
 
-    variable = _variables(dict.fromkeys(condition.feature for condition in model.conditions))
+    variable = _variables(model)
     cutoff = aggregation.cutoff(model.with_default, model.target)
     return {
-        "template": "additive.py.jinja",
+        "template": "binary_card.py.jinja",
         "points": [rule.points for rule in model.rules],
         "start": model.default.points,
         "scale": list(map(format_number, aggregation.scale)),
         "cutoff": cutoff._replace(positive=repr(cutoff.positive), negative=repr(cutoff.negative)),
-        "reasons": list(map(reason_line, model.reasons)),
+        "reasons": list(
+            map(reason_line, aggregation.ranked_reasons(model.with_default, model.formats))
+        ),
+        "most": MAX_REASONS,
+    }
+
+
+@_decision.register
+def _(aggregation: MulticlassCard, model: RuleModel) -> dict[str, object]:
+    start = aggregation.points(model.with_default, model.target)[:, -1].tolist()
+    return {
+        "template": "multiclass_card.py.jinja",
+        "rules": [repr((rule.head.json_fields()["points"], rule.premise)) for rule in model.rules],
+        "start": repr(dict(zip(model.classes, start, strict=True))),
+        "points_to_double": POINTS_TO_DOUBLE,
+        "most": MAX_REASONS,
+    }
+
+
+@_decision.register
+def _(aggregation: NumericCard, model: RuleModel) -> dict[str, object]:
+    def times(factor: float, slope: Slope | None, origin: float = 0) -> str:
+        if slope is None:
+            return repr(factor)
+        numbers = ", ".join(map(format_number, slope[1:]))
+        value = f"_clipped({variable[Feature(slope.column)]}, {numbers})"
+        return f"{factor!r} * ({value} - {origin!r})" if origin else f"{factor!r} * {value}"
+
+    variable, target = _variables(model), model.target
+    assert isinstance(target, Numeric)
+    return {
+        "template": "numeric_card.py.jinja",
+        "amounts": [times(rule.amount, rule.slope) for rule in model.rules],
+        "start": repr(model.default.amount),
+        "reasons": [
+            f"({own.position + 1}, {own.text!r}, {times(own.factor, own.slope, own.origin)})"
+            for own in numeric_reasons(model.with_default)
+        ],
+        "floor": "0.0" if target.never_negative else "-math.inf",
+        "decimals": model.decimals,
+        "interval": [repr(tuple(band)).replace("inf", "math.inf") for band in target.interval],
+        "largest": NumericReason.LARGEST,
         "most": MAX_REASONS,
     }
 
@@ -99,7 +139,9 @@ def _figure(value: object) -> str:
     return repr(round(value, 6) if isinstance(value, float) else value)
 
 
-def _variables(features: Iterable[Feature]) -> dict[Feature, str]:
+def _variables(model: RuleModel) -> dict[Feature, str]:
+    """Name a variable for each feature that the rules read."""
+    features = dict.fromkeys([*(c.feature for c in model.conditions), *map(Feature, model.slopes)])
     variables, taken = {}, set(_TAKEN)
     for number, feature in enumerate(features, 1):
         variable = re.sub(r"[^a-z0-9]+", "_", feature.name.lower()).strip("_")[:40]

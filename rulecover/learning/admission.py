@@ -28,6 +28,9 @@ class Admission:
         """The candidate tests whose feature is admitted."""
         return np.asarray(self._is_admitted[self._candidates.column])
 
+    def admit_all(self) -> None:
+        self._is_admitted[:] = True
+
     def admits(self, feature: Feature) -> bool:
         return bool(self._is_admitted[self._candidates.features.index(feature)])
 

@@ -27,6 +27,12 @@ from rulecover.model.targets import Binary, Classes, Numeric, Target, negative_c
 from rulecover.table.column import Format
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.numbers import NumberFormat
+lazy from rulecover.learning.binary.rates import falling_rates
+lazy from rulecover.learning.binary.risk_list import risk_list
+lazy from rulecover.learning.binary.scorecard import scorecard
+lazy from rulecover.learning.multiclass.card import multiclass_scorecard
+lazy from rulecover.learning.numeric.scorecard import numeric_scorecard
+lazy from rulecover.learning.numeric.segments import segments
 
 CLEAN = 0.75
 """The F1 from which a list separates the rarer of two classes."""
@@ -146,9 +152,6 @@ def _list_model(data: TrainingData, settings: Settings, observer: Observer) -> R
 def _binary_model(
     algorithm: str, data: TrainingData, settings: Settings, observer: Observer
 ) -> RuleModel:
-    from rulecover.learning.binary.risk_list import risk_list
-    from rulecover.learning.binary.scorecard import scorecard
-
     code, format = positive_class(data, settings), _target_format(data)
     weighed = data.one_against_the_rest(code).normalised()
     observer.began(algorithm, float(weighed.class_weights().sum()))
@@ -166,8 +169,6 @@ def _binary_model(
 
 
 def _multiclass_model(data: TrainingData, settings: Settings, observer: Observer) -> RuleModel:
-    from rulecover.learning.multiclass import multiclass_scorecard
-
     weighed = data.normalised()
     observer.began("scorecard", float(weighed.class_weights().sum()))
     rules, target = (
@@ -180,9 +181,6 @@ def _multiclass_model(data: TrainingData, settings: Settings, observer: Observer
 def _numeric_model(
     algorithm: str, data: TrainingData, settings: Settings, observer: Observer
 ) -> RuleModel:
-    from rulecover.learning.numeric.scorecard import numeric_scorecard
-    from rulecover.learning.numeric.segments import segments
-
     assert data.numbers and isinstance(data.numbers.format, NumberFormat)
     weighed, is_card = data.normalised(), algorithm == "scorecard"
     observer.began(algorithm, float(weighed.class_weights().sum()))
@@ -223,8 +221,6 @@ def _with_counted_risks(counts: CountTable, settings: Settings) -> RuleModel:
     """Return the model with these counts, and with the risks and threshold that follow."""
     model = counts.model
     if model.algorithm == "risk" and not counts.weights:
-        from rulecover.learning.binary.rates import falling_rates
-
         code = model.classes.index(str(model.positive))
         p, n = counts.by_rule().T[[code, 1 - code]]
         rates = zip(model.with_default, falling_rates(p, n, len(settings.kept)), strict=True)

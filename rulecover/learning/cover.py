@@ -39,7 +39,7 @@ class Cover:
         negatives: Ints,
         cache: PrefixCache | None = None,
         conditions: Conditions = (),
-    ) -> "Cover":
+    ) -> Cover:
         """Return the start of a search: some rows, which pass the given conditions."""
         sides = RowSet(candidates, cache, positives), RowSet(candidates, cache, negatives)
         return cls(
@@ -50,7 +50,7 @@ class Cover:
         """Return p and n for each candidate test, if that test were added."""
         return self.positives.counts(), self.negatives.counts()
 
-    def with_test(self, test: int, p: float, n: float) -> "Cover":
+    def with_test(self, test: int, p: float, n: float) -> Cover:
         """Add a candidate test, whose counts the caller has just read."""
         condition = self.candidates.condition(test)
         # A pure rule is never specialised, so its rows are not worth keeping.
@@ -60,7 +60,7 @@ class Cover:
         )
         return Cover((*self.conditions, condition), (*self.path, test), sides, (p, n))
 
-    def with_conditions(self, *conditions: Condition) -> "Cover":
+    def with_conditions(self, *conditions: Condition) -> Cover:
         """Add any conditions, and count the rows that are left."""
         positives, negatives, weigh = self.positives, self.negatives, self.candidates.weigh
         for condition in conditions:
@@ -124,12 +124,12 @@ class GroupedCover(Cover):
     def specialisations(self) -> tuple[Floats, Floats]:
         return self._counts[0], self._counts[1]
 
-    def with_test(self, test: int, p: float, n: float) -> "GroupedCover":
+    def with_test(self, test: int, p: float, n: float) -> GroupedCover:
         condition = self.candidates.condition(test)
         rows, path = self.positives.narrowed(condition), (*self.path, test)
         return GroupedCover((*self.conditions, condition), path, rows, self._all_groups)
 
-    def with_conditions(self, *conditions: Condition) -> "GroupedCover":
+    def with_conditions(self, *conditions: Condition) -> GroupedCover:
         rows = reduce(RowSet.narrowed, conditions, self.positives)
         return GroupedCover(self.conditions + conditions, self.path, rows, self._all_groups)
 

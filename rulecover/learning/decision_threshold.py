@@ -33,7 +33,7 @@ class Optimism(NamedTuple):
     reached: Floats
 
     @classmethod
-    def of(cls, folds: Sequence[Sequence[Ranking]]) -> "Optimism":
+    def of(cls, folds: Sequence[Sequence[Ranking]]) -> Optimism:
         """Measure it from each fold's ranking of its training rows, and of its held-out rows."""
         gaps = []
         for trained, tested in folds:
@@ -166,7 +166,7 @@ class Quota(NamedTuple):
     """About where the decision threshold will fall."""
 
     @classmethod
-    def of(cls, cutoff: Cutoff, estimate: Ranking) -> "Quota | None":
+    def of(cls, cutoff: Cutoff, estimate: Ranking) -> Quota | None:
         """Return the options' quota, if any. `estimate` is a finer ranking than the model's."""
         if (
             cutoff.by_cost is not None

@@ -1,12 +1,11 @@
 """Define what a search seeks: which test to try next, which rule is best, and which will do."""
 
 from abc import ABC, abstractmethod
-from typing import TypeAlias
 
 from rulecover.learning.cover import Cover
 from rulecover.learning.measures import Amount, accuracy
 
-Merit: TypeAlias = tuple[float, float]
+type Merit = tuple[float, float]
 """A rule's score, and then what breaks a tie."""
 
 

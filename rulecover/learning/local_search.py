@@ -8,7 +8,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from rulecover.learning.observer import Observer
 
@@ -19,14 +19,14 @@ LEAST_GAIN = 1e-6
 """Anything smaller is rounding noise."""
 
 
-class Insertion(NamedTuple, Generic[R]):
+class Insertion[R](NamedTuple):
     rule: R
     position: int
     gain: float
     """The rise in the draft's score, after the rule's penalty."""
 
 
-class Draft(ABC, Generic[R]):
+class Draft[R](ABC):
     """A set of rules that is being edited. Its score is its fit to the rows, less its penalties."""
 
     rules: list[R]
@@ -51,7 +51,7 @@ class Draft(ABC, Generic[R]):
 
 
 @dataclass(frozen=True)
-class Optimiser(Generic[R]):
+class Optimiser[R]:
     draft: Draft[R]
     observer: Observer
     max_rules: float = math.inf

@@ -34,6 +34,7 @@ def fit_logistic(
     ridge: float,
     start: Floats | None = None,
     offset: Floats | float = 0,
+    close_enough: float = CLOSE_ENOUGH,
 ) -> tuple[Floats, float]:
     """Return the coefficients and their penalised log-likelihood. The last is the intercept."""
     penalty = np.append(np.full(design.shape[1] - 1, ridge), 1e-9)
@@ -44,10 +45,11 @@ def fit_logistic(
     for _ in range(50):
         chance = 1 / (1 + np.exp(-design @ coefficients - offset))
         slope = (p - rows * chance) @ design - penalty * coefficients
-        curvature = (design.T * (rows * chance * (1 - chance))) @ design + np.diag(penalty)
+        scaled = design.T * np.sqrt(rows * chance * (1 - chance))
+        curvature = scaled @ scaled.T + np.diag(penalty)
         step = np.linalg.solve(curvature, slope)
         coefficients = coefficients + step * min(1, LARGEST_STEP / (np.abs(step).max() + 1e-12))
-        if step @ slope < CLOSE_ENOUGH:
+        if step @ slope < close_enough:
             break
     value = log_likelihood(design @ coefficients + offset, p, n) - penalty @ coefficients**2 / 2
     # Rounded, so that the last bits of another machine's linear algebra cannot tip a decision.

@@ -4,11 +4,11 @@ Each measure takes numbers or whole arrays of candidates.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
-Amount: TypeAlias = Any
+type Amount = Any
 """A float, or an array of them."""
 
 TINY = 1e-300
@@ -55,7 +55,7 @@ def _rounded(score: Amount) -> Amount:
     return np.rint(score * 1e12) / 1e12
 
 
-Formula: TypeAlias = Callable[[Amount, Amount, Context], Amount]
+type Formula = Callable[[Amount, Amount, Context], Amount]
 
 
 class Measure(NamedTuple):

@@ -73,7 +73,7 @@ class Penalty:
         """The penalty of each candidate test, as a rule of its own."""
         return np.asarray(self.per_bit * self.length.of_candidates + self.per_term)
 
-    def scaled(self, factor: float) -> "Penalty":
+    def scaled(self, factor: float) -> Penalty:
         return replace(
             self, per_bit=rounded(self.per_bit * factor), per_term=rounded(self.per_term * factor)
         )

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
-from typing import Generic, Protocol, TypeAlias, TypeVar
+from typing import Protocol, TypeVar
 
 from rulecover.arrays import Floats
 from rulecover.learning.local_search import LEAST_GAIN, Draft, Insertion, Optimiser
@@ -14,7 +14,7 @@ from rulecover.model.conditions import Conditions, phrases
 from rulecover.table.features import Feature
 from rulecover.table.formats.quantities import Quantity
 
-Rules: TypeAlias = tuple[Conditions, ...]
+type Rules = tuple[Conditions, ...]
 
 INFEASIBLE = -1e9
 """The score of rules that break a limit. It is finite, so that gains can be worked out."""
@@ -29,7 +29,7 @@ class Scored(Protocol):
 F = TypeVar("F", bound=Scored)
 
 
-class RefittedDraft(Draft[Conditions], Generic[F]):
+class RefittedDraft[F: Scored](Draft[Conditions]):
     """A falling list or a scorecard that is being edited. F holds its fitted numbers."""
 
     def __init__(self, space: SearchSpace, rules: Sequence[Conditions]) -> None:

@@ -26,7 +26,7 @@ class Stakes:
     """1 for a row that it would help, -1 for one that it would harm, and 0 for any other."""
 
     @classmethod
-    def of(cls, candidates: Candidates, gains: Array) -> "Stakes":
+    def of(cls, candidates: Candidates, gains: Array) -> Stakes:
         return cls(candidates.reweighted(np.abs(gains)), np.sign(gains))
 
     def cover(self, conditions: Conditions = ()) -> Cover:

@@ -13,7 +13,7 @@ from rulecover.learning.observer import Observer
 
 
 def learn_one_rule(
-    start: Cover, goal: Goal, search: "Search", observer: Observer, rival: Cover | None = None
+    start: Cover, goal: Goal, search: Search, observer: Observer, rival: Cover | None = None
 ) -> Cover:
     """Return the best rule that the search sees, or the `rival` if none beats it."""
     best, beam = rival or start, [start]

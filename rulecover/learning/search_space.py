@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
@@ -34,6 +35,36 @@ LONGEST_RULE = 4
 LEAST_SUPPORT = 10
 
 
+class Directions(dict[str, int]):
+    """For each monotone column, 1 if the prediction rises with it and -1 if it falls."""
+
+    @classmethod
+    def of(cls, data: TrainingData, settings: Settings) -> Self:
+        directions = cls()
+        for direction, names in ((1, settings.increasing), (-1, settings.decreasing)):
+            for name in data.table.names.require_all(names):
+                format = data.table[name].format
+                if isinstance(format, LabelFormat) and not format.ordered:
+                    raise InputError(
+                        f"the labels of {quoted(name)} have no order to follow; "
+                        f"give {option('ordered')}"
+                    )
+                if directions.setdefault(name, direction) != direction:
+                    raise InputError(
+                        f"{quoted(name)} cannot be both {option('increasing')} and "
+                        f"{option('decreasing')}"
+                    )
+        return directions
+
+    def signs_allowed(self, rule: Conditions) -> set[int]:
+        """Return 1 if the rule may raise the prediction, and -1 if it may lower it, or both."""
+        signs = {1, -1}
+        for condition in rule:
+            if direction := self.get(condition.feature.column):
+                signs &= {direction * side for side in _sides(condition)}
+        return signs
+
+
 class SearchSpace:
     """The search sees `data`, which may be a sample of `all_rows`."""
 
@@ -42,8 +73,7 @@ class SearchSpace:
     ) -> None:
         self.all_rows, self.data, self.settings = all_rows, data, settings
         self.weights = np.ones(data.size) if data.weights is None else data.weights
-        self.directions = _directions(data, settings)
-        """For each monotone column, 1 if the prediction rises with it and -1 if it falls."""
+        self.directions = Directions.of(data, settings)
         monotone = frozenset(self.directions)
         language = Language(bins, not settings.no_negation, True, monotone, round_cuts=True)
         self.candidates = Candidates(data, language)
@@ -59,7 +89,7 @@ class SearchSpace:
         return penalty.scaled(self.settings.price or 1)
 
     def search(self, beam: int, sign: int) -> DiverseSearch:
-        """Return the search for a rule that raises the prediction (1), lowers it (-1) or either (0)."""
+        """Return the search for a rule that raises predictions (1), lowers them (-1) or either."""
         allowed = self.admission.allowed & self._is_in_vocabulary
         for name, direction in self.directions.items():
             if sign:
@@ -84,14 +114,6 @@ class SearchSpace:
             best = learn_one_rule(start, goal, self.search(1, sign), Observer(), rival)
         return rule if set(best.conditions) == set(rule) else best.conditions
 
-    def signs_allowed(self, rule: Conditions) -> set[int]:
-        """Return 1 if the rule may raise the prediction, and -1 if it may lower it, or both."""
-        signs = {1, -1}
-        for condition in rule:
-            if direction := self.directions.get(condition.feature.column):
-                signs &= {direction * side for side in _sides(condition)}
-        return signs
-
     def shifted(self, rule: Conditions, reach: int) -> Iterator[Conditions]:
         """Yield the rule with one threshold moved by up to `reach` bins."""
         for at, condition in enumerate(rule):
@@ -113,21 +135,3 @@ def _sides(condition: Condition) -> list[int]:
         case InSet(values=(0.0 | 1.0 as flag,), negated=False):
             return [1 if flag else -1]
     return []
-
-
-def _directions(data: TrainingData, settings: Settings) -> dict[str, int]:
-    directions: dict[str, int] = {}
-    for direction, names in ((1, settings.increasing), (-1, settings.decreasing)):
-        for name in data.table.names.require_all(names):
-            format = data.table[name].format
-            if isinstance(format, LabelFormat) and not format.ordered:
-                raise InputError(
-                    f"the labels of {quoted(name)} have no order to follow; "
-                    f"give {option('ordered')}"
-                )
-            if directions.setdefault(name, direction) != direction:
-                raise InputError(
-                    f"{quoted(name)} cannot be both {option('increasing')} and "
-                    f"{option('decreasing')}"
-                )
-    return directions

@@ -202,6 +202,13 @@ class Settings(Cutoff):
         given = {name: value for name, value in self.given().items() if name in Scale._fields}
         return LENDERS_SCALE._replace(**given) if given else Scale()
 
+    @classmethod
+    def options_for(cls, algorithm: str) -> list[str]:
+        """List the options that an algorithm honours."""
+        return [
+            n for n, own in cls.declared().items() if algorithm in (own.algorithms or [algorithm])
+        ]
+
     def for_two_classes(self) -> list[str]:
         """List the given options that only a risk list or a two-class scorecard can honour."""
         declared = self.declared()
@@ -223,10 +230,8 @@ class Settings(Cutoff):
                     offered, chosen = left, option(name)
         return offered
 
-    def for_algorithm(self, algorithm: str) -> "Settings":
+    def for_algorithm(self, algorithm: str) -> Settings:
         """Return the same options, less those that an algorithm cannot honour."""
-        unable = [
-            n for n, o in self.declared().items() if algorithm not in (o.algorithms or [algorithm])
-        ]
+        unable = [name for name in self.declared() if name not in self.options_for(algorithm)]
         unable += ["sample"] * (algorithm in ("prism", "threshold"))
         return replace(self, algorithm=algorithm, **{n: getattr(Settings, n) for n in unable})

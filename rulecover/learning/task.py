@@ -34,6 +34,7 @@ from rulecover.table.column import Column
 from rulecover.table.formats.labels import LabelFormat, fold
 from rulecover.table.formats.numbers import format_number
 from rulecover.table.table import Table
+lazy from rulecover.learning.numeric.context import target_fences
 
 INNER_FOLDS = 3
 
@@ -255,7 +256,8 @@ class LearningTask:
     def _why_no_rules(self, model: RuleModel) -> str:
         rows = self.data.by_class(self.data.counts)
         if np.ptp(self.data.truth) == 0:
-            return f"every row has the same {'value' if model.is_numeric else 'class'}, so no rule is needed"
+            noun = "value" if model.is_numeric else "class"
+            return f"every row has the same {noun}, so no rule is needed"
         if not self.data.features:
             return "no rule beats the default: there is no column to learn from"
         advice = "other columns or more rows"
@@ -304,9 +306,8 @@ def _like(keep: RuleModel, settings: Settings) -> Settings:
 
 
 def _refuse_options_of_classes(settings: Settings, target: Column) -> None:
-    declared = settings.declared()
     unfit = [
-        option(n) for n in settings.given() if "segments" not in (declared[n].algorithms or NUMERIC)
+        option(name) for name in settings.given() if name not in settings.options_for("segments")
     ]
     if settings.algorithm not in ("auto", *NUMERIC):
         unfit.insert(0, option("algorithm", settings.algorithm))
@@ -321,10 +322,8 @@ def _refuse_options_of_classes(settings: Settings, target: Column) -> None:
 def _outlier_notes(data: TrainingData) -> list[str]:
     if not data.numbers:
         return []
-    from rulecover.learning.numeric.context import target_fences
-
     low, high = target_fences(data)
-    if not (rows := np.count_nonzero((data.truth < low) | (data.truth > high))):
+    if not (rows := int(((data.truth < low) | (data.truth > high)).sum())):
         return []
     return [
         f"{quoted(data.target.name)} is far outside {format_number(low)} to {format_number(high)} "

@@ -6,7 +6,7 @@ only `!=`, `not in` and `is known`. The SQL and Python exports are tested agains
 
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from rulecover.table.features import Feature
 from rulecover.table.formats.quantities import Quantity
 from rulecover.table.table import Table
 
-Inequality: TypeAlias = Literal["<", "<=", ">", ">="]
+type Inequality = Literal["<", "<=", ">", ">="]
 INEQUALITIES: tuple[Inequality, ...] = ("<", "<=", ">", ">=")
 _COMPARE = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 _NO_SUCH_LABEL = MISSING - 1
@@ -65,7 +65,7 @@ class IsMissing(_Test):
         is_missing = table.feature(self.feature).is_missing(rows)
         return is_missing if self.missing else ~is_missing
 
-    def implies(self, other: "Condition") -> bool:
+    def implies(self, other: Condition) -> bool:
         return other == self
 
     def __str__(self) -> str:
@@ -108,7 +108,7 @@ class InSet(_Test):
         found = _is_in(column, self.values, rows)
         return ~(found | column.is_missing(rows)) if self.negated else found
 
-    def implies(self, other: "Condition") -> bool:
+    def implies(self, other: Condition) -> bool:
         if isinstance(other, InSet) and other.feature == self.feature:
             if self.negated:
                 return other.negated and other.members <= self.members
@@ -151,7 +151,7 @@ class Comparison(_Inequality):
         cell = float(as_cell(self.value))
         return int(cell) if cell.is_integer() and abs(cell) < 2**15 else cell
 
-    def implies(self, other: "Condition") -> bool:
+    def implies(self, other: Condition) -> bool:
         if not (isinstance(other, Comparison) and other.feature == self.feature):
             return other == IsMissing(self.feature, missing=False)
         within = _COMPARE[other.operator](as_cell(self.value), as_cell(other.value))
@@ -171,7 +171,7 @@ class OrdinalComparison(_Inequality):
     @classmethod
     def within(
         cls, order: tuple[str, ...], feature: Feature, side: Inequality, label: str
-    ) -> "OrdinalComparison":
+    ) -> OrdinalComparison:
         at = order.index(label) + (side in ("<=", ">"))
         return cls(feature, side, label, order[:at] if side[0] == "<" else order[at:])
 
@@ -186,7 +186,7 @@ class OrdinalComparison(_Inequality):
     def holds(self, table: Table, rows: Ints | None = None) -> Mask:
         return _is_in(table.feature(self.feature), self.passing, rows)
 
-    def implies(self, other: "Condition") -> bool:
+    def implies(self, other: Condition) -> bool:
         if isinstance(other, OrdinalComparison):
             other = InSet(other.feature, other.passing)
         return InSet(self.feature, self.passing).implies(other)
@@ -195,8 +195,8 @@ class OrdinalComparison(_Inequality):
         return f"{feature_word(self.feature)} {self.operator} {value_word(self.value)}"
 
 
-Condition: TypeAlias = IsMissing | InSet | Comparison | OrdinalComparison
-Conditions: TypeAlias = tuple[Condition, ...]
+type Condition = IsMissing | InSet | Comparison | OrdinalComparison
+type Conditions = tuple[Condition, ...]
 
 
 def _is_in(column: Column, values: tuple[Value, ...], rows: Ints | None) -> Mask:

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -38,7 +38,7 @@ from rulecover.table.table import Table
 MAX_GROUPS, MAX_CUTS = 200, 8
 NO_GROUP = "(missing)"
 VALUES_PER_BATCH, MAX_BATCHES_KEPT = 2000, 500
-Binned: TypeAlias = tuple[tuple[float, ...], Floats]
+type Binned = tuple[tuple[float, ...], Floats]
 """The edges of some bins, and the rows in each."""
 
 
@@ -53,7 +53,7 @@ class Labels(NamedTuple):
     values: Floats | None = None
     """The true values of a numeric target."""
 
-    def take(self, rows: Ints) -> "Labels":
+    def take(self, rows: Ints) -> Labels:
         return Labels(self.classes[rows], *(None if x is None else x[rows] for x in self[1:]))
 
     @property
@@ -301,7 +301,7 @@ class CountTable:
 
     # Parts of the table.
 
-    def weighted(self) -> "CountTable | None":
+    def weighted(self) -> CountTable | None:
         """Return the table by weight, if the rows have weights."""
         if not self.weights:
             return None
@@ -309,7 +309,7 @@ class CountTable:
         part._errors = self._errors[::-1]
         return part
 
-    def by_group(self) -> dict[str, "CountTable"]:
+    def by_group(self) -> dict[str, CountTable]:
         """Return the table of each group that has labelled rows."""
         groups: dict[str, dict[Cell, float]] = defaultdict(dict)
         for cell, rows in self._labelled():
@@ -317,15 +317,15 @@ class CountTable:
                 groups[cell.group][cell] = rows
         return {group: self._with_cells(cells) for group, cells in groups.items()}
 
-    def without(self, part: "CountTable") -> "CountTable":
+    def without(self, part: CountTable) -> CountTable:
         """Return the table less the counts of some of its rows."""
         rest = {cell: rows - part.cells.get(cell, 0) for cell, rows in self._labelled()}
         return self._with_cells({cell: rows for cell, rows in rest.items() if rows > 0})
 
-    def scaled(self, by_class: Floats) -> "CountTable":
+    def scaled(self, by_class: Floats) -> CountTable:
         return self._with_cells({c: rows * by_class.item(c.actual) for c, rows in self._labelled()})
 
-    def _with_cells(self, cells: dict[Cell, float]) -> "CountTable":
+    def _with_cells(self, cells: dict[Cell, float]) -> CountTable:
         part = CountTable(self.model, self.classes)
         part.cells, part._errors = cells, self._errors
         return part

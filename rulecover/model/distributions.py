@@ -22,7 +22,7 @@ class Distribution(NamedTuple):
     rows: tuple[float, ...]
 
     @classmethod
-    def of(cls, bins: tuple[float, ...] | tuple[str, ...], rows: Floats) -> "Distribution":
+    def of(cls, bins: tuple[float, ...] | tuple[str, ...], rows: Floats) -> Distribution:
         return cls(bins, tuple(map(round_count, rows.tolist())))
 
 

@@ -1,13 +1,13 @@
 """Hold which rules fire for each of some rows, and sum over those rules or over those rows."""
 
 from dataclasses import dataclass, replace
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
 from rulecover.arrays import Array, Floats, Ints, Mask
 
-Fired: TypeAlias = tuple[int, ...]
+type Fired = tuple[int, ...]
 """The rules that fire for a row, by position. The default comes after the last rule."""
 
 

@@ -41,8 +41,9 @@ class HeldOut(NamedTuple):
         confusion, rows = performance.confusion, round_count(round(rows, 3))
         if performance.errors:
             names = "r2", "mae", "rmse", "baseline_mae"
-            errors: dict[str, Any] = {n: performance.mean_error(n) for n in names}
-            return cls(method, rows, **{k: v and float(f"{v:.5g}") for k, v in errors.items()})
+            means = {name: performance.mean_error(name) for name in names}
+            errors: dict[str, Any] = {k: v and float(f"{v:.5g}") for k, v in means.items()}
+            return cls(method, rows, **errors)
         figures: dict[str, Any] = {
             "accuracy": confusion.accuracy,
             "interval": wilson_interval(confusion.accuracy, rows),

@@ -90,7 +90,7 @@ class Ranking:
     rows: Floats
 
     @classmethod
-    def of(cls, entries: Iterable[tuple[float, float, float]] | Array) -> "Ranking":
+    def of(cls, entries: Iterable[tuple[float, float, float]] | Array) -> Ranking:
         """Rank entries that each hold a probability, its positive rows and all its rows."""
         table = np.array(entries if isinstance(entries, np.ndarray) else list(entries), float)
         table = table.reshape(-1, 3)
@@ -102,7 +102,7 @@ class Ranking:
     def entries(self) -> Array:
         return np.column_stack([self.probability, self.positives, self.rows])
 
-    def scaled_to(self, rows: float) -> "Ranking":
+    def scaled_to(self, rows: float) -> Ranking:
         factor = rows / (self.rows.sum() or 1)
         return Ranking(self.probability, self.positives * factor, self.rows * factor)
 
@@ -189,7 +189,7 @@ class Performance:
     """One for each fold, if the target is numeric."""
 
     @staticmethod
-    def of_folds(folds: Sequence["Performance"]) -> "Performance":
+    def of_folds(folds: Sequence[Performance]) -> Performance:
         matrix = np.sum([fold.confusion.matrix for fold in folds], axis=0)
         rankings = tuple(ranking for fold in folds for ranking in fold.rankings)
         errors = tuple(own for fold in folds for own in fold.errors_by_fold)

@@ -10,7 +10,7 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -29,7 +29,7 @@ from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.quantities import QuantityFormat
 from rulecover.table.table import Table
 
-Setting: TypeAlias = str | int | float | bool | tuple[str, ...]
+type Setting = str | int | float | bool | tuple[str, ...]
 
 
 class Comment(NamedTuple):

@@ -1,7 +1,7 @@
 """Hold the columns that `predict` adds to some rows."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ class Output(NamedTuple):
     of_row: Ints
 
     @classmethod
-    def of_numbers(cls, numbers: Floats) -> "Output":
+    def of_numbers(cls, numbers: Floats) -> Output:
         values, of_row = np.unique(numbers, return_inverse=True)
         return cls(values.tolist(), of_row)
 
@@ -28,7 +28,7 @@ class Output(NamedTuple):
         return np.array(self.values, dtype).take(self.of_row)
 
 
-Outputs: TypeAlias = dict[str, Output]
+type Outputs = dict[str, Output]
 
 
 def strongest(texts: Sequence[str], effects: Iterable[Array], size: int) -> Output:

@@ -48,7 +48,7 @@ class Errors(NamedTuple):
         return cls(rows, predicted, centre + shift, deviation, *errors)
 
     @classmethod
-    def pooled(cls, parts: Sequence["Errors"]) -> Self:
+    def pooled(cls, parts: Sequence[Errors]) -> Self:
         rows, *columns = np.array(parts, float).T
         shares = rows / rows.sum()
         means, roots = np.array(columns) @ shares, np.sqrt(np.square(columns) @ shares)
@@ -97,10 +97,9 @@ def error_bands(predicted: Floats, actual: Floats, counts: Floats) -> tuple[Erro
         ends = np.quantile(
             errors[rows], [tail, 1 - tail], weights=counts[rows], method="inverted_cdf"
         )
-        low, high = np.floor(ends[0] * 10.0**decimals), np.ceil(ends[1] * 10.0**decimals)
-        low, high = (
-            round(float(x) / 10.0**decimals, decimals) for x in (min(low, 0), max(high, 0))
-        )
+        below, above = (ends * 10.0**decimals).tolist()
+        steps = min(math.floor(below), 0), max(math.ceil(above), 0)
+        low, high = (round(step / 10.0**decimals, decimals) for step in steps)
         found.append(ErrorBand(limit, low + 0.0, high + 0.0))
         start = limit
     return tuple(found)

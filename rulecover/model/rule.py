@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self, SupportsFloat
 
 import numpy as np
 
@@ -215,8 +215,25 @@ class Rule(NamedTuple):
         return f"IF {self.premise} THEN {self.head}" if self.conditions else f"ALWAYS {self.head}"
 
 
-def round_count(rows: float) -> float:
+def round_count(number: SupportsFloat) -> float:
     """Remove the rounding noise from a sum of fractional rows. A whole number becomes an int."""
-    if not float(rows).is_integer():
+    if not (rows := float(number)).is_integer():
         rows = float(f"{rows:.12g}")
-    return int(rows) if float(rows).is_integer() and abs(rows) < 2**53 else float(rows)
+    return int(rows) if rows.is_integer() and abs(rows) < 2**53 else rows
+
+
+class Basis(NamedTuple):
+    """A rule without its numbers: a basis function, to which a regression gives a coefficient."""
+
+    conditions: Conditions
+    slope: Slope | None = None
+
+    @classmethod
+    def of(cls, rule: Rule) -> Self:
+        return cls(rule.conditions, rule.slope)
+
+    def column(self, table: Table) -> Floats:
+        column = self.slope.values(table) if self.slope else np.ones(table.size)
+        for condition in self.conditions:
+            column = column * condition.holds(table)
+        return column

@@ -287,7 +287,7 @@ class Numeric(Target):
     counts_by_class = False
 
     @classmethod
-    def of(cls, name: str, number: NumberFormat, **more: Any) -> "Numeric":
+    def of(cls, name: str, number: NumberFormat, **more: Any) -> Numeric:
         return cls(
             name, replace(ONE_CLASS, missing_markers=number.missing_markers), number=number, **more
         )

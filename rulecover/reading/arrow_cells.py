@@ -10,6 +10,7 @@ from datetime import timedelta
 
 import numpy as np
 import pyarrow as pa
+lazy import pyarrow.compute as pc
 
 from rulecover.arrays import Array, Floats, Ints, Mask
 from rulecover.reading.cells import Cells, TextCells
@@ -47,7 +48,7 @@ class ArrowCells:
             texts.append(None)
         return TextCells(texts, codes)
 
-    def take(self, rows: Ints) -> "ArrowCells":
+    def take(self, rows: Ints) -> ArrowCells:
         array = self.array.take(_wrap(rows))
         return ArrowCells(
             array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
@@ -76,8 +77,6 @@ class ArrowCells:
         array = self.array
         if not pa.types.is_timestamp(array.type) or array.type.tz in (None, "UTC"):
             return None
-        import pyarrow.compute as pc
-
         seconds, offsets = _seconds(array), np.zeros(len(array))
         rows = np.flatnonzero(np.isfinite(seconds))
         offsets[rows] = _seconds(pc.local_timestamp(array.take(_wrap(rows)))) - seconds[rows]
@@ -121,8 +120,6 @@ def text_bytes(array: pa.Array) -> tuple[Ints, Array]:
 
 
 def join_with_arrow(parts: Sequence[Cells | str], separator: str) -> bytes:
-    import pyarrow.compute as pc
-
     def as_arrow(part: Cells | str) -> pa.Array | pa.Scalar:
         if isinstance(part, str):
             return strings([part])[0]
@@ -149,8 +146,6 @@ def _plain_numbers(array: pa.Array) -> Floats | None:
     first = content.take(offsets[:-1], mode="clip")
     lengths = np.diff(offsets)
     if ((first == ord(" ")) & (lengths > 0)).any():
-        import pyarrow.compute as pc
-
         return _plain_numbers(pc.ascii_trim_whitespace(array))
     is_number = _STARTS_NUMBER.take(first) & (lengths > 0)
     if not is_number.all():

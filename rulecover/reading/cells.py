@@ -11,9 +11,9 @@ from rulecover.table.column import code_type
 
 
 class Cells(Protocol):
-    def distinct(self) -> "TextCells": ...
+    def distinct(self) -> TextCells: ...
 
-    def take(self, rows: Ints) -> "Cells": ...
+    def take(self, rows: Ints) -> Cells: ...
 
     def numbers(self) -> Floats | None:
         """Return the values if all are plain numbers or missing, and None on any doubt."""
@@ -37,13 +37,13 @@ class TextCells:
     codes: Ints
 
     @classmethod
-    def of(cls, cells: Sequence[str | None]) -> "TextCells":
+    def of(cls, cells: Sequence[str | None]) -> TextCells:
         code_of = {text: code for code, text in enumerate(dict.fromkeys(cells))}
         codes = np.fromiter(map(code_of.__getitem__, cells), code_type(len(code_of)), len(cells))
         return cls(list(code_of), codes)
 
     @classmethod
-    def joined(cls, pieces: Sequence["TextCells"]) -> "TextCells":
+    def joined(cls, pieces: Sequence[TextCells]) -> TextCells:
         if len(pieces) < 2:
             return pieces[0] if pieces else cls.of([])
         texts = [text for piece in pieces for text in piece.texts]
@@ -57,10 +57,10 @@ class TextCells:
         codes = [np.array(new, small).take(p.codes) for new, p in zip(maps, pieces, strict=True)]
         return cls(list(code_of), np.concatenate(codes))
 
-    def distinct(self) -> "TextCells":
+    def distinct(self) -> TextCells:
         return self
 
-    def take(self, rows: Ints) -> "TextCells":
+    def take(self, rows: Ints) -> TextCells:
         used, codes = np.unique(self.codes[rows], return_inverse=True)
         return TextCells([self.texts[code] for code in used.tolist()], codes)
 
@@ -77,7 +77,7 @@ class TextCells:
         texts = [text for text in self.texts if text is not None]
         return all(texts) and not "".join(texts).encode().translate(None, characters)
 
-    def mapped(self, change: Callable[[str | None], str | None]) -> "TextCells":
+    def mapped(self, change: Callable[[str | None], str | None]) -> TextCells:
         return TextCells([change(text) for text in self.texts], self.codes)
 
     def first_row(self, code: int) -> int:

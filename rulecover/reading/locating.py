@@ -6,12 +6,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, Protocol, TypeAlias
+from typing import BinaryIO, NamedTuple, Protocol
+lazy from glob import glob
 
 from rulecover.errors import InputError
 from rulecover.reading.files.unpacking import spooled
 from rulecover.reading.source import RowProvider
 from rulecover.table.table import Table
+lazy from rulecover.reading.files.arrow import to_arrow_table
 
 
 class Frame(Protocol):
@@ -30,8 +32,8 @@ class RereadableFile(NamedTuple):
 
 _NOT_DATA = (".md", ".crc", ".log", ".rules")
 
-Location: TypeAlias = str | os.PathLike[str]
-Data: TypeAlias = Location | RereadableFile | Frame | Table | RowProvider
+type Location = str | os.PathLike[str]
+type Data = Location | RereadableFile | Frame | Table | RowProvider
 
 
 @contextmanager
@@ -62,8 +64,6 @@ def rereadable(data: Data) -> Iterator[Data]:
         return
     if not isinstance(data, str | os.PathLike) or is_many_files(data):
         if hasattr(data, "__arrow_c_stream__"):
-            from rulecover.reading.files.arrow import to_arrow_table
-
             data = to_arrow_table(data)
         yield data
         return
@@ -93,8 +93,6 @@ def is_many_files(location: Location) -> bool:
 
 def files_at(location: Location) -> list[Path]:
     """List the data files of a folder and its subfolders, or of a pattern, in order of name."""
-    from glob import glob
-
     tops = [Path(location)]
     if not tops[0].is_dir():
         spelled = tops[0].parts

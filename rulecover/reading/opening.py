@@ -17,6 +17,10 @@ from rulecover.reading.locating import Data, RereadableFile, files_at, is_many_f
 from rulecover.reading.options import ReadOptions
 from rulecover.reading.source import RowProvider, Source
 from rulecover.table.table import Table
+lazy from rulecover.reading.files.arff import open_arff
+lazy from rulecover.reading.files.arrow import open_frame
+lazy from rulecover.reading.files.parquet import open_ipc, open_parquet, open_parts
+lazy from rulecover.reading.files.workbook import open_workbook, refuse_oversized_sheets
 
 _REFUSED = {
     rb"%PDF-": "a PDF document, not a table",
@@ -36,8 +40,6 @@ def open_source(
 ) -> Iterator[Source]:
     """Open a table's rows as a stream that can be read once."""
     if isinstance(data, str | os.PathLike) and is_many_files(data):
-        from rulecover.reading.files.parquet import open_parts
-
         yield open_parts(files_at(data), os.fspath(data), options)
     elif isinstance(data, str | os.PathLike | RereadableFile):
         with open_binary(data) as (file, name), ExitStack() as stack:
@@ -47,8 +49,6 @@ def open_source(
     elif isinstance(data, Table):
         yield open_table(data, options)
     elif hasattr(data, "__arrow_c_stream__"):
-        from rulecover.reading.files.arrow import open_frame
-
         yield open_frame(data, options)
     else:
         raise InputError(f"expected a path or a data frame, not {type(data).__name__}")
@@ -71,16 +71,12 @@ class _Opener:
             if re.match(signature, head):
                 raise InputError(f"{name}: {problem}")
         if head.startswith((b"PAR1\x15", b"ARROW1\0", b"\xff\xff\xff\xff")):
-            from rulecover.reading.files.parquet import open_ipc, open_parquet
-
             return (open_parquet if head.startswith(b"PAR1") else open_ipc)(
                 seekable(), name, options
             )
         if head.startswith(b"PK\x03\x04"):
             return self._zip(seekable(), in_archive=in_archive)
         if head.startswith(b"\xd0\xcf\x11\xe0"):
-            from rulecover.reading.files.workbook import open_workbook
-
             return open_workbook(seekable(), name, options)
         if _JSON_START.match(head.removeprefix(b"\xef\xbb\xbf")):
             return self._json_lines(file if is_whole else spooled(stream, self._stack))
@@ -89,8 +85,6 @@ class _Opener:
     def _zip(self, file: BinaryIO, *, in_archive: bool) -> Source:
         archive = self._stack.enter_context(open_zip(file, self._name))
         if _WORKBOOK_PARTS & set(archive.namelist()):
-            from rulecover.reading.files.workbook import open_workbook, refuse_oversized_sheets
-
             refuse_oversized_sheets(archive, self._name)
             return open_workbook(file, self._name, self._options)
         if in_archive:
@@ -115,8 +109,6 @@ class _Opener:
         refuse_binary(first, self._name)
         blocks.give_back(first)
         if _ARFF_START.match(first):
-            from rulecover.reading.files.arff import open_arff
-
             return open_arff(blocks, self._options, notes)
         if _JSON_START.match(first):  # In UTF-16, as PowerShell redirects it.
             self._options = replace(self._options, encoding="utf-8")

@@ -60,7 +60,7 @@ class ReadOptions(Options):
             raise InputError(f"{option('decimal')} takes '.' or ','")
         try:
             "".encode(self.encoding or "utf-8")
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             raise InputError(
                 f"unknown encoding {quoted(str(self.encoding))}; try utf-8, utf-16 or cp1252"
             ) from None

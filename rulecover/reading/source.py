@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
+lazy from concurrent.futures import ThreadPoolExecutor
 
 from rulecover import progress
 from rulecover.arrays import Floats, Ints
@@ -43,7 +44,7 @@ class Chunk:
     """The line of the file on which each row starts."""
     counts: Floats | None = None
 
-    def take(self, rows: Ints) -> "Chunk":
+    def take(self, rows: Ints) -> Chunk:
         counts = None if self.counts is None else self.counts[rows]
         lines = rows + self.lines.start if isinstance(self.lines, range) else self.lines[rows]
         return Chunk([cells.take(rows) for cells in self.cells], lines, counts)
@@ -128,8 +129,6 @@ def _read_ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
     yield from islice(chunks, 2)
     if (chunk := next(chunks, None)) is None:
         return
-    from concurrent.futures import ThreadPoolExecutor
-
     with ThreadPoolExecutor(1) as reader:
         while chunk is not None:
             coming = reader.submit(next, chunks, None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from typing import Any
+lazy from xml.etree import ElementTree
 
 from rulecover.errors import plural
 from rulecover.evaluation.verdict import Check, Verdict
@@ -87,8 +88,6 @@ def check_document(verdict: Verdict) -> dict[str, Any]:
 
 def junit_xml(verdict: Verdict, model: str) -> str:
     """Write the checks as JUnit XML. The suite's name never changes, since CI services track it."""
-    from xml.etree import ElementTree
-
     checks = verdict.checks
 
     def legal(text: str) -> str:

@@ -7,6 +7,7 @@ from itertools import repeat
 
 from rulecover.reading.cells import Cells, TextCells
 from rulecover.table.formats.numbers import read_number
+lazy from rulecover.reading.arrow_cells import ArrowCells, join_with_arrow
 
 MIN_CELLS_FOR_ARROW = 50_000
 _FORMULA_SIGNS = "=+-@"
@@ -26,8 +27,6 @@ def needs_no_escaping(cells: Cells) -> bool:
     """Tell whether the cells can stand in CSV, or between JSON's quotes, just as they are."""
     if isinstance(cells, TextCells):
         return False  # They are few enough to escape one by one.
-    from rulecover.reading.arrow_cells import ArrowCells
-
     if not isinstance(cells, ArrowCells) or cells.array.null_count:
         return False
     if not cells.holds_only(_UNQUOTED):
@@ -43,8 +42,6 @@ def escaped(cells: Cells, escape: Callable[[str | None], str]) -> Cells:
 def join_rows(parts: Sequence[Cells | str], size: int, separator: str = "") -> bytes:
     """Join each row's parts end to end. A `str` part is the same in every row."""
     if size * len(parts) > MIN_CELLS_FOR_ARROW:
-        from rulecover.reading.arrow_cells import join_with_arrow
-
         return join_with_arrow(parts, separator)
     columns = [repeat(p, size) if isinstance(p, str) else p.distinct().to_list() for p in parts]
     return "".join(map(separator.join, zip(*columns, strict=True))).encode()

@@ -63,7 +63,8 @@ def _impact_report(impact: Impact) -> list[Line | Grid]:
             mean, size, largest = map(spelled_amount, impact.moves[1:])
             report.append(
                 Line(
-                    f"A prediction moves by {size} on average, and by {largest} at most. The mean prediction moves by {mean}."
+                    f"A prediction moves by {size} on average, and by {largest} at most. "
+                    f"The mean prediction moves by {mean}."
                 )
             )
         if (old, new) != (None, None):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from rulecover.model.metrics import Metric
 
@@ -30,21 +30,21 @@ class Grid:
 
     def extended(
         self, titles: Sequence[str], alignment: str, rows: Sequence[Sequence[str]]
-    ) -> "Grid":
+    ) -> Grid:
         """Return the grid with more columns at its right."""
         wider = [[*old, *new] for old, new in zip(self.rows, rows, strict=True)]
         return replace(
             self, titles=[*self.titles, *titles], alignment=self.alignment + alignment, rows=wider
         )
 
-    def without(self, title: str) -> "Grid":
+    def without(self, title: str) -> Grid:
         at = self.titles.index(title)
         titles, *rows = ([*row[:at], *row[at + 1 :]] for row in (self.titles, *self.rows))
         alignment = self.alignment[:at] + self.alignment[at + 1 :]
         return replace(self, titles=titles, alignment=alignment, rows=rows)
 
 
-Document: TypeAlias = Sequence[Line | Grid]
+type Document = Sequence[Line | Grid]
 
 
 def percent(share: float | None) -> str:

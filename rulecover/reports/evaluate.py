@@ -10,6 +10,7 @@ from rulecover.model.metrics import ClassScore, Confusion, Metric, Performance, 
 from rulecover.model.model import RuleModel
 from rulecover.model.residuals import spelled_amount
 from rulecover.model.rule import round_count
+from rulecover.model.targets import Numeric
 from rulecover.model.words import word
 from rulecover.reports.document import (
     Document,
@@ -149,8 +150,9 @@ def _baseline(result: Evaluation) -> dict[str, float | None]:
 
 
 def _coverage(result: Evaluation) -> float | None:
-    """Return the share of the rows within their intervals, if a saved model that has any was tested."""
-    has_interval = result.tested and getattr(result.tested[0].target, "interval", ())
+    """Return the share of the rows in their intervals, if a model that has some was tested."""
+    target = result.tested[0].target if result.tested else None
+    has_interval = isinstance(target, Numeric) and target.interval
     return result.errors.coverage if has_interval and result.errors else None
 
 

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from typing import Any, Self
+lazy from html import escape
 
 from rulecover.errors import plural
 from rulecover.model.storage.json_writer import json_text
@@ -72,6 +73,4 @@ def _row(tag: str, cells: Iterable[str], alignment: Sequence[str]) -> str:
 
 
 def _escaped(text: str) -> str:
-    from html import escape  # Its table of entities is slow to load.
-
     return escape(escape_controls(text))

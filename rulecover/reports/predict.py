@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
+lazy import pyarrow as pa
 
 from rulecover.arrays import Ints
 from rulecover.datasets.model_reader import ModelReader, RowBatch
@@ -106,8 +107,6 @@ class PredictionWriter:
 
     def arrow(self, *, with_cells: bool) -> tuple[Ints, Any, Any]:
         """Return the rows' line numbers, and as Arrow tables their own cells and the outputs."""
-        import pyarrow as pa
-
         lines, own, added = [np.zeros(0, int)], [], []
         for batch in self._rows:
             columns = [

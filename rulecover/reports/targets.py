@@ -316,7 +316,8 @@ class NumericView(TargetView):
         if not (errors := self.model.errors):
             return None
         text = "" if errors.r2 is None else f"R² {errors.r2:z.2f}, and "
-        return f"{text}an error of {spelled_amount(errors.mae)} on average, in {plural(errors.rows, 'row')}"
+        rows = plural(round_count(errors.rows), "row")
+        return f"{text}an error of {spelled_amount(errors.mae)} on average, in {rows}"
 
     def closing(self) -> Document:
         lines = ["A prediction below 0 counts as 0."] * (

@@ -5,6 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import accumulate
 
+lazy from rich import box
+lazy from rich.console import Console
+lazy from rich.table import Table
+lazy from rich.text import Text
+
 from rulecover.reports.document import Document, Grid, Line
 from rulecover.reports.wrapping import cell_width, units, wrapped
 
@@ -26,9 +31,6 @@ def plain_text(document: Document) -> str:
 
 
 def draw(document: Document, write: Callable[[str], object]) -> None:
-    from rich.console import Console
-    from rich.text import Text
-
     console = Console(force_terminal=True, highlight=False)
     for block in document:
         if isinstance(block, Grid) and len(block.rows) * len(block.titles) > MAX_RICH_CELLS:
@@ -100,7 +102,7 @@ def _wrapped(grid: Grid, width: int) -> Grid | None:
     for done, at in enumerate(short):
         more = min(natural[at] - widths[at], room // (len(short) - done))
         widths[at], room = widths[at] + more, room - more
-    titles, *rows = (list(map(wrapped, row, widths)) for row in (titles, *rows))
+    titles, *rows = (list(map(wrapped, row, widths, strict=False)) for row in (titles, *rows))
     return replace(grid, titles=titles, rows=rows)
 
 
@@ -111,8 +113,6 @@ def _least(cell: str, width: int) -> int:
 
 def _stacked(grid: Grid, width: int) -> Iterator[object]:
     """Draw each row as a paragraph, with every cell after its title."""
-    from rich.text import Text
-
     for row in grid.rows:
         paragraph, used = Text(), 0
         for title, cell in zip(
@@ -128,10 +128,6 @@ def _stacked(grid: Grid, width: int) -> Iterator[object]:
 
 
 def _rich_table(grid: Grid) -> object:
-    from rich import box
-    from rich.table import Table
-    from rich.text import Text
-
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     for title, side in zip(grid.titles, grid.alignment, strict=True):
         table.add_column(

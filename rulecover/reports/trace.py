@@ -55,7 +55,10 @@ class Trace(Observer):
         cells.insert(0, ["#", *(str(row + 1) for row in rows)])
         widths = [max(map(len, column)) for column in cells]
         gap = "  " if sum(widths) + 2 * len(widths) <= (self._width or 80) else " "
-        lines = (gap.join(map(str.ljust, row, widths)).rstrip() for row in zip(*cells, strict=True))
+        lines = (
+            gap.join(map(str.ljust, row, widths, strict=False)).rstrip()
+            for row in zip(*cells, strict=True)
+        )
         self._say("", *(gap * (len(gap) - 1) + line for line in lines))
 
     def began(self, algorithm: str, rows: float) -> None:

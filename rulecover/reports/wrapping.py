@@ -2,6 +2,8 @@
 
 import re
 
+lazy from rich.cells import cell_len
+
 _WORD = r'(?:"(?:[^"\\]|\\.)*+"|[^\s"]|")++'
 _TEST = (
     rf" (?:[<>]=?|!?=) {_WORD}| is (?:missing|known)\b\S*| (?:not )?in \[{_WORD}(?:(?<=,) {_WORD})*"
@@ -13,8 +15,6 @@ _PIECE = re.compile(rf"\s*(?:(?:IF|AND) )?{_WORD}")
 def cell_width(text: str) -> int:
     if text.isascii():
         return len(text)
-    from rich.cells import cell_len
-
     return cell_len(text)
 
 

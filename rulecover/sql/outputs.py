@@ -55,7 +55,8 @@ def rank_of(model: RuleModel, predicates: Predicates, positive: str | None) -> s
 
 def interval_of(model: RuleModel, prediction: str, dialect: Dialect) -> list[str]:
     """Return the low and the high end of the interval around a numeric prediction."""
-    assert isinstance(target := model.target, Numeric)
+    target = model.target
+    assert isinstance(target, Numeric)
     if not target.interval:
         return [f"CAST(NULL AS {dialect.double})"] * 2
     *bands, last = target.interval

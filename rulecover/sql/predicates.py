@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cache
-from typing import TypeAlias, assert_never
+from typing import assert_never
 
 from rulecover.model.conditions import Comparison, Condition, InSet, IsMissing, OrdinalComparison
 from rulecover.model.model import RuleModel
@@ -23,7 +23,7 @@ class AbsentColumn:
     unsafe = ""
 
 
-ColumnInSql: TypeAlias = (
+type ColumnInSql = (
     LabelColumn | ListedLabelColumn | PlainLabelColumn | QuantityColumn | AbsentColumn
 )
 
@@ -40,7 +40,7 @@ class Predicates:
     @classmethod
     def for_any_table(
         cls, model: RuleModel, dialect: Dialect, table: list[str], *, typed: bool = False
-    ) -> "Predicates":
+    ) -> Predicates:
         """Read each column from any type, or if `typed`, take it to have the type that suits it."""
         # SQLite takes an unknown "name" for a string unless it is qualified.
         owner = f"{table[-1]}." * (dialect.name == "sqlite")
@@ -63,7 +63,7 @@ class Predicates:
             readers[name] = cell, reader
         return cls(dialect, readers)
 
-    def converted_once(self, model: RuleModel, steps: Steps) -> "Predicates":
+    def converted_once(self, model: RuleModel, steps: Steps) -> Predicates:
         """Convert each column in a first step, and return predicates on the results."""
         readers, named = dict(self._readers), values_named(model.conditions)
         with_parts = {c.feature.column for c in model.conditions if c.feature.part}

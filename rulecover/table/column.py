@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from typing import TypeAlias
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from rulecover.table.formats.numbers import NumberFormat, format_number
 from rulecover.table.formats.quantities import Quantity, QuantityFormat
 from rulecover.table.formats.times import TimeFormat, format_time
 
-Format: TypeAlias = LabelFormat | QuantityFormat
+type Format = LabelFormat | QuantityFormat
 FORMATS: dict[str, type[Format]] = {
     kind.kind: kind for kind in (LabelFormat, NumberFormat, DateFormat, TimeFormat)
 }
@@ -38,7 +37,7 @@ class Column:
     """For dates, the seconds by which each cell's local clock is ahead of UTC. None if none is."""
 
     @classmethod
-    def all_missing(cls, name: str, format: Format, size: int) -> "Column":
+    def all_missing(cls, name: str, format: Format, size: int) -> Column:
         return cls(name, format, np.full(size, MISSING if format.kind == "nominal" else np.nan))
 
     @property
@@ -70,7 +69,7 @@ class Column:
     def label_counts(self, weights: Floats | None = None) -> Array:
         return np.bincount(self.cells.astype(np.intp) + 1, weights, len(self.labels) + 1)[1:]
 
-    def as_nominal(self) -> "Column":
+    def as_nominal(self) -> Column:
         """Return a column of quantities with each distinct value as a label, in their order."""
         if isinstance(format := self.format, LabelFormat):
             return self
@@ -86,13 +85,13 @@ class Column:
         labels = tuple(self.written.get(n) or format_quantity(format.value(n)) for n in known)
         return Column(self.name, LabelFormat(labels, format.missing_markers), codes)
 
-    def with_labels(self, labels: tuple[str, ...], *, ordered: bool = False) -> "Column":
+    def with_labels(self, labels: tuple[str, ...], *, ordered: bool = False) -> Column:
         """Encode the same cells for another list, which must hold every label in use."""
         format = LabelFormat(labels, self.format.missing_markers, ordered)
         codes = [*(format.code_of.get(label, MISSING) for label in self.labels), MISSING]
         return Column(self.name, format, np.array(codes, code_type(len(labels))).take(self.cells))
 
-    def without_unused_labels(self) -> "Column":
+    def without_unused_labels(self) -> Column:
         if not isinstance(self.format, LabelFormat) or self.format.ordered:
             return self
         used = np.flatnonzero(self.label_counts()).tolist()
@@ -100,7 +99,7 @@ class Column:
             return self
         return self.with_labels(tuple(self.labels[code] for code in used))
 
-    def take(self, rows: Ints | slice) -> "Column":
+    def take(self, rows: Ints | slice) -> Column:
         offsets = None if self.offsets is None else self.offsets[rows]
         return replace(self, cells=self.cells[rows], offsets=offsets)
 

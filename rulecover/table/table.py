@@ -82,10 +82,10 @@ class Table:
             self._features[feature] = found
         return found
 
-    def only(self, names: Iterable[str]) -> "Table":
+    def only(self, names: Iterable[str]) -> Table:
         return replace(self, columns=tuple(self.by_name[name] for name in names))
 
-    def take(self, rows: Ints | slice) -> "Table":
+    def take(self, rows: Ints | slice) -> Table:
         return replace(
             self,
             columns=tuple(column.take(rows) for column in self.columns),

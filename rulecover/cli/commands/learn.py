@@ -12,6 +12,7 @@ from rulecover.datasets.folds import Grouping
 from rulecover.datasets.roles import Roles
 from rulecover.learning.settings import Settings
 from rulecover.reading.options import ReadOptions
+lazy from rulecover.reports.trace import Trace
 
 
 @click.command(cls=LearningCommand)
@@ -55,7 +56,6 @@ def learn(
     if output == "-":
         output, style = None, "rules" if style == "table" else style
     if trace or trace_rows:
-        from rulecover.reports.trace import Trace
 
         def say(text: str) -> None:
             if style != "table":

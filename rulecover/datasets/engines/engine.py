@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import pyarrow as pa
 
@@ -16,7 +16,7 @@ from rulecover.reading.locating import database_file
 from rulecover.sql.dialects import Dialect
 
 T = TypeVar("T")
-Kind: TypeAlias = Literal["exact", "double", "float32", "date", "text", "other"]
+type Kind = Literal["exact", "double", "float32", "date", "text", "other"]
 """What a column holds. "text" may be anything in SQLite, and "other" is read by way of its text."""
 HASHES = 1 << 31
 CANCEL_SECONDS = 10
@@ -109,7 +109,7 @@ class Engine(ABC):
             raise
         try:
             return result.result()
-        except (InputError, ImportError, MemoryError):
+        except InputError, ImportError, MemoryError:
             raise
         except Exception as error:  # Each driver has its own, and lets its libraries' through.
             raise InputError(f"{self.name}: {self._explained(error)}") from None

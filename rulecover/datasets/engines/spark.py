@@ -11,6 +11,8 @@ from typing import Any
 import pyarrow as pa
 from pyspark.logger import PySparkLogger
 from pyspark.sql.pandas.types import to_arrow_schema
+lazy from pyspark.sql.connect.client.retries import DefaultPolicy
+lazy from pyspark.sql.connect.session import SparkSession
 
 from rulecover.datasets.engines.engine import HASHES, ColumnType, Engine, types_of
 from rulecover.sql.dialects import DIALECTS
@@ -66,7 +68,7 @@ class Spark(Engine):
         rows = frame.toLocalIterator()
         while some := list(islice(rows, ROWS_AT_ONCE)):
             columns = zip(*some, strict=True)
-            yield pa.record_batch(list(map(pa.array, columns, schema.types)), schema)
+            yield pa.record_batch(list(map(pa.array, columns, schema.types, strict=False)), schema)
 
     def _execute(self, statement: str) -> None:
         self._session.sql(statement).collect()
@@ -90,9 +92,6 @@ def connect(data: Any, writing: bool) -> Engine:
 
 
 def _remote(url: str) -> Any:
-    from pyspark.sql.connect.client.retries import DefaultPolicy
-    from pyspark.sql.connect.session import SparkSession
-
     PySparkLogger.getLogger("SQLQueryContextLogger").disabled = True  # It repeats each error.
     session = SparkSession(url)
     # By default it would try a server that is gone for ten minutes.

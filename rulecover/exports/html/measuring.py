@@ -13,8 +13,11 @@ from rulecover.datasets.model_reader import (
 )
 from rulecover.evaluation.importance import ColumnImportance
 from rulecover.model.model import RuleModel
+from rulecover.model.residuals import spelled_amount
 
 EXAMPLES_EACH, MAX_EXAMPLE_COLUMNS = 2, 12
+MAX_RULES_WITH_EXAMPLES = 100
+"""On a longer scorecard, no one rule says much about a row."""
 
 
 class Example(NamedTuple):
@@ -39,8 +42,9 @@ def measure(model: RuleModel, dataset: Dataset) -> Measurements:
 
     def inspect(reader: ModelReader, batch: RowBatch) -> None:
         importance.inspect(reader, batch)
-        _collect(right, reader, batch, is_wrong=False)
-        _collect(wrong, reader, batch, is_wrong=True)
+        if model.aggregation.order_matters or len(model.rules) <= MAX_RULES_WITH_EXAMPLES:
+            _collect(right, reader, batch, is_wrong=False)
+            _collect(wrong, reader, batch, is_wrong=True)
 
     scan = dataset.count(model, inspect=inspect)
     return Measurements(
@@ -56,24 +60,21 @@ def _collect(
     An example holds only the target and the columns that its rule tests, because pages get shared.
     """
     assert batch.labels
-    model, (patterns, pattern_of_row) = reader.model, batch.firing
+    model, firing = reader.model, batch.firing
     counts = batch.labels.labelled_counts
     suits = (model.predicted_codes(batch.firing) != batch.labels.classes) == is_wrong
-    wanted = np.array(
-        [any(len(examples[at]) < EXAMPLES_EACH for at in fired) for fired in patterns]
-    )
-    suits &= wanted[pattern_of_row] & (True if counts is None else counts > 0)
+    wanted = firing.totals(np.array([len(own) < EXAMPLES_EACH for own in examples], int)) > 0
+    suits &= wanted[firing.pattern_of_row] & (True if counts is None else counts > 0)
     found = first_rows_per_rule(batch.firing, np.flatnonzero(suits))
+    predictions = model.predict(firing, batch.table, ["prediction"])["prediction"]
     names = [*model.tested, model.target.column]
     records = cells_as_written(reader.source, batch.chunk, [row for _, row in found], names)
     for (position, row), record in zip(found, records, strict=True):
         if len(examples[position]) < EXAMPLES_EACH:
-            own = [c.feature.column for c in model.with_default[position].conditions]
+            own = model.with_default[position].columns
             shown = [*(own or list(model.tested))[:MAX_EXAMPLE_COLUMNS], model.target.column]
-            cells, predicted = (
-                {name: record[name] for name in shown},
-                model.label(patterns[pattern_of_row[row]]),
-            )
+            cells, predicted = {name: record[name] for name in shown}, predictions.at(row)
+            predicted = spelled_amount(predicted, model.errors) if model.is_numeric else predicted
             examples[position].append(
                 Example(int(batch.chunk.lines[row]), cells, predicted, is_wrong)
             )

@@ -1,5 +1,6 @@
 """Export a model as one self-contained HTML page."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -7,12 +8,13 @@ from typing import Any
 
 from rulecover.exports.html.measuring import Measurements
 from rulecover.exports.html.scorecard import card_parts
-from rulecover.exports.html.summary import Matrix, class_tiles, flag_tiles
-from rulecover.exports.html.wording import case_of, in_words, words_for
+from rulecover.exports.html.summary import Matrix, class_tiles, error_tiles, flag_tiles
+from rulecover.exports.html.wording import Piece, case_of, in_words, words_for
 from rulecover.exports.templating import render
 from rulecover.model.metrics import Confusion, Ranking, share
 from rulecover.model.model import RuleModel
-from rulecover.model.rule import Rule
+from rulecover.model.residuals import spelled_amount
+from rulecover.model.rule import Head, Rule
 from rulecover.reports.document import Line, amount, metric_text, percent
 from rulecover.reports.show import score_table
 from rulecover.reports.targets import target_view
@@ -27,7 +29,10 @@ def to_html(model: RuleModel, data: Measurements | None = None) -> str:
     """Return the page, with the counts of the measured table if there is one, else the model's."""
     saved, positive, model = model, model.positive, data.scan.recounted if data else model
     confusion, ranking = data.scan.confusion if data else model.confusion(), model.ranking()
-    tiles = []
+    tiles, confusion = (
+        error_tiles(model.errors) if model.errors else [],
+        None if model.is_numeric else confusion,
+    )
     if confusion and confusion.rows:
         tiles = flag_tiles(confusion, positive, ranking) if positive else class_tiles(confusion)
     source = data and data.scan.reader.source
@@ -49,6 +54,7 @@ def to_html(model: RuleModel, data: Measurements | None = None) -> str:
         if ranking and confusion and ranking.has_both_classes
         else None,
         scores=score_table(model.aggregation, target_view(model)),
+        calibration=_calibration(model),
         columns=_columns(model, data),
         has_importance=bool(data and data.importance),
         matrix=confusion and confusion.rows and Matrix(confusion),
@@ -70,15 +76,17 @@ def _rules(
         covered, hits = (rule.counts.covered, model.target.hits(rule)) if rule.counts else (0, 0)
         so_far, caught = so_far + covered, caught + hits
         yield {
-            "number": position + 1 if rule.conditions else "",
-            "phrases": in_words(rule.conditions),
-            "head": str(rule.head) if rule.head.numbers else rule.label,
+            "number": "" if rule.is_default else position + 1,
+            "phrases": in_words(rule.conditions) or ([[Piece("Every row")]] if rule.slope else []),
+            "head": rule.label if type(rule.head) is Head else str(rule.head),
             "strength": abs(rule.points or 0),
             "is_flagged": rule.label == positive,
             "class_number": class_number[rule.label],
-            "columns": " ".join(str(column_number[c.feature.column]) for c in rule.conditions),
+            "columns": " ".join(str(column_number[name]) for name in rule.columns),
             "covered": amount(covered if rule.counts else None),
-            "rate": percent(share(hits, covered)),
+            "rate": spelled_amount(model.target.hit_rate(rule), model.errors)
+            if model.is_numeric
+            else percent(share(hits, covered)),
             "widths": [f"{100 * part / widest:.1f}" for part in (hits, covered - hits)],
             "so_far": percent(share(so_far, model.rows or 0)),
             "caught": percent(share(caught, all_hits)),
@@ -106,12 +114,53 @@ def _gains(ranking: Ranking, confusion: Confusion, positive: str | None) -> dict
     }
 
 
+def _calibration(model: RuleModel) -> dict[str, Any] | None:
+    """Return the chart of true values against predictions, with places in percent."""
+    if not (model.reference and (errors := model.errors) and errors.deviation):
+        return None
+    bins = list(model.reference.errors.values())
+    ends = [
+        x
+        for own in bins
+        for x in (own.predicted, own.actual - own.deviation, own.actual + own.deviation)
+    ]
+    least = max(min(ends), 0) if "never below" in model.header() else min(ends)
+    span = max(ends) - least or errors.deviation
+    step = next(
+        x
+        for digit in (1, 2, 5, 10)
+        if (x := digit * 10 ** math.floor(math.log10(span / 5))) >= span / 5
+    )
+    ticks = range(math.floor(least / step), math.ceil((least + span) / step) + 1)
+
+    def place(value: float) -> float:
+        return round(100 * max(0, value / step - ticks[0]) / (len(ticks) - 1), 2)
+
+    return {
+        "ticks": [(place(at * step), f"{at * step:,.10g}") for at in ticks],
+        "points": [
+            [
+                place(own.predicted),
+                *(100 - place(own.actual + side * own.deviation) for side in (0, -1, 1)),
+            ]
+            for own in bins
+        ],
+        "rows": [
+            [
+                amount(own.rows),
+                *(spelled_amount(x, errors) for x in (own.predicted, own.actual, own.mae)),
+            ]
+            for own in bins
+        ],
+    }
+
+
 def _columns(model: RuleModel, data: Measurements | None) -> list[tuple[str, int, str, str]]:
     """Return each tested column with its rules, figure and bar width, the weightiest first."""
     uses: Counter[str] = Counter()
     weights: dict[str, float] = dict.fromkeys(model.tested, 0)
     for rule in model.rules:
-        for name in {condition.feature.column for condition in rule.conditions}:
+        for name in rule.columns:
             uses[name] += 1
             weights[name] += _weight(model, rule)
     shown: Callable[[float], str] = amount
@@ -128,7 +177,7 @@ def _weight(model: RuleModel, rule: Rule) -> float:
     """Return a rule's points, or else its rows of the classes that the model is about."""
     if rule.points is not None or rule.counts is None:
         return abs(rule.points or 0)
-    return rule.counts.covered if model.target.counts_by_class else model.target.hits(rule)
+    return model.target.hits(rule) if "probability" in model.outputs else rule.counts.covered
 
 
 def _colours(model: RuleModel, positive: str | None) -> list[str]:

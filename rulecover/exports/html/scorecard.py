@@ -6,12 +6,13 @@ from itertools import groupby
 from typing import Any
 
 from rulecover.exports.html.wording import in_words
-from rulecover.model.aggregations import Additive, Aggregation
+from rulecover.model.aggregations import Aggregation
 from rulecover.model.conditions import Condition, InSet, OrdinalComparison
 from rulecover.model.metrics import share
 from rulecover.model.model import RuleModel
 from rulecover.model.points_table import Line, points_table
 from rulecover.model.reasons import characteristics
+from rulecover.model.scorecards import BinaryCard
 from rulecover.reports.document import amount, percent
 from rulecover.table.column import as_cell
 from rulecover.table.formats.labels import LabelFormat
@@ -26,7 +27,7 @@ def card_parts(aggregation: Aggregation, model: RuleModel) -> dict[str, Any] | N
 
 
 @card_parts.register
-def _(aggregation: Additive, model: RuleModel) -> dict[str, Any]:
+def _(aggregation: BinaryCard, model: RuleModel) -> dict[str, Any]:
     cutoff = aggregation.cutoff(model.with_default, model.target)
     groups = groupby(points_table(model), lambda line: line.feature)
     return {
@@ -60,7 +61,7 @@ def _line(line: Line) -> dict[str, Any]:
     }
 
 
-def _round_scores(aggregation: Additive, model: RuleModel, cutoff: int) -> list[int]:
+def _round_scores(aggregation: BinaryCard, model: RuleModel, cutoff: int) -> list[int]:
     """Return the cutoff and round scores over the card's range, from the riskiest down."""
     scale = aggregation.scale
     card = characteristics(model.with_default, model.formats, scale.direction)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rulecover.model.metrics import Confusion, Ranking, share
+from rulecover.model.residuals import Errors, spelled_amount
 from rulecover.model.rule import round_count
-from rulecover.reports.document import amount, percent
+from rulecover.reports.document import amount, decimal, percent
 
 WIDEST = 100
 PRINTED_COLUMNS, MOST_MISTAKES = 9, 8
@@ -69,6 +70,20 @@ def class_tiles(confusion: Confusion) -> list[Tile]:
         Tile(
             "Hardest class", percent(hardest.recall), f"of the rows of {hardest.label} are caught"
         ),
+    ]
+
+
+def error_tiles(errors: Errors) -> list[Tile]:
+    mean, deviation = (spelled_amount(x, errors) for x in (errors.actual, errors.deviation))
+    return [
+        Tile("R²", decimal(errors.r2), "of the variation is explained. Without rules: 0."),
+        Tile(
+            "Off by",
+            spelled_amount(errors.mae),
+            f"on average, in {amount(round_count(errors.rows))} rows",
+        ),
+        Tile("Mean true value", mean, f"with a standard deviation of {deviation}"),
+        Tile("Mean prediction", spelled_amount(errors.predicted, errors), "for the same rows"),
     ]
 
 

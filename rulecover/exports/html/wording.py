@@ -4,7 +4,7 @@ from datetime import datetime
 from functools import singledispatch
 from typing import NamedTuple, assert_never
 
-from rulecover.model.aggregations import Additive, Aggregation, FirstMatch
+from rulecover.model.aggregations import Aggregation, FirstMatch
 from rulecover.model.conditions import (
     Comparison,
     Condition,
@@ -15,9 +15,10 @@ from rulecover.model.conditions import (
     ranges,
 )
 from rulecover.model.model import RuleModel
-from rulecover.model.targets import YES, Binary, Classes, Target
+from rulecover.model.scorecards import BinaryCard, MulticlassCard, NumericCard
+from rulecover.model.targets import YES, Binary, Classes, Numeric, Target
 from rulecover.model.words import percent_word, value_text
-from rulecover.reports.show import scale_in_words
+from rulecover.reports.show import MULTICLASS_IN_WORDS, scale_in_words, slope_in_words
 
 _OF_AMOUNTS = {"<": "under", "<=": "at most", ">": "over", ">=": "at least"}
 _OF_MOMENTS = {"<": "before", "<=": "no later than", ">": "after", ">=": "no earlier than"}
@@ -50,7 +51,7 @@ def case_of(target: Target, label: str) -> list[Piece]:
 
 def words_for(model: RuleModel) -> dict[str, str]:
     """Return the page's phrases that depend on the target and on the aggregation."""
-    words = _target_words(model.target)
+    words = dict.fromkeys(["flag_mark", "cutoff"], "") | _target_words(model.target)
     return words | _aggregation_words(model.aggregation, model, words)
 
 
@@ -92,6 +93,18 @@ def _(target: Binary) -> dict[str, str]:
     }
 
 
+@_target_words.register
+def _(target: Numeric) -> dict[str, str]:
+    return {
+        "prediction": f"predicted {target.name}",
+        "head_title": "Then",
+        "hits_title": "Mean",
+        "solid": f"“Mean” is their mean {target.name}",
+        "weight_title": "Rows",
+        "metric": "R², the share of the variation that the rules explain",
+    }
+
+
 @singledispatch
 def _aggregation_words(
     aggregation: Aggregation, model: RuleModel, words: dict[str, str]
@@ -112,7 +125,7 @@ def _(aggregation: FirstMatch, model: RuleModel, words: dict[str, str]) -> dict[
 
 
 @_aggregation_words.register
-def _(aggregation: Additive, model: RuleModel, words: dict[str, str]) -> dict[str, str]:
+def _(aggregation: BinaryCard, model: RuleModel, words: dict[str, str]) -> dict[str, str]:
     cutoff = aggregation.cutoff(model.with_default, model.target)
     return {
         "default": "Every row starts with",
@@ -123,6 +136,30 @@ def _(aggregation: Additive, model: RuleModel, words: dict[str, str]) -> dict[st
         "head_unit": "points",
         "flag_mark": "",
         "weight_title": "Points",
+    }
+
+
+@_aggregation_words.register
+def _(aggregation: MulticlassCard, model: RuleModel, words: dict[str, str]) -> dict[str, str]:
+    return {
+        "default": "Every row starts with",
+        "how": MULTICLASS_IN_WORDS,
+        "hidden": "Hidden rules still add their points.",
+        "head_title": "Points",
+        "hits_title": "Of the first class",
+        "solid": "solid for those of the class that gets most points",
+    }
+
+
+@_aggregation_words.register
+def _(aggregation: NumericCard, model: RuleModel, words: dict[str, str]) -> dict[str, str]:
+    how = ["Add the amounts of every line that fits.", *map(slope_in_words, model.slopes.values())]
+    how += ["A total below 0 counts as 0."] * ("never below" in model.header())
+    return {
+        "default": "Every row starts with",
+        "how": " ".join(how),
+        "hidden": "Hidden rules still add their amounts.",
+        "head_title": "Add",
     }
 
 

@@ -82,7 +82,7 @@ def with_points(steps: list[Conditions], context: SearchContext, quota: Quota | 
     unfit = [
         at
         for at in range(fixed, len(steps))
-        if np.sign(points[at]) * scale.direction not in context.signs_allowed(steps[at])
+        if np.sign(points[at]) * scale.direction not in context.directions.signs_allowed(steps[at])
     ]
     for _, _, own in lines:  # A band's rows are those for which just its own steps hold.
         rivals = [fixed + at for at in _on_the_same_feature(steps[fixed:], own[0])]
@@ -98,7 +98,7 @@ def with_points(steps: list[Conditions], context: SearchContext, quota: Quota | 
     def rule(conditions: Conditions, own: float) -> Rule:
         return Rule(conditions, PointsHead(data.classes[POSITIVE], int(own), scale.direction))
 
-    kept = map(rule, steps[:fixed], points)
+    kept = map(rule, steps[:fixed], points, strict=False)
     return [*kept, *_by_column([rule(*line[:2]) for line in lines]), rule((), points[-1])]
 
 

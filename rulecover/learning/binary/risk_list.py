@@ -84,7 +84,7 @@ def _search(context: SearchContext, max_rules: float, observer: Observer) -> lis
     return draft.rules
 
 
-def _fitted_to_quota(draft: "RiskDraft") -> list[Conditions]:
+def _fitted_to_quota(draft: RiskDraft) -> list[Conditions]:
     """Move thresholds to fill the quota with the real classes of all the rows."""
     context, quota, rules = draft.context, draft.quota, draft.rules
     assert quota
@@ -174,4 +174,4 @@ def _with_probabilities(
         if is_idle or covered[at] < (settings.min_coverage or 0):
             return _with_probabilities(rules[:at] + rules[at + 1 :], data, settings)
     heads = (ProbabilityHead(data.classes[POSITIVE], rate) for rate in falling_rates(p, n, fixed))
-    return list(map(Rule, [*rules, ()], heads))
+    return list(map(Rule, [*rules, ()], heads, strict=False))

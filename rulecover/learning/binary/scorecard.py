@@ -101,7 +101,7 @@ class CardFit:
 
     @cached_property
     def probabilities(self) -> Floats:
-        return np.asarray(1 / (1 + np.exp(-self.by_pattern))).take(self.pattern_of_row)
+        return np.asarray((1 / (1 + np.exp(-self.by_pattern))).take(self.pattern_of_row))
 
 
 class CardDraft(RefittedDraft[CardFit]):
@@ -131,7 +131,7 @@ class CardDraft(RefittedDraft[CardFit]):
             points = np.rint(log_odds / abs(context.settings.scale.log_odds_per_point))
             score += self.quota.bonus_by_score(design @ points, p, n)
         signs = zip(rules if context.directions else (), np.sign(log_odds).tolist(), strict=False)
-        if any(sign and sign not in context.signs_allowed(rule) for rule, sign in signs):
+        if any(sign and sign not in context.directions.signs_allowed(rule) for rule, sign in signs):
             score = INFEASIBLE
         by_rule = dict(zip((*rules, ()), log_odds.tolist(), strict=True))
         return CardFit(by_rule, score, design @ log_odds, pattern_of_row)

@@ -41,7 +41,7 @@ class Objective:
     """The share of its description length that a condition must save on the classes."""
 
     @classmethod
-    def of(cls, candidates: Candidates, price: float, error: float = USUAL_ERROR) -> "Objective":
+    def of(cls, candidates: Candidates, price: float, error: float = USUAL_ERROR) -> Objective:
         """Fit the penalties to a table on which a good list gets the share `error` wrong."""
         data, length = candidates.data, DescriptionLength(candidates)
         weights = data.class_weights()
@@ -70,12 +70,12 @@ class Objective:
 def _class_factors(data: TrainingData, usual: float) -> Floats:
     """Scale each class's penalty: down if the class is rare, and up if only a part is sampled."""
     weights = data.class_weights()
-    factors = np.clip(weights / RARE_CLASS, 0.3 if usual > 2 else usual, usual)
+    factors: Floats = np.clip(weights / RARE_CLASS, 0.3 if usual > 2 else usual, usual)
     if (sampling_weights := data.table.sampling_weights) is None:
         return factors
     is_sampled = data.by_class(sampling_weights - 1) > 0
     drawn = data.by_class(np.asarray(data.counts) / sampling_weights)
-    return np.maximum(factors, is_sampled * weights / (drawn + TINY))
+    return np.asarray(np.maximum(factors, is_sampled * weights / (drawn + TINY)))
 
 
 @dataclass(frozen=True)

@@ -187,7 +187,7 @@ class Candidates:
         codes[order] = np.repeat(np.arange(len(ends) + 1), np.diff([-1, *ends, len(order) - 1]))
         return codes, len(ends) + 1
 
-    def reweighted(self, weights: Floats | None) -> "Candidates":
+    def reweighted(self, weights: Floats | None) -> Candidates:
         """Return the same tests, to be counted with other weights."""
         other = copy(self)
         other.weights = weights
@@ -203,7 +203,7 @@ class Candidates:
 
     def _by_test(self, histogram: Array) -> Floats:
         if self._single_slots:
-            return histogram.take(self._stop, -1).astype(float, copy=False)
+            return np.asarray(histogram.take(self._stop, -1), float)
         running = histogram.cumsum(-1)
         counts: Array = running.take(self._stop, -1) - running.take(self._start, -1)
         if self._without is not None:

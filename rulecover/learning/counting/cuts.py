@@ -125,8 +125,8 @@ class Cuts:
         rows = np.concatenate(sides)
         values, ranks = _ranked(column.cells.take(rows))
         ranks[len(sides[0]) :] += len(values)
-        counts = np.bincount(ranks, None if weights is None else weights[rows], 2 * len(values))
-        counts = counts.reshape(2, -1)
+        amounts = None if weights is None else weights[rows]
+        counts = np.bincount(ranks, amounts, 2 * len(values)).reshape(2, -1)
         known = counts.any(axis=0) & ~np.isnan(values)
         self._values = values[known]
         below = counts[:, known].cumsum(axis=1, dtype=float)
@@ -163,7 +163,7 @@ class Cuts:
         if not len(gains):
             return None
         slack = min(SAMPLE_ROWS * self._lightest, SAMPLE_SHARE * max(gains.max(), 0))
-        near = np.flatnonzero(gains >= gains.max() - slack)
+        near = np.flatnonzero(gains >= gains.max() - slack).tolist()
         cut = self._roundest_among(near[0], near[-1], gains)
         return cut if cut.score >= gains.max() - 2 * slack else None
 

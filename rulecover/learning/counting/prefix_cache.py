@@ -29,7 +29,7 @@ class PrefixCache:
         wanted = CACHE_BYTES_PER_CELL * candidates.table.size * len(candidates.features)
         self._allowance = min(max(wanted, CACHE_BYTES[0]), CACHE_BYTES[1])
 
-    def remove(self, removals: Sequence[tuple["RowSet", Ints]], roots: Sequence["RowSet"]) -> None:
+    def remove(self, removals: Sequence[tuple[RowSet, Ints]], roots: Sequence[RowSet]) -> None:
         self.clock += 1
         for root, rows in removals:
             self.alive[rows] = False
@@ -60,12 +60,12 @@ class RowSet:
         self._heard = self._visited = 0
         self._stale = False
 
-    def narrowed(self, condition: Condition) -> "RowSet":
+    def narrowed(self, condition: Condition) -> RowSet:
         child = RowSet(self.candidates, self._cache, None)
         child._parent, child._condition, child._heard = self, condition, len(self._gone)
         return child
 
-    def by_test(self, test: int, condition: Condition, *, keep: bool) -> "RowSet":
+    def by_test(self, test: int, condition: Condition, *, keep: bool) -> RowSet:
         """Return the same as `narrowed`, from the cache if it is there."""
         if self._cache is None:
             return self.narrowed(condition)

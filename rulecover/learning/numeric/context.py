@@ -30,6 +30,10 @@ class NumericContext(SearchSpace):
         self.total_squares = float(self.weights @ (self.values - self.mean) ** 2)
 
     @property
+    def can_learn(self) -> bool:
+        return bool(np.ptp(self.values) and self.candidates.size)
+
+    @property
     def mean(self) -> float:
         return float(np.average(self.values, weights=self.weights))
 
@@ -54,8 +58,7 @@ def target_fences(data: TrainingData) -> tuple[float, float]:
 
 def slope_of(column: Column, counts: Floats | None) -> Slope | None:
     """Return the slope on a column, if the column has more numbers than a step could tell apart."""
-    known = np.flatnonzero(np.isfinite(column.cells)) if column.kind == "numeric" else []
-    if len(known) < 3:
+    if column.kind != "numeric" or len(known := np.flatnonzero(np.isfinite(column.cells))) < 3:
         return None
     cells = column.cells[known].astype(float)
     low, high, median = _fences(cells, None if counts is None else counts[known], SLOPE_REACH)
@@ -71,7 +74,7 @@ def _fences(values: Floats, counts: Floats | None, reach: float) -> tuple[float,
     shares = [tail, 0.5, 1 - tail]
     low, median, high = np.quantile(values, shares, weights=counts, method="inverted_cdf").tolist()
     if low < high:  # Otherwise the few values that differ are all that there is to learn.
-        # A side whose tail is at the median, as where most values are 0, has only the other to go by.
+        # Where most values are 0, the tail on one side is at the median. It goes by the other.
         below, above = (
             reach * (distance or high - low) for distance in (median - low, high - median)
         )

@@ -8,7 +8,6 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, reduce
-from typing import NamedTuple
 
 import numpy as np
 
@@ -25,15 +24,15 @@ from rulecover.learning.numeric.least_squares import LeastSquares
 from rulecover.learning.observer import Observer
 from rulecover.learning.penalty import Penalty
 from rulecover.learning.rule_edits import Stakes, with_sharp_thresholds, without_each
+from rulecover.learning.search_space import Directions
 from rulecover.learning.settings import Settings
 from rulecover.learning.wording import worded
 from rulecover.model.conditions import Comparison, Condition, Conditions, phrases, simplified
-from rulecover.model.rule import AmountHead, Rule, Slope
+from rulecover.model.rule import AmountHead, Basis, Rule, Slope
 from rulecover.model.words import word
 from rulecover.table.column import as_cell
 from rulecover.table.features import Feature
 from rulecover.table.formats.quantities import Quantity
-from rulecover.table.table import Table
 
 BINS, BEAM, PASSES, LONGEST = 20, 3, 2, 3
 PER_NAT, SURCHARGE = 0.6, 0.1
@@ -43,31 +42,14 @@ SLOPE_NATS = 3
 MAX_RULES = 100
 
 
-class Term(NamedTuple):
-    """One column of the regression: a rule without its amount."""
-
-    conditions: Conditions
-    slope: Slope | None = None
-
-    @classmethod
-    def of(cls, rule: Rule) -> "Term":
-        return cls(rule.conditions, rule.slope)
-
-    def column(self, table: Table) -> Floats:
-        column = self.slope.values(table) if self.slope else np.ones(table.size)
-        for condition in self.conditions:
-            column = column * condition.holds(table)
-        return column
-
-
 def numeric_scorecard(data: TrainingData, settings: Settings, observer: Observer) -> list[Rule]:
     """Return the rules with their amounts, and last the starting amount."""
     context = NumericContext(
         data, replace(settings, max_conditions=settings.max_conditions or LONGEST), BINS
     )
-    kept = list(map(Term.of, settings.kept))
+    kept = list(map(Basis.of, settings.kept))
     card = AmountsDraft(context, kept)
-    if context.total_squares and context.candidates.size:
+    if context.can_learn:
         optimiser = Optimiser(card, observer, settings.max_rules or MAX_RULES, len(kept))
         optimiser.grow(card.proposals)
         for _ in range(PASSES):
@@ -85,10 +67,10 @@ def numeric_scorecard(data: TrainingData, settings: Settings, observer: Observer
     return _with_amounts([*kept, *_in_reading_order(found, card)], context)
 
 
-class AmountsDraft(Draft[Term]):
+class AmountsDraft(Draft[Basis]):
     """A numeric scorecard, whose score is the fall in its squared errors, less the penalties."""
 
-    def __init__(self, context: NumericContext, rules: Sequence[Term]) -> None:
+    def __init__(self, context: NumericContext, rules: Sequence[Basis]) -> None:
         self.context, self.rules = context, list(rules)
         data, fixed = context.data, {term.slope.column: term.slope for term in rules if term.slope}
         slopes = (fixed.get(n) or slope_of(data.table[n], data.counts) for n in data.features)
@@ -97,12 +79,12 @@ class AmountsDraft(Draft[Term]):
         self._per_term = PER_TERM * context.total_squares * (context.settings.price or 1)
         self._every_row = np.arange(data.size)
         self._slope_values = cache(lambda slope: slope.values(data.table))
-        self._of_slopes = np.array([self.column(Term((), slope)) for slope in self._slopes])
+        self._of_slopes = np.array([self.column(Basis((), slope)) for slope in self._slopes])
         self._sums_by_test = cache(self._sum_by_test)
         self._sizes: dict[frozenset[Condition], Floats] = {}
         self._refit()
 
-    def column(self, term: Term) -> Floats:
+    def column(self, term: Basis) -> Floats:
         """Return a term's column. A slope for all rows is centred, which keeps the fit accurate."""
         covers = self.context.candidates.covers(term.conditions)
         if not term.slope:
@@ -110,26 +92,28 @@ class AmountsDraft(Draft[Term]):
         values = self._slope_values(term.slope)
         return np.asarray(values * covers if term.conditions else values - term.slope.median)
 
-    def insert(self, position: int, rule: Term) -> None:
+    def insert(self, position: int, rule: Basis) -> None:
         self.rules.insert(position, rule)
         self._refit()
 
-    def pop(self, position: int) -> Term:
+    def pop(self, position: int) -> Basis:
         rule = self.rules.pop(position)
         self._refit()
         return rule
 
-    def describe(self, rule: Term) -> str:
+    def describe(self, rule: Basis) -> str:
         premise = f"IF {' AND '.join(phrases(rule.conditions))}" if rule.conditions else "ALWAYS"
         return premise + (f" per {word(rule.slope.column)}" if rule.slope else "")
 
-    def best_insertion(self, rule: Term, position: int) -> Insertion[Term]:
+    def best_insertion(self, rule: Basis, position: int) -> Insertion[Basis]:
         """Return the gain in nats, as if the errors of all rows had the same variance."""
         context = self.context
         if not (self._is_large_enough(rule) and (added := self.fit.with_column(self.column(rule)))):
             return Insertion(rule, position, 0)
         signs = zip([*self.rules, rule], added.coefficients[1:], strict=True)
-        if context.directions and not all(keeps_directions(*pair, context) for pair in signs):
+        if context.directions and not all(
+            keeps_directions(*pair, context.directions) for pair in signs
+        ):
             return Insertion(rule, position, 0)
         # A rule that rests on a few large errors must allow for their size.
         variance = max(context.variance(added.errors, x) for x in (None, added.influence))
@@ -140,14 +124,14 @@ class AmountsDraft(Draft[Term]):
         gain = added.gain - 2 * variance * nats - self._per_term * terms
         return Insertion(rule, position, gain / (2 * self._variance))
 
-    def proposals(self) -> Iterator[tuple[Term, int]]:
+    def proposals(self) -> Iterator[tuple[Basis, int]]:
         in_card = {frozenset(term.conditions) for term in self.rules if not term.slope}
         terms, beam = self._best_simple_terms(), [self._cover(())]
         for length in range(
             1, min(LONGEST + 1, int(self.context.settings.max_conditions or 0)) + 1
         ):
             beam = self._specialised(beam, BEAM)
-            terms += [Term(cover.conditions) for cover in beam]
+            terms += [Basis(cover.conditions) for cover in beam]
             # A rule of the card is a good start for a longer one, though it has no gain left.
             seen = {frozenset(cover.conditions) for cover in beam}
             beam += [
@@ -157,15 +141,15 @@ class AmountsDraft(Draft[Term]):
             ]
         return ((_simplified(term), len(self.rules)) for term in terms)
 
-    def variants(self, term: Term, position: int) -> Iterator[Term]:
+    def variants(self, term: Basis, position: int) -> Iterator[Basis]:
         yield term
         shorter = without_each(term.conditions)
         yield from (
-            Term(own, term.slope) for own in [*shorter, *self.context.shifted(term.conditions, 1)]
+            Basis(own, term.slope) for own in [*shorter, *self.context.shifted(term.conditions, 1)]
         )
-        yield Term(term.conditions)
+        yield Basis(term.conditions)
         starts = [self._cover(own) for own in (*shorter, term.conditions)]
-        yield from (_simplified(Term(cover.conditions)) for cover in self._specialised(starts, 2))
+        yield from (_simplified(Basis(cover.conditions)) for cover in self._specialised(starts, 2))
         yield from self._best_simple_terms()
 
     def sharpen(self, fixed: int) -> bool:
@@ -198,7 +182,7 @@ class AmountsDraft(Draft[Term]):
         self._variance = context.variance(self.fit.errors)
         self._pull = context.weights * self.fit.errors
 
-    def _is_large_enough(self, term: Term) -> bool:
+    def _is_large_enough(self, term: Basis) -> bool:
         """Tell whether enough rows lie on each side of a rule's conditions."""
         if not term.conditions:
             return bool(term.slope)
@@ -214,9 +198,9 @@ class AmountsDraft(Draft[Term]):
             and min(support, rest if not term.slope else support) >= context.least_support
         )
 
-    def _best_simple_terms(self) -> list[Term]:
+    def _best_simple_terms(self) -> list[Basis]:
         """Return the best single tests, slopes and slopes under one test, by their exact gains."""
-        context, fit, terms = self.context, self.fit, list[Term]()
+        context, fit, terms = self.context, self.fit, list[Basis]()
         by_slope = np.zeros(0)
         if self._slopes:
             weighted = self._of_slopes * context.weights
@@ -230,7 +214,7 @@ class AmountsDraft(Draft[Term]):
             for at in (-by_slope).argsort(kind="stable")
             if context.admission.admits(features[at])
         ]
-        terms += [Term((), self._slopes[at]) for at in ranked[:2]]
+        terms += [Basis((), self._slopes[at]) for at in ranked[:2]]
         in_card = [term.slope for term in self.rules if term.slope]
         slopes = [None, *dict.fromkeys([*in_card, *(self._slopes[at] for at in ranked[:1])])]
         gains = (
@@ -244,25 +228,25 @@ class AmountsDraft(Draft[Term]):
                 start, stop = context.candidates.family_bounds[family : family + 2]
                 if best[at, family] > 0:
                     test = context.candidates.condition(start + int(own[at, start:stop].argmax()))
-                    terms.append(Term((test,), slopes[at + offset]))
+                    terms.append(Basis((test,), slopes[at + offset]))
         return terms
 
     def _gains_by_test(self, slope: Slope | None) -> Floats:
-        """Return the gain of each candidate test: as a step, or else as the condition of a slope."""
+        """Return the gain of each candidate test, as a step or as the condition of a slope."""
         pull = self._pull * self._slope_values(slope) if slope else self._pull
         with_errors = self.context.candidates.reweighted(pull).count(self._every_row)
         with_design = np.array(
-            [self._sums_by_test(slope, term) for term in (Term(()), *self.rules)]
+            [self._sums_by_test(slope, term) for term in (Basis(()), *self.rules)]
         )
         return self.fit.gains(with_errors, with_design, self._sums_by_test(slope, None))
 
-    def _sum_by_test(self, slope: Slope | None, term: Term | None) -> Floats:
+    def _sum_by_test(self, slope: Slope | None, term: Basis | None) -> Floats:
         """Sum a slope times a term's column, or else times itself, over the rows of each test."""
         values = self._slope_values(slope) if slope else 1
         amounts = self.context.weights * values * (values if term is None else self.column(term))
         return self.context.candidates.reweighted(amounts).count(np.flatnonzero(amounts))
 
-    def _cover(self, conditions: Conditions) -> "ErrorCover":
+    def _cover(self, conditions: Conditions) -> Cover:
         rows = np.flatnonzero(self.context.candidates.covers(conditions))
         return ErrorCover(
             conditions, RowSet(self.context.candidates, None, rows), self._pull, self._sizes
@@ -306,10 +290,10 @@ class ErrorCover(Cover):
     def specialisations(self) -> tuple[Floats, Floats]:
         return self._counts
 
-    def with_test(self, test: int, p: float, n: float) -> "ErrorCover":
+    def with_test(self, test: int, p: float, n: float) -> ErrorCover:
         return self.with_conditions(self.candidates.condition(test))
 
-    def with_conditions(self, *conditions: Condition) -> "ErrorCover":
+    def with_conditions(self, *conditions: Condition) -> ErrorCover:
         rows = reduce(RowSet.narrowed, conditions, self.positives)
         return ErrorCover(self.conditions + conditions, rows, self._errors, self._sizes)
 
@@ -342,22 +326,22 @@ class Errors(Goal):
         return rule.p**2 / rule.n / self.scale, 0
 
 
-def keeps_directions(term: Term, amount: float, context: NumericContext) -> bool:
+def keeps_directions(term: Basis, amount: float, directions: Directions) -> bool:
     """Tell whether a term with this amount never moves against a monotone column."""
-    allowed = context.signs_allowed(term.conditions)
+    allowed = directions.signs_allowed(term.conditions)
     if slope := term.slope:
         # Where its conditions begin to hold, a slope adds its amount times the column.
         sides = {int(np.sign(end)) for end in (slope.low, slope.high)} - {0}
         allowed = {sign for sign in (1, -1) if all(sign * side in allowed for side in sides)}
-        allowed &= {context.directions.get(slope.column) or int(np.sign(amount))}
+        allowed &= {directions.get(slope.column) or int(np.sign(amount))}
     return not amount or np.sign(amount) in allowed
 
 
-def _simplified(term: Term) -> Term:
+def _simplified(term: Basis) -> Basis:
     return term._replace(conditions=simplified(term.conditions))
 
 
-def _in_reading_order(terms: list[Term], card: AmountsDraft) -> list[Term]:
+def _in_reading_order(terms: list[Basis], card: AmountsDraft) -> list[Basis]:
     """Put the terms of one column together, the weightiest column first and the simplest term."""
     effects: dict[str, float] = {}
     for term, amount in zip(card.rules, card.fit.coefficients[1:], strict=True):
@@ -369,7 +353,7 @@ def _in_reading_order(terms: list[Term], card: AmountsDraft) -> list[Term]:
         cell = as_cell(condition.value) if isinstance(condition, Comparison) else 0
         return order.index(condition.feature.column), cell
 
-    def key(term: Term) -> tuple[bool, list[tuple[int, float]]]:
+    def key(term: Basis) -> tuple[bool, list[tuple[int, float]]]:
         places = [*map(place, term.conditions)]
         places += [(order.index(term.slope.column), -math.inf)] if term.slope else []
         return len({column for column, _ in places}) > 1, places
@@ -380,14 +364,14 @@ def _in_reading_order(terms: list[Term], card: AmountsDraft) -> list[Term]:
     return sorted(led, key=key)
 
 
-def _with_amounts(terms: list[Term], context: NumericContext) -> list[Rule]:
+def _with_amounts(terms: list[Basis], context: NumericContext) -> list[Rule]:
     """Fit round amounts on all the rows. A term that then breaks a limit goes."""
     data, fixed = context.all_rows, len(context.settings.kept)
     rules = fitted_rules(terms, data, context.values_of(data))
     for at, (term, rule) in reversed(list(enumerate(zip(terms, rules, strict=False)))):
-        rows = np.flatnonzero(Term(term.conditions).column(data.table))
+        rows = np.flatnonzero(Basis(term.conditions).column(data.table))
         is_small = total(data.counts, rows) < (context.settings.min_coverage or 0)
-        is_against = not keeps_directions(term, rule.amount, context)
+        is_against = not keeps_directions(term, rule.amount, context.directions)
         if at >= fixed and (is_small or is_against or not rule.amount):
             return _with_amounts(terms[:at] + terms[at + 1 :], context)
         if is_against:
@@ -396,7 +380,7 @@ def _with_amounts(terms: list[Term], context: NumericContext) -> list[Rule]:
     return rules
 
 
-def fitted_rules(terms: Sequence[Term], data: TrainingData, values: Floats) -> list[Rule]:
+def fitted_rules(terms: Sequence[Basis], data: TrainingData, values: Floats) -> list[Rule]:
     """Return the terms as rules, and last the start. Each rounding is made up for by the rest."""
     weights = np.ones(data.size) if data.weights is None else data.weights
     columns = [term.column(data.table) for term in terms]
@@ -414,5 +398,5 @@ def fitted_rules(terms: Sequence[Term], data: TrainingData, values: Floats) -> l
         amounts[at + 1 :] += (amount - amounts[at]) * pull[at + 1 :]
         amounts[at], covariance = amount, covariance - np.outer(pull, covariance[at])
     start = rounded_to(float(fit.coefficients[0] - amounts @ means), step)
-    pairs = zip([*terms, Term(())], [*amounts.tolist(), start], strict=True)
+    pairs = zip([*terms, Basis(())], [*amounts.tolist(), start], strict=True)
     return [Rule(term.conditions, AmountHead("", amount, term.slope)) for term, amount in pairs]

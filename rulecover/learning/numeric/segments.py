@@ -8,8 +8,8 @@ import numpy as np
 from rulecover.arrays import Floats, total
 from rulecover.datasets.training import TrainingData
 from rulecover.errors import InputError, option
-from rulecover.learning.falling_list import EPSILON, FallingDraft, pooled_to_fall
-from rulecover.learning.local_search import Insertion
+from rulecover.learning.falling_list import EPSILON, FallingDraft, HigherRows, pooled_to_fall
+from rulecover.learning.local_search import Insertion, Optimiser
 from rulecover.learning.measures import Amount
 from rulecover.learning.numeric.context import (
     FINEST_STEP,
@@ -17,22 +17,20 @@ from rulecover.learning.numeric.context import (
     rounded_to,
     target_fences,
 )
+from rulecover.learning.numeric.scorecard import AmountsDraft
 from rulecover.learning.observer import Observer
+from rulecover.learning.search import learn_one_rule
 from rulecover.learning.settings import Settings
 from rulecover.learning.wording import worded
 from rulecover.model.conditions import Conditions
 from rulecover.model.matching import first_match
 from rulecover.model.rule import Rule, ValueHead
-from rulecover.learning.search import learn_one_rule
-from rulecover.learning.local_search import Optimiser
-from rulecover.learning.numeric.scorecard import AmountsDraft
-from rulecover.learning.falling_list import HigherRows
 
 BINS, PASSES = 14, 2
-PER_NAT, SURCHARGE = 0.35, 0
-PER_TERM = 0.002
+PER_NAT = 0.35
+PER_TERM = 0.001
 """A share of the total sum of squares."""
-TEACHER_SHARE = 0
+TEACHER_SHARE, TEACHER_RULES = 0.75, 25
 MAX_RULES = 50
 
 
@@ -47,15 +45,15 @@ def segments(data: TrainingData, settings: Settings, observer: Observer) -> list
         data.take(np.flatnonzero(first_match(rules, data.table) == len(rules))) if rules else data
     )
     room = (settings.max_rules or len(rules) + MAX_RULES) - len(rules)
-    if room and rest.size and (context := NumericContext(rest, settings, BINS)).total_squares:
+    if room and rest.size and (context := NumericContext(rest, settings, BINS)).can_learn:
+        # A value is a noisy sign of its mean, so the list learns mostly from a scorecard's.
         teacher = AmountsDraft(context, [])
-        if TEACHER_SHARE and context.candidates.size:
-            Optimiser(teacher, Observer(), 25).grow(teacher.proposals)
-        context.labels = context.values - TEACHER_SHARE * teacher.fit.errors
-        draft = SegmentsDraft(context, [], context.values - context.mean)
+        Optimiser(teacher, Observer(), TEACHER_RULES).grow(teacher.proposals)
+        labels = context.values - TEACHER_SHARE * teacher.fit.errors
+        draft = SegmentsDraft(context, labels, [], context.values - context.mean)
         draft.optimise(observer, room, passes=0)
         # Chance is measured by the errors that are left, which are known only now.
-        draft = SegmentsDraft(context, draft.rules, draft.errors)
+        draft = SegmentsDraft(context, labels, draft.rules, draft.errors)
         draft.optimise(observer, room, PASSES)
         draft.sharpen(observer)
         rules += [worded(rule, context.candidates) for rule in draft.rules]
@@ -65,9 +63,9 @@ def segments(data: TrainingData, settings: Settings, observer: Observer) -> list
 class SquaredError:
     """The fall in the squared error that a list brings, in nats."""
 
-    def __init__(self, context: NumericContext, variance: float) -> None:
-        self.low, self.span = context.labels.min(), np.ptp(context.labels) or 1
-        shares = (context.labels - self.low) / self.span
+    def __init__(self, context: NumericContext, labels: Floats, variance: float) -> None:
+        self.low, self.span = labels.min(), np.ptp(labels) or 1
+        shares = (labels - self.low) / self.span
         self.amounts = np.array([shares, 1 - shares]) * context.weights
         self._scale, self._mean = (
             self.span**2 / (2 * variance),
@@ -83,13 +81,13 @@ class SquaredError:
 
 
 class SegmentsDraft(FallingDraft):
-    def __init__(self, context: NumericContext, rules: list[Conditions], errors: Floats) -> None:
+    def __init__(
+        self, context: NumericContext, labels: Floats, rules: list[Conditions], errors: Floats
+    ) -> None:
         self.context, self._variance = context, context.variance(errors)
-        self._squares = SquaredError(context, self._variance)
+        self._squares = SquaredError(context, labels, self._variance)
         per_term = PER_TERM * context.total_squares / (2 * self._variance)
-        super().__init__(
-            context, self._squares, rules, context.priced(PER_NAT, per_term, SURCHARGE)
-        )
+        super().__init__(context, self._squares, rules, context.priced(PER_NAT, per_term))
 
     @property
     def means(self) -> Floats:
@@ -101,14 +99,18 @@ class SegmentsDraft(FallingDraft):
         return np.asarray(self.context.values - self.means.take(self.fitted.first))
 
     def proposals(self) -> Iterator[tuple[Conditions, int]]:
-        if self.context.candidates.size:
-            self.context.admission.admit(self._gains_of_tests())
-            yield from super().proposals()
-            # A rule that splits one segment gains nothing until it has all of that one's conditions.
-            for position, rule in enumerate(self.rules):
-                goal = HigherRows(self, position)
-                start = goal.root.with_conditions(*rule)
-                yield learn_one_rule(start, goal, self.space.search(1, 1), Observer(), goal.root).conditions, position
+        self.context.admission.admit(self._gains_of_tests())
+        yield from super().proposals()
+        # A rule that splits a segment gains nothing until it has all of that one's conditions.
+        for position, rule in enumerate(self.rules):
+            goal = HigherRows(self, position)
+            start = goal.root.with_conditions(*rule)
+            yield (
+                learn_one_rule(
+                    start, goal, self.space.search(1, 1), Observer(), goal.root
+                ).conditions,
+                position,
+            )
 
     def has_evidence(self, insertion: Insertion[Conditions]) -> bool:
         """Ask for enough rows, and for a gain that a few large errors cannot explain."""

@@ -12,6 +12,7 @@ from rulecover.model.storage.text_reader import from_text
 from rulecover.model.storage.text_writer import to_text
 from rulecover.reading.files.blocks import read_text
 from rulecover.reading.locating import Location, open_binary
+lazy from rulecover.model.storage.json_reader import from_json
 
 _DATA_SUFFIXES = {
     "csv", "tsv", "tab", "psv", "arff", "dat", "data", "jsonl", "ndjson", "parquet", "pq", "arrow",
@@ -33,8 +34,6 @@ def load_model(location: Location) -> RuleModel:
         raise InputError(f"{name}: the model is empty")
     if not text.lstrip().startswith("{"):
         return from_text(text, name)
-    from rulecover.model.storage.json_reader import from_json
-
     return from_json(text, name)
 
 

@@ -190,7 +190,7 @@ def _parsed(text: str, name: str) -> Any:
         raise InputError(
             f"{name}, line {error.lineno}: not valid JSON ({error.msg}); is it cut short?"
         ) from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise InputError(
             f"{name}: JSON that is nested too deeply, or holds a vast number"
         ) from None
@@ -218,7 +218,7 @@ def _missing(key: str) -> str:
     return f"the key {key!r} is missing; is this a rulecover model?"
 
 
-def _required(value: T | None, key: str) -> T:
+def _required[T](value: T | None, key: str) -> T:
     """Check a key that only some models need."""
     if value is None:
         raise ModelError(_missing(key))

@@ -146,9 +146,9 @@ def _with_likely_century(parsed: ParsedColumn, spelling: str | None) -> ParsedCo
     earlier = ParsedColumn(raw, replace(format, first_year=FIRST_YEAR - 400)).values(spelling)
     days = values[np.isfinite(values) & (values != earlier)] // 86400
     years = sorted({to_moment(86400 * day).year for day in set(days.tolist())})
-    gaps = np.diff(years, prepend=years[-1] - 100)
+    gaps = np.diff(years, prepend=years[-1] - 100).tolist()
     # The usual window stands if it does not cut through a run.
-    at = 0 if gaps[0] >= min(gaps.max(), 10) else int(gaps.argmax())
+    at = 0 if gaps[0] >= min(max(gaps), 10) else gaps.index(max(gaps))
     first, last = years[at], years[at] + 100 - int(gaps[at])
     is_birth = _BIRTH_NAME.search(raw.field.name)
     if last > LATEST_BIRTH if is_birth else (first + last) / 2 > LATEST_MIDDLE:

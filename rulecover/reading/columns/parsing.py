@@ -58,7 +58,7 @@ class RawColumn:
         self.source.notes.append(f"column {quoted(self.field.name)}: {text}")
 
 
-def with_options(format: Q, source: Source, field: Field) -> Q:
+def with_options[Q: QuantityFormat](format: Q, source: Source, field: Field) -> Q:
     """Add to a format what the user and the file's own header say about the column."""
     options = source.options
     missing = tuple(

@@ -138,8 +138,6 @@ def _read_general(source: Source, texts: list[bytes], first_line: int) -> Iterat
 
 def _sparse_cells(source: Source, rows: list[str], lines: list[int]) -> list[TextCells]:
     """Expand sparse rows into columns. Python visits only the cells that are written."""
-    import arff
-
     width = len(source.fields)
     dense = decode_rows([row for row in rows if row[0] != "{"], width, sparse=False)
     sparse = decode_rows([row for row in rows if row[0] == "{"], width, sparse=True)

@@ -6,6 +6,7 @@ from io import BytesIO
 from typing import BinaryIO
 
 import numpy as np
+lazy from charset_normalizer import from_bytes
 
 from rulecover.errors import InputError, option
 from rulecover.reading.files.unpacking import ByteStream
@@ -82,8 +83,6 @@ class LineBlocks:
             ) from None
 
     def _detect(self, data: bytes) -> str:
-        from charset_normalizer import from_bytes
-
         if len(data) >= FIRST_BLOCK_BYTES:
             data = _whole_characters(data)
         fits = from_bytes(data, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)

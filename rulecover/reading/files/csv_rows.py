@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+lazy import _csv
 
 import numpy as np
 
@@ -16,9 +16,6 @@ from rulecover.reading.files.totals import without_totals
 from rulecover.reading.options import ReadOptions
 from rulecover.reading.source import Chunk, Source
 from rulecover.table import limits
-
-if TYPE_CHECKING:
-    import _csv
 
 _UNCLOSED = 'a quote opens here and is never closed; close it, or write a quote in a cell as ""'
 
@@ -112,7 +109,7 @@ class _CsvRows:
         columns = list(zip(*rows, strict=False))[: self._width]
         return Chunk([TextCells.of(column) for column in columns], np.array(starts))
 
-    def _reader(self, lines: list[str], *, strict: bool = False) -> "_csv.Reader":
+    def _reader(self, lines: list[str], *, strict: bool = False) -> _csv.Reader:
         return csv.reader(lines, **self._dialect._asdict(), strict=strict)
 
     def _carry_over(self, lines: list[str], line: int) -> None:

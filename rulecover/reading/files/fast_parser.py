@@ -4,8 +4,12 @@ It never reports an error. On any doubt it returns None, and the format's genera
 knows the odd cases and the line numbers, reads that block instead.
 """
 
+lazy import pyarrow as pa
+lazy from pyarrow import csv
+
 from rulecover.reading.cells import Cells
 from rulecover.table import limits
+lazy from rulecover.reading.arrow_cells import ArrowCells
 
 MIN_BYTES_FOR_ARROW = 150_000
 MANY_VALUES = 1000
@@ -28,11 +32,6 @@ class FastParser:
             return None
         if _may_hold_long_line(block) and _longest_line(block) > limits.CELL_CHARACTERS:
             return None
-        import pyarrow as pa
-        from pyarrow import csv
-
-        from rulecover.reading.arrow_cells import ArrowCells
-
         coded, text = pa.dictionary(pa.int32(), pa.string()), pa.string()
         try:
             table = csv.read_csv(
@@ -73,8 +72,6 @@ class FastParser:
 
 
 def arrow_file(block: bytes) -> object:
-    import pyarrow as pa
-
     # Arrow's threads must not hold Python's memory, or they can outlive the interpreter.
     buffer = pa.allocate_buffer(len(block))
     memoryview(buffer).cast("B")[:] = block

@@ -38,7 +38,7 @@ class _ColumnCells:
         codes = np.where(column.cells == MISSING, len(column.labels), column.cells)
         return TextCells([*column.labels, None], codes)
 
-    def take(self, rows: Ints) -> "_ColumnCells":
+    def take(self, rows: Ints) -> _ColumnCells:
         return replace(self, column=self.column.take(rows))
 
     def numbers(self) -> Floats | None:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+lazy import pyarrow as pa
+lazy from pyarrow import json as arrow_json
 
 from rulecover.errors import InputError
 from rulecover.reading.cells import Cells, TextCells
@@ -13,6 +15,7 @@ from rulecover.reading.files.blocks import LineBlocks
 from rulecover.reading.options import ReadOptions
 from rulecover.reading.source import Chunk, Field, Source
 from rulecover.table import limits
+lazy from rulecover.reading.arrow_cells import ArrowCells
 
 Types = dict[str, set[type]]
 _SCALARS = (str, int, float, bool)
@@ -61,7 +64,7 @@ def _records(block: bytes, lines: range, name: str) -> tuple[list[dict[str, Any]
         if line.strip():
             try:
                 record = json.loads(line)
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 record = None
             if not isinstance(record, dict):
                 raise InputError(
@@ -91,11 +94,6 @@ def _read_fast(block: bytes, line_count: int, types: Types) -> list[Cells] | Non
         return None
     if any(len(seen) > 1 or not seen <= set(_SCALARS) for seen in kinds.values()):
         return None
-    import pyarrow as pa
-    from pyarrow import json as arrow_json
-
-    from rulecover.reading.arrow_cells import ArrowCells
-
     arrow_type = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
     schema = pa.schema([(_valid_unicode(key), arrow_type[kind]) for key, (kind,) in kinds.items()])
     parsing = arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error")

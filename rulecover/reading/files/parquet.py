@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 from urllib.parse import unquote
 
 import pyarrow as pa
+lazy from pyarrow import ipc, parquet
 
 from rulecover.errors import InputError, quoted
 from rulecover.reading.arrow_cells import strings
@@ -31,8 +32,6 @@ def open_parquet(file: BinaryIO, name: str, options: ReadOptions) -> Source:
 
 
 def open_ipc(file: BinaryIO, name: str, options: ReadOptions) -> Source:
-    from pyarrow import ipc
-
     file.seek(0)
     is_stream = file.read(6) != b"ARROW1"
     file.seek(0)
@@ -116,8 +115,6 @@ def _columns_of_few_labels(stored: Any, schema: pa.Schema) -> list[str]:
 
 
 def _parquet_file(file: BinaryIO | Path, name: str, coded: Sequence[str] = ()) -> Any:
-    from pyarrow import parquet
-
     try:
         # In nanoseconds, Arrow's default, the year 9999 would wrap around to 1816.
         stored = parquet.ParquetFile(

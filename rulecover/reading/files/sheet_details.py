@@ -5,11 +5,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import product
-from typing import IO, Any, BinaryIO, TypeAlias
+from typing import IO, Any, BinaryIO
 from xml.etree.ElementTree import Element, fromstring, iterparse
 from zipfile import ZipFile, is_zipfile
+lazy from io import StringIO
 
-Place: TypeAlias = tuple[int, int]
+lazy import xlrd
+
+type Place = tuple[int, int]
 """A cell's row and column, from 0."""
 
 _BUILT_IN_PERCENT = {"9", "10"}
@@ -58,10 +61,6 @@ def _shows_percent(code: str) -> bool:
 
 
 def _xls_percentages(file: BinaryIO, name: str) -> Iterator[Place]:
-    from io import StringIO
-
-    import xlrd
-
     file.seek(0)
     book = xlrd.open_workbook(
         file_contents=file.read(), formatting_info=True, on_demand=True, logfile=StringIO()

@@ -5,13 +5,12 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from importlib import import_module
 from io import RawIOBase
-from typing import TYPE_CHECKING, Any, BinaryIO, Protocol
+from typing import Any, BinaryIO, Protocol
+lazy from tempfile import SpooledTemporaryFile
+lazy from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from rulecover.errors import InputError, listed
 from rulecover.table import limits
-
-if TYPE_CHECKING:
-    from zipfile import ZipFile, ZipInfo
 
 HEAD_BYTES = 1 << 20
 SPOOL_BYTES = 8 << 20
@@ -94,8 +93,6 @@ def refuse_decompression_bomb(name: str, unpacked: int, stored: int) -> None:
 
 def spooled(stream: Readable, stack: ExitStack) -> BinaryIO:
     """Copy a pipe so that it can be read again: to memory if it is small, or else to a file."""
-    from tempfile import SpooledTemporaryFile
-
     copy = stack.enter_context(SpooledTemporaryFile(SPOOL_BYTES))  # noqa: SIM115
     while data := stream.read(SPOOL_BYTES):
         copy.write(data)
@@ -105,13 +102,11 @@ def spooled(stream: Readable, stack: ExitStack) -> BinaryIO:
     return copy  # type: ignore[return-value]
 
 
-def open_zip(file: BinaryIO, name: str) -> "ZipFile":
+def open_zip(file: BinaryIO, name: str) -> ZipFile:
     """Open an archive, if what it claims to hold is within the limits."""
-    from zipfile import BadZipFile, ZipFile
-
     try:
         archive = ZipFile(file)
-    except (BadZipFile, OSError, ValueError, NotImplementedError):
+    except BadZipFile, OSError, ValueError, NotImplementedError:
         raise InputError(f"{name}: the zip archive or workbook is truncated or damaged") from None
     members = archive.infolist()
     refuse_decompression_bomb(
@@ -120,7 +115,7 @@ def open_zip(file: BinaryIO, name: str) -> "ZipFile":
     return archive
 
 
-def only_table(archive: "ZipFile", name: str) -> "ZipInfo":
+def only_table(archive: ZipFile, name: str) -> ZipInfo:
     members = [member for member in archive.infolist() if not _NO_TABLE.search(member.filename)]
     if len(members) != 1:
         found = listed([member.filename for member in members]) or "none"
@@ -128,7 +123,7 @@ def only_table(archive: "ZipFile", name: str) -> "ZipInfo":
     return members[0]
 
 
-def open_member(archive: "ZipFile", member: "ZipInfo", name: str) -> BinaryIO:
+def open_member(archive: ZipFile, member: ZipInfo, name: str) -> BinaryIO:
     try:
         opened = archive.open(member)
         opened.peek(10)  # type: ignore[attr-defined]

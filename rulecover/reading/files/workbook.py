@@ -43,7 +43,7 @@ def open_workbook(file: BinaryIO, name: str, options: ReadOptions) -> Source:
     file.seek(0)
     try:
         sheet = _Sheet(file, _chosen_sheet(file, name, options.sheet, notes))
-    except (InputError, KeyboardInterrupt, MemoryError):
+    except InputError, KeyboardInterrupt, MemoryError:
         raise
     except BaseException as error:  # A panic in the library is no Exception.
         raise InputError(f"{name}: cannot be read as a workbook: {quoted(str(error))}") from None
