@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
 
-import c50
+import rulequest
 from timing import WEKA_JAR, heading, row
 
 import rulecover
@@ -39,7 +39,7 @@ def peers_on(path: Path, cache: dict[str, list[float]]) -> list[float]:
     if key not in cache:
         command = ["java", "-cp", WEKA_JAR, Path(__file__).with_name("JRipFolds.java"), path]
         jrip = [float(figure) for figure in subprocess.check_output(command).split()]
-        cache[key] = c50.accuracy_and_terms(rulecover.read(path)) + jrip
+        cache[key] = rulequest.score_and_size(rulecover.read(path)) + jrip
     return cache[key]
 
 

@@ -12,7 +12,7 @@ import timeit
 from functools import partial
 from pathlib import Path
 
-import c50
+import rulequest
 from tables import planted, save
 from timing import PYTHON, RULECOVER, Cost, heading, measure, row, weka
 
@@ -42,7 +42,7 @@ def against_c50(files: list[Path], _: Path) -> None:
     heading("Fit against fit", "Rows", "C5.0, s", "rulecover, s", "Times faster")
     for path in files:
         if (table := rulecover.read(path)).size >= 5000:
-            other = c50.fit_seconds(table)
+            other = rulequest.fit_seconds(table)
             own = min(
                 timeit.repeat(
                     partial(rulecover.learn, table, validate=False),

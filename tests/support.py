@@ -141,3 +141,28 @@ def churn(size, seed=0):
     log_odds += 1.7 * (frame["calls"] > 3) - 2.2
     frame.loc[draw.random(size) < 0.05, "calls"] = np.nan
     return frame.assign(churn=np.where(draw.logistic(size=size) < log_odds, "yes", "no"))
+
+
+def charges(size, seed=0, noise=1.0):
+    """A numeric target from a slope, two steps and an interaction. Its noise grows with it."""
+    draw = np.random.default_rng(seed)
+    frame = pd.DataFrame({
+        "age": draw.integers(18, 65, size).astype(float),
+        "bmi": draw.normal(30, 6, size).round(1),
+        "smoker": draw.choice(["no", "yes"], size, p=[0.75, 0.25]),
+        "region": draw.choice([*"nesw"], size),
+    })  # fmt: skip
+    smokes = frame["smoker"] == "yes"
+    mean = 250 * frame["age"] + 13_000 * smokes + 20_000 * (smokes & (frame["bmi"] > 30))
+    return frame.assign(charges=(mean * (1 + 0.15 * noise * draw.normal(size=size))).round(2))
+
+
+def grades(size, seed=0):
+    """Four classes that are a matter of odds, to which several columns each add."""
+    draw = np.random.default_rng(seed)
+    frame = pd.DataFrame(draw.normal(size=(size, 4)).round(2), columns=[*"wxyz"])
+    frame["kind"] = draw.choice(["box", "ball", "bar"], size)
+    w, x, y = (frame[name] for name in "wxy")
+    totals = np.column_stack([w + x, x - w, -x + y, 2.0 * (frame["kind"] == "bar") - y])
+    winners = (2 * totals + draw.gumbel(size=(size, 4))).argmax(axis=1)
+    return frame.assign(grade=np.array(["a", "b", "c d", "e"])[winners])

@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import rulecover
-from rulecover.sklearn import RuleListClassifier
+from rulecover.sklearn import RuleListClassifier, RuleRegressor
 from tests.support import cli, noisy_csv
 
 TEXT = noisy_csv(300)
@@ -45,7 +45,14 @@ def test_errors_are_input_errors():
         rulecover.learn([1, 2])
 
 
-@parametrize_with_checks([RuleListClassifier()])
+@parametrize_with_checks(
+    [
+        RuleListClassifier(),
+        RuleListClassifier("scorecard"),
+        RuleRegressor(),
+        RuleRegressor("segments"),
+    ]
+)
 def test_estimator_checks(estimator, check):
     check(estimator)
 

@@ -15,7 +15,7 @@ MAX_TERMS = 2000
 class ColumnImportance:
     def __init__(self, model: RuleModel) -> None:
         names = list(model.tested) if model.terms <= MAX_TERMS else []
-        classes = [*model.classes, ""]  # The last stands for every new class.
+        classes = [*model.classes, "\0"]  # The last stands for every new class.
         self._whole = CountTable(model, classes)
         self._without = {name: CountTable(_without(model, name), classes) for name in names}
         self._seen = 0

@@ -6,7 +6,7 @@ from pyarrow import parquet
 
 import rulecover
 from tests.datasets.tables import PLANTED, orders, shuffled
-from tests.support import cli, rules
+from tests.support import charges, cli, rules
 
 TABLE = orders(6000)
 EVERY_KIND = """
@@ -22,6 +22,7 @@ LEARNED = {
     "list": {},
     "risk": {"positive": "slow"},
     "card": {"algorithm": "scorecard", "positive": "slow"},
+    "many classes": {"algorithm": "scorecard"},
     "counts": {"count": "items", "weight": "share"},
     "question": {"target": "kg > 80", "algorithm": "compact"},
 }
@@ -71,6 +72,43 @@ def test_counts_are_made_in_the_engine(store, model, stored, fetched, file):
     there, here = (cli("evaluate", *data, *scoring).json for data in (table, [stored]))
     assert rounded(there) == rounded(here)
     assert there["importance"] == pytest.approx(here["importance"], abs=0.01)
+
+
+@pytest.mark.parametrize("algorithm", ["scorecard", "segments"])
+def test_a_numeric_target(store, algorithm, fetched, file):
+    frame = charges(6000, seed=1).assign(n=lambda own: own.index % 3, w=lambda own: own["age"] / 9)
+    frame.loc[::7, "charges"], frame.loc[::11, "age"] = None, None
+    roles = {"target": "charges", "count": "n", "weight": "w"}
+    model = file(str(rulecover.learn(frame[:1500], algorithm=algorithm, **roles)), "m.rules")
+    table, stored = store.put(pa.table(frame)), file(frame.to_csv(index=False))
+    for command in (
+        ["recount", model],
+        ["check", model, "--by", "region"],
+        ["check", model, "--no-labels"],
+    ):
+        there, here = (cli(*command, *data, "--format", "json") for data in (table, [stored]))
+        assert (there.status, rounded(there.json)) == (here.status, rounded(here.json))
+    assert max(fetched) < 2500
+    there, here = (
+        cli("evaluate", *x, "--model", model, "--format", "json") for x in (table, [stored])
+    )
+    assert rounded(there.json) == rounded(here.json)
+    sampled = rulecover.learn(store.url, table="t", algorithm=algorithm, sample=1500, **roles)
+    assert sampled.rows == frame["n"][frame["charges"].notna()].sum()
+    assert sampled.held_out.r2 > 0.85
+
+    def answers(*data):
+        rows = cli("predict", model, *data).rows
+        return sorted(
+            (round(float(r["prediction"]), 4), round(float(r["low"]), 4), r["reasons"])
+            for r in rows
+        )
+
+    name = f"amounts_{algorithm}"
+    assert cli("predict", model, *table, "--into", name)[:2] == (0, "")
+    assert answers(store.url, "--table", name) == answers(stored)
+    assert cli("predict", model, *table, "--into", f"top_{name}", "--top", 1)[:2] == (0, "")
+    assert answers(store.url, "--table", f"top_{name}")[0][0] == answers(stored)[-1][0]
 
 
 def test_predictions(store, model, stored):

@@ -57,7 +57,7 @@ def roundest(kind: str, low: float, high: float) -> Quantity:
                 .astype(f"datetime64[{period}]")
             )
             if ends[0] < ends[1]:
-                start = ends[0] + (ends[1] - ends[0] + 1) // 2
+                start = ends[1] - (ends[1] - ends[0]) // 2
                 return to_moment(float(start.astype("datetime64[s]").astype(np.int64)))
         return threshold_between(kind, low, high)
     if low <= 0 < high:

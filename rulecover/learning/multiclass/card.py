@@ -10,6 +10,7 @@ import numpy as np
 from rulecover.arrays import Floats, total
 from rulecover.datasets.sampling import allocate, training_hashes, undersampled
 from rulecover.datasets.training import TrainingData
+from rulecover.learning.cover import Cover
 from rulecover.learning.logistic import Correction
 from rulecover.learning.multiclass.turn import Turn
 from rulecover.learning.observer import Observer
@@ -25,16 +26,17 @@ from rulecover.model.words import word
 from rulecover.table.features import Feature
 from rulecover.table.formats.quantities import Quantity
 
-BINS, BEAM, MOST_ROWS = 14, 2, 30_000
-PER_NAT, PER_TERM, SURCHARGE = 0.15, 0.0003, 1
-BORROWING_NATS = 0.5
+BINS, BEAM, MOST_ROWS = 18, 2, 30_000
+PER_NAT, PER_TERM, SURCHARGE = 0.15, 0.0008, 1
+BORROWING_NATS = 0.7
 """What a class must gain from a rule that is in the card already."""
 MAX_CLASSES_PER_RULE, RULES_PER_TURN = 3, 3
-SHRINKAGE = 3
+SMALL_CLASS = 100
+SHRINKAGE = 4.5
 """The ridge is this over the mean square of the log-odds, so it is high where rules are weak."""
 LEAST_RIDGE, ROWS_PER_RIDGE = 0.1, 250
 """A small class gets little ridge in any case, or it could never win."""
-SMALL_ERROR, SURE_ROWS = 0.1, 200
+SMALL_ERROR, SURE_ROWS = 0.2, 200
 """A row about which the card is less wrong takes part in a turn only by chance. About so many
 of the class's own rows always do, and as many of all the rows."""
 POINTS_PER_NAT = POINTS_TO_DOUBLE / math.log(2)
@@ -71,7 +73,9 @@ class ClassCard:
         sizes = sample.class_weights()
         self._codes: list[int] = np.flatnonzero(sizes).tolist()
         entropy = -sizes[self._codes] @ np.log(sizes[self._codes] / sizes.sum())
-        self._penalty = self.space.priced(PER_NAT, PER_TERM * entropy / len(self._codes), SURCHARGE)
+        self._penalty = self.space.priced(
+            PER_NAT, PER_TERM * entropy / len(self._codes) ** 1.5, SURCHARGE
+        )
         self._borrowing = BORROWING_NATS * (settings.price or 1)
         self._support = sample.by_class(sample.support)
         self._most_ridge, self._ridge = LEAST_RIDGE + sizes / ROWS_PER_RIDGE, 1.0
@@ -94,24 +98,21 @@ class ClassCard:
         self._refit(3 if kept else 0)
 
     def stands_out_from_noise(self) -> bool:
-        """Tell whether some test is related to some class beyond chance. If so, allow them all."""
+        """Tell whether some test is related to some class beyond chance."""
         if not self.space.candidates.size or len(self._codes) < 2:
             return False
-        admission = self.space.admission
         for code in self._codes:
-            root = self._turn(code).residuals()
-            gains = Correction(self._penalty, root.p + root.n, 0).gain(*root.specialisations())
-            design_effect = max(1, self.space.weights.sum() / self._support.sum())
-            admission.admit((gains / design_effect - math.log(len(self._codes))).clip(0))
-            if admission.allowed.any():
+            self._admit(self._turn(code).residuals())
+            if self.space.admission.allowed.any():
                 return True
         self._observer.log("No rule stands out from what noise would give, so none is kept.")
         return False
 
     def grow(self) -> None:
         """Let the classes take turns, each until it finds no rule that is worth its penalty."""
-        # Where classes are many and small, few columns could prove themselves one at a time.
-        self.space.admission.admit_all()
+        # Where classes are small, few columns could prove themselves beyond chance.
+        if np.median(self._support) < SMALL_CLASS:
+            self.space.admission.admit_all()
         waiting, tried = (
             self._codes * bool(self.space.candidates.size),
             set[tuple[int, Conditions]](),
@@ -211,6 +212,7 @@ class ClassCard:
         if len(self._worth) >= (self.space.settings.max_rules or math.inf):
             return
         goal = Correction(self._penalty, (root := turn.residuals()).p + root.n, 0)
+        self._admit(root)
         # The estimated gain flatters long rules, so the best single condition competes too.
         single = replace(self.space.search(1, 0), max_conditions=1, sets=None)
         for search in (single, self.space.search(BEAM, 0)):
@@ -218,6 +220,13 @@ class ClassCard:
                 # In one order, so that two classes that find the same rule share it.
                 order = self.space.candidates.features.index
                 yield simplified(tuple(sorted(rule, key=lambda c: (order(c.feature), c.operator))))
+
+    def _admit(self, root: Cover) -> None:
+        """Admit the columns that help one class beyond chance, given that every class tries."""
+        if not self.space.admission.allowed.all():
+            gains = Correction(self._penalty, root.p + root.n, 0).gain(*root.specialisations())
+            design_effect = max(1, self.space.weights.sum() / self._support.sum())
+            self.space.admission.admit((gains / design_effect - math.log(len(self._codes))).clip(0))
 
     def _offers(self, codes: list[int]) -> list[list[Conditions]]:
         """Return, for each of some classes, the others' rules that it may gain most from."""

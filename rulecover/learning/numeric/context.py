@@ -47,7 +47,7 @@ class NumericContext(SearchSpace):
         never quite 0, so that gains in units of it stay finite.
         """
         shares = self.weights if influence is None else self.weights * influence**2
-        variance = (shares * self.weights / self.support.clip(1)) @ errors**2 / shares.sum()
+        variance = (shares * self.weights / self.support.clip(1)) @ errors**2 / (shares.sum() or 1)
         return float(variance + 1e-9 * self.total_squares / self.data.size + 1e-200)
 
 

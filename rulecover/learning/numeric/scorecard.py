@@ -18,7 +18,7 @@ from rulecover.learning.counting.prefix_cache import RowSet
 from rulecover.learning.cover import Cover, GroupedCover
 from rulecover.learning.goal import Goal, Merit
 from rulecover.learning.local_search import Draft, Insertion, Optimiser
-from rulecover.learning.measures import TINY, Amount
+from rulecover.learning.measures import Amount
 from rulecover.learning.numeric.context import FINEST_STEP, NumericContext, rounded_to, slope_of
 from rulecover.learning.numeric.least_squares import LeastSquares
 from rulecover.learning.observer import Observer
@@ -206,7 +206,7 @@ class AmountsDraft(Draft[Basis]):
             weighted = self._of_slopes * context.weights
             sizes = (weighted * self._of_slopes).sum(axis=1)
             by_slope = fit.gains(weighted @ fit.errors, fit.design @ weighted.T, sizes)
-        steps, scale = self._gains_by_test(None), 2 * self._variance
+        steps, scale = self.gains_by_test(None), 2 * self._variance
         features = [Feature(slope.column) for slope in self._slopes]
         context.admission.admit(steps / scale, dict(zip(features, by_slope / scale, strict=True)))
         ranked = [
@@ -218,7 +218,7 @@ class AmountsDraft(Draft[Basis]):
         in_card = [term.slope for term in self.rules if term.slope]
         slopes = [None, *dict.fromkeys([*in_card, *(self._slopes[at] for at in ranked[:1])])]
         gains = (
-            np.array([self._gains_by_test(slope) if slope else steps for slope in slopes]) / scale
+            np.array([self.gains_by_test(slope) if slope else steps for slope in slopes]) / scale
         )
         gains = np.where(context.admission.allowed, gains - self._penalty.of_candidates, -np.inf)
         for own, offset in ((gains[:1], 0), (gains[1:], 1)):
@@ -231,7 +231,7 @@ class AmountsDraft(Draft[Basis]):
                     terms.append(Basis((test,), slopes[at + offset]))
         return terms
 
-    def _gains_by_test(self, slope: Slope | None) -> Floats:
+    def gains_by_test(self, slope: Slope | None) -> Floats:
         """Return the gain of each candidate test, as a step or as the condition of a slope."""
         pull = self._pull * self._slope_values(slope) if slope else self._pull
         with_errors = self.context.candidates.reweighted(pull).count(self._every_row)
@@ -315,7 +315,7 @@ class Errors(Goal):
     def rank(self, p: Amount, n: Amount, parent: Cover) -> Amount:
         # The amount of a parent in the card is fitted again too, as the start always is.
         among = parent.n if frozenset(parent.conditions) in self.in_card else self.weight
-        gain = p**2 / (np.abs(n * (1 - n / among)) + TINY) / self.scale
+        gain = p**2 / self.scale / np.maximum(n * (1 - n / among), self.least_weight / 2)
         is_split = (n >= self.least_weight) & (n <= parent.n - self.least_weight)
         return np.where(is_split, gain - self.penalty.of(parent.conditions), -math.inf)
 

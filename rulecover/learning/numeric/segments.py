@@ -56,6 +56,7 @@ def segments(data: TrainingData, settings: Settings, observer: Observer) -> list
         draft = SegmentsDraft(context, labels, draft.rules, draft.errors)
         draft.optimise(observer, room, PASSES)
         draft.sharpen(observer)
+        Optimiser(draft, observer).revise(lambda rule, _: [rule])  # The last rule may replace one.
         rules += [worded(rule, context.candidates) for rule in draft.rules]
     return with_values(rules, data, len(settings.kept), settings.min_coverage or 0)
 

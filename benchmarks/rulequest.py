@@ -1,4 +1,4 @@
-"""Run C5.0, through R's C50 package, on a table as rulecover reads it."""
+"""Run RuleQuest's C5.0 or Cubist, through their R packages, on a table as rulecover reads it."""
 
 import os
 import subprocess
@@ -16,19 +16,21 @@ from rulecover.datasets.folds import stratified_folds
 RSCRIPT = os.environ.get("RSCRIPT", "Rscript")
 
 
-def fit_seconds(table: rulecover.Table) -> float:
-    return _run(table, "time")[0]
+def fit_seconds(table: rulecover.Table, program: str = "c50") -> float:
+    return _run(table, program, "time")[0]
 
 
-def accuracy_and_terms(table: rulecover.Table) -> list[float]:
-    """On the folds of `evaluate --no-shuffle`."""
-    return _run(table, "folds")
+def score_and_size(table: rulecover.Table, program: str = "c50", folds: int = 10) -> list[float]:
+    """Return the accuracy or R², and the terms, on the folds of `evaluate --no-shuffle`."""
+    return _run(table, program, "folds", folds)
 
 
-def _run(table: rulecover.Table, job: str) -> list[float]:
+def _run(table: rulecover.Table, program: str, job: str, folds: int = 10) -> list[float]:
     """Names and labels become plain codes, since C5.0 trips over punctuation and constants."""
-    columns = [*table.columns[:-1], table.columns[-1].as_nominal()]
-    plain = {"fold": stratified_folds(columns[-1].cells, None, None).fold_of_piece}
+    *columns, target = table.columns
+    columns.append(target.as_nominal() if program == "c50" else target)
+    strata = columns[-1].cells if program == "c50" else np.zeros(table.size, int)
+    plain = {"fold": stratified_folds(strata, folds, None).fold_of_piece}
     for at, column in enumerate(columns):
         if len(np.unique(column.cells[~(gaps := column.is_missing())])) > 1:
             is_label = column.kind == "nominal"
@@ -38,5 +40,5 @@ def _run(table: rulecover.Table, job: str) -> list[float]:
             plain[f"c{at}"] = cells
     with tempfile.NamedTemporaryFile(suffix=".csv") as file:
         csv.write_csv(pa.table(plain), file.name)
-        command = [RSCRIPT, Path(__file__).with_name("c50.R"), file.name, job]
+        command = [RSCRIPT, Path(__file__).with_name(f"{program}.R"), file.name, job]
         return [float(figure) for figure in subprocess.check_output(command).split()]
