@@ -47,7 +47,7 @@ def test_no_module_imports_itself_by_way_of_others():
 def test_the_keywords_are_the_declared_options(typed, options):
     assert typed.__annotations__.keys() == options.declared().keys()
     for name, declared in options.declared().items():
-        annotation = str(typed.__annotations__[name])
+        annotation = str(getattr(own := typed.__annotations__[name], "__value__", own))
         assert all(repr(choice) in annotation for choice in declared.choices)
         assert declared.kind not in (bool, int, float) or declared.kind.__name__ in annotation
 

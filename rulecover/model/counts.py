@@ -420,9 +420,9 @@ class CountTable:
             # A list's own counts already say what its groups hold.
             scores=self._by_prediction() if "score" in model.outputs else {},
             missing_positives={
-                name: round_count(rows)
-                for name, rows in self._missing_positives.items()
-                if self.missing[name]
+                name: round_count(self._missing_positives[name])
+                for name, rows in self.missing.items()
+                if rows and name in self._missing_positives
             },
             distributions={n: self.distribution(n) for n in model.tested if n in self._rows},
             weights=weighted._by_prediction() if weighted else {},

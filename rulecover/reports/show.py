@@ -39,7 +39,7 @@ def rules_report(model: RuleModel) -> Document:
     view = target_view(model)
     size = f"{plural(len(model.rules), 'rule')}, {plural(model.condition_count, 'condition')}"
     if model.terms != model.condition_count:
-        size += f", {model.terms:,} terms"
+        size += f", {plural(model.terms, 'term')}"
     origin = model.algorithm or "hand-written"
     if model.reference and not model.is_counted:
         origin += ", edited"

@@ -72,7 +72,7 @@ def test_a_hand_written_card_can_be_added_up_with_a_pencil(file):
         (RISK.replace("74%", "+4"), "START"),
         (CARD.replace("+19", "1.5"), "whole points"),
         (CARD + "ELSE +1", "no ELSE"),
-        (CARD.replace("risk of yes", ""), "risk of"),
+        (CARD.replace("risk of yes", "column churn nominal"), "risk of"),
     ],
     ids=lambda text: text[-12:],
 )

@@ -67,7 +67,12 @@ def test_a_saved_model_and_a_test_file_agree(model, data, file):
 
 def test_compare_and_tradeoff(data):
     compared = cli("evaluate", data, "--compare", "--folds", 2, "--format", "json").json["compare"]
-    assert [entry["algorithm"] for entry in compared] == ["prism", "threshold", "compact"]
+    assert [entry["algorithm"] for entry in compared] == [
+        "prism",
+        "threshold",
+        "compact",
+        "scorecard",
+    ]
     points = cli("evaluate", data, "--tradeoff", "--format", "json").json["tradeoff"]
     assert points[0] == cli("evaluate", data, "--max-rules", 1, "--format", "json").json
     assert points[0]["accuracy"] < points[-1]["accuracy"]

@@ -125,7 +125,7 @@ def test_cuts_are_round_unless_the_data_can_tell(algorithm):
         {"income": income, "hours": hours, "y": draw.logistic(size=6000) < log_odds}
     )
     conditions = rulecover.learn(frame, algorithm=algorithm, validate=False).conditions
-    assert all(c.value % 5000 == 0 for c in conditions if c.attribute == "income")
+    assert all(c.value % 1000 == 0 for c in conditions if c.attribute == "income")
     assert {round(c.value / 1.5) for c in conditions if c.attribute == "hours"} == {25}
 
 

@@ -166,7 +166,9 @@ def test_one_class_against_the_rest(algorithm):
     frame = TRAINING.assign(
         churn=TRAINING["churn"].where(TRAINING["churn"] == "yes", TRAINING["region"])
     )
-    assert cli("learn", "-", "-a", algorithm, stdin=frame.to_csv(index=False)).refused("--positive")
+    assert cli("learn", "-", "-a", algorithm, "--cost", 4, stdin=frame.to_csv(index=False)).refused(
+        "--positive"
+    )
     model = fit(frame, algorithm=algorithm, positive="yes", ignore="region", cost=4)
     assert set(model.predict(frame)) == {"yes", "not yes"}
     assert rulecover.recount(rules(str(model)), frame) == model

@@ -121,7 +121,7 @@ def test_a_condition_as_the_target(target, truth):
 
 def test_the_error_for_a_continuous_target_can_be_pasted():
     text = "x,net pay\n" + "".join(f"{'ab'[n > 50]},{n}.5\n" for n in range(101)) + "a,\n"
-    assert cli("learn", "-", stdin=text).refused("""--target '"net pay" > 50.5'""")
+    assert cli("learn", "-", "-a", "risk", stdin=text).refused("""--target '"net pay" > 50.5'""")
     model = fit(in_memory(text), target='"net pay" > 50.5')
     assert (model.rows, model.accuracy) == (101, 1)
 

@@ -29,8 +29,8 @@ def test_a_table_of_a_few_rows_is_exempt():
 
 
 @pytest.mark.parametrize("target", ["price", "score"])
-def test_a_continuous_target_lists_the_columns_that_could_serve(target):
-    assert cli("learn", "-", "--target", target, stdin=TEXT).refused("continuous", "'class'")
+def test_a_continuous_target_is_a_quantity(target):
+    assert "R²" in cli("learn", "-", "--target", target, stdin=TEXT).out
 
 
 @pytest.mark.parametrize("labels", [["0", "1"], ["-1", "+1"], [str(n) for n in range(1, 11)]])

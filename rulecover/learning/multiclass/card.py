@@ -62,7 +62,7 @@ def continued_scorecard(
 
 
 class ClassCard:
-    """A scorecard that is being edited. The rules that it starts from stay in it."""
+    """A scorecard that is being edited. The rules that it starts from keep their classes."""
 
     def __init__(
         self, data: TrainingData, settings: Settings, kept: Sequence[Rule], observer: Observer
@@ -147,9 +147,8 @@ class ClassCard:
                 (classes[c], round(POINTS_PER_NAT * self._log_odds[c][conditions]))
                 for c in sorted(codes)
             ]
-            points = sorted((pair for pair in points if pair[1]), key=lambda pair: -pair[1])
-            if points or conditions in self._kept:
-                rules[conditions] = ClassPointsHead.of(points or [(classes[min(codes)], 0)])
+            if points := [pair for pair in points if pair[1] or conditions in self._kept]:
+                rules[conditions] = ClassPointsHead.of(sorted(points, key=lambda pair: -pair[1]))
 
         def place(rule: Conditions) -> tuple[int, int]:
             label, points = max(rules[rule].by_class, key=lambda pair: abs(pair[1]))
@@ -230,7 +229,7 @@ class ClassCard:
 
     def _offers(self, codes: list[int]) -> list[list[Conditions]]:
         """Return, for each of some classes, the others' rules that it may gain most from."""
-        rules = [rule for rule, own in self._worth.items() if len(own) < MAX_CLASSES_PER_RULE]
+        rules = [rule for rule in self._worth if self._has_room(rule)]
         masks, offers = np.array([self._covers(rule) for rule in rules]).T.copy(), []
         for code in codes if rules else ():
             errors = (self.data.actual == code) - self._odds[code] / self._sum_of_odds
@@ -245,12 +244,15 @@ class ClassCard:
 
     def _may_take(self, code: int, rule: Conditions) -> bool:
         if rule in self._worth:
-            return code not in self._worth[rule] and len(self._worth[rule]) < MAX_CLASSES_PER_RULE
+            return code not in self._worth[rule] and self._has_room(rule)
         rows = np.flatnonzero(self._covers(rule))
         is_covering = total(self.data.counts, rows) >= (self.space.settings.min_coverage or 0)
         return is_covering and total(self.data.support, rows) >= min(
             LEAST_SUPPORT, self._support[code] / 2
         )
+
+    def _has_room(self, rule: Conditions) -> bool:
+        return len(self._worth[rule]) < MAX_CLASSES_PER_RULE and rule not in self._kept
 
     def _price(self, rule: Conditions) -> float:
         return self._borrowing if rule in self._worth else self._penalty.of(rule)

@@ -34,7 +34,7 @@ from rulecover.table.column import as_cell
 from rulecover.table.features import Feature
 from rulecover.table.formats.quantities import Quantity
 
-BINS, BEAM, PASSES, LONGEST = 20, 3, 2, 3
+BINS, BEAM, LONGEST = 20, 3, 3
 PER_NAT, SURCHARGE = 0.6, 0.1
 PER_TERM = 0.0008
 """A share of the total sum of squares."""
@@ -50,19 +50,10 @@ def numeric_scorecard(data: TrainingData, settings: Settings, observer: Observer
     kept = list(map(Basis.of, settings.kept))
     card = AmountsDraft(context, kept)
     if context.can_learn:
-        optimiser = Optimiser(card, observer, settings.max_rules or MAX_RULES, len(kept))
-        optimiser.grow(card.proposals)
-        for _ in range(PASSES):
-            before = list(card.rules)
-            optimiser.revise(card.variants)
-            if card.rules == before:
-                break
-            optimiser.grow(card.proposals)
-        if card.sharpen(len(kept)):
-            optimiser.revise(lambda term, _: [term])
+        card.optimise(Optimiser(card, observer, settings.max_rules or MAX_RULES, len(kept)))
+    terms = (_as_exception(term, context) for term in card.rules[len(kept) :])
     found = [
-        t._replace(conditions=worded(t.conditions, context.candidates))
-        for t in card.rules[len(kept) :]
+        term._replace(conditions=worded(term.conditions, context.candidates)) for term in terms
     ]
     return _with_amounts([*kept, *_in_reading_order(found, card)], context)
 
@@ -124,6 +115,14 @@ class AmountsDraft(Draft[Basis]):
         gain = added.gain - 2 * variance * nats - self._per_term * terms
         return Insertion(rule, position, gain / (2 * self._variance))
 
+    def optimise(self, optimiser: Optimiser[Basis]) -> None:
+        """Add rules, revise them, add more, and last delete those that the later ones replace."""
+        optimiser.grow(self.proposals)
+        optimiser.revise(self.variants)
+        optimiser.grow(self.proposals)
+        self._sharpen(optimiser.fixed)
+        optimiser.revise(lambda term, _: [term])
+
     def proposals(self) -> Iterator[tuple[Basis, int]]:
         in_card = {frozenset(term.conditions) for term in self.rules if not term.slope}
         terms, beam = self._best_simple_terms(), [self._cover(())]
@@ -150,10 +149,9 @@ class AmountsDraft(Draft[Basis]):
         yield Basis(term.conditions)
         starts = [self._cover(own) for own in (*shorter, term.conditions)]
         yield from (_simplified(Basis(cover.conditions)) for cover in self._specialised(starts, 2))
-        yield from self._best_simple_terms()
 
-    def sharpen(self, fixed: int) -> bool:
-        """Move thresholds to any clear boundary in the raw values, and tell whether one moved."""
+    def _sharpen(self, fixed: int) -> None:
+        """Move a threshold off its round value where the raw values show a clear boundary."""
         before, edges = list(self.rules), dict[tuple[Feature, Quantity], Quantity]()
         for at, term in list(enumerate(before))[fixed:]:
             if any(isinstance(condition, Comparison) for condition in term.conditions):
@@ -174,7 +172,6 @@ class AmountsDraft(Draft[Basis]):
                 if (term := term._replace(conditions=moved)) not in self.rules:
                     self.rules[at] = term
                     self._refit()
-        return self.rules != before
 
     def _refit(self) -> None:
         context = self.context
@@ -339,6 +336,23 @@ def keeps_directions(term: Basis, amount: float, directions: Directions) -> bool
 
 def _simplified(term: Basis) -> Basis:
     return term._replace(conditions=simplified(term.conditions))
+
+
+def _as_exception(term: Basis, context: NumericContext) -> Basis:
+    """Turn a step that most rows take into its opposite, so that a usual row gets nothing."""
+    if (
+        term.slope
+        or len(term.conditions) > 1
+        or not isinstance(old := term.conditions[0], Comparison)
+    ):
+        return term
+    new, covers = replace(old, operator=">" if old.is_upper else "<="), context.candidates.mask
+    is_opposite = (old.holds(table := context.all_rows.table) != new.holds(table)).all()
+    return (
+        Basis((new,))
+        if is_opposite and context.weights @ covers(old) > context.weights @ covers(new)
+        else term
+    )
 
 
 def _in_reading_order(terms: list[Basis], card: AmountsDraft) -> list[Basis]:

@@ -48,7 +48,7 @@ def segments(data: TrainingData, settings: Settings, observer: Observer) -> list
     if room and rest.size and (context := NumericContext(rest, settings, BINS)).can_learn:
         # A value is a noisy sign of its mean, so the list learns mostly from a scorecard's.
         teacher = AmountsDraft(context, [])
-        Optimiser(teacher, Observer(), TEACHER_RULES).grow(teacher.proposals)
+        teacher.optimise(Optimiser(teacher, Observer(), TEACHER_RULES))
         labels = context.values - TEACHER_SHARE * teacher.fit.errors
         draft = SegmentsDraft(context, labels, [], context.values - context.mean)
         draft.optimise(observer, room, passes=0)
@@ -158,9 +158,12 @@ def with_values(
     covered = np.bincount(first, data.counts, size)
     for at in reversed(range(fixed, len(rules))):
         is_small = not rows[at] or covered[at] < fewest
-        if is_small or (at == len(rules) - 1 and means[at] <= means[-1]):
+        is_out_of_order = means[at] <= means[at + 1] and (
+            at == len(rules) - 1 or rows[at] < rows[at + 1]
+        )
+        if is_small or is_out_of_order:
             return with_values(rules[:at] + rules[at + 1 :], data, fixed, fewest)
-    # Neighbours that are out of order share their mean.
+    # A larger segment that is out of order shares its mean with the next.
     lifted = (means - values.min())[fixed:] * rows[fixed:]
     pools = pooled_to_fall(lifted.tolist(), rows[fixed:].tolist())
     means[fixed:] = [values.min() + p / (n or 1) for p, n, length in pools for _ in range(length)]
