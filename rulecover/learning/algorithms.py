@@ -12,6 +12,7 @@ from rulecover.datasets.sampling import undersampled
 from rulecover.datasets.training import TrainingData
 from rulecover.errors import InputError, listed, option
 from rulecover.learning.class_lists import class_list
+from rulecover.learning.compact.learner import rough_f1
 from rulecover.learning.covering import default_class
 from rulecover.learning.decision_threshold import with_threshold
 from rulecover.learning.measures import entropy
@@ -36,6 +37,8 @@ lazy from rulecover.learning.numeric.segments import segments
 
 CLEAN = 0.75
 """The F1 from which a list separates the rarer of two classes."""
+PROMISING = 0.6
+"""The F1 of a rough list from which a proper one is worth learning."""
 FEWEST_ROWS_FOR_RISK = 100
 TRIAL_ROWS = 4000
 RARE_SHARE, NATS_PER_FURTHER_TERM = 0.25, 9
@@ -77,18 +80,37 @@ def _fit(data: TrainingData, settings: Settings, observer: Observer) -> RuleMode
     may_be_risk = "risk" in offered and not settings.kept and len(rows) == 2 and rows.all()
     if not (may_be_risk and rows.sum() >= FEWEST_ROWS_FOR_RISK):
         return _list_model(data, settings, observer)
+    return _list_or_risk_list(data, settings, observer)
+
+
+def _list_or_risk_list(data: TrainingData, settings: Settings, observer: Observer) -> RuleModel:
+    """Return a list of classes if one separates the two, and otherwise mostly a risk list."""
+    rows = data.by_class(data.counts)
+    code, is_rare = int(rows.argmin()), rows.min() < RARE_SHARE * rows.sum()
     # Whether the classes can be told apart is a fact of the table, not of the limits on a list.
     free = replace(settings, max_rules=None, max_conditions=None, min_coverage=None, price=None)
+
+    def risk_list() -> RuleModel:
+        observer.log("\nNo list separates the rarer class cleanly, so a risk list is learned.")
+        return _binary_model("risk", data, settings, observer)
+
+    risks = None
     is_very_rare = rows.min() / rows.sum() * TRIAL_ROWS < 20
-    model = None
-    if data.size <= 3 * TRIAL_ROWS or is_very_rare or _trial_f1(data, free) > CLEAN - 0.05:
-        model = _list_model(data, free, observer if free == settings else Observer())
-        if _f1(model, int(rows.argmin())) >= CLEAN:
-            return model if free == settings else _list_model(data, settings, observer)
-    observer.log("\nNo list separates the rarer class cleanly, so a risk list is learned.")
-    risks = _binary_model("risk", data, settings, observer)
-    is_rare = rows.min() < RARE_SHARE * rows.sum()  # Then a ranking is worth its length.
-    if model and free == settings and not is_rare and _is_as_good(model, risks, data):
+    if (
+        (is_rare or data.size > 3 * TRIAL_ROWS)
+        and not is_very_rare
+        and _trial_f1(data, code) < PROMISING
+    ):
+        risks = risk_list()
+        # The trial is greedy. It may have missed a list, if the risk list finds all or nothing.
+        if risks.rules and _best_f1(risks) < CLEAN - 0.05:
+            return risks
+    model = _list_model(data, free, observer if free == settings else Observer())
+    if _f1(model, code) >= CLEAN:
+        return model if free == settings else _list_model(data, settings, observer)
+    risks = risks or risk_list()
+    # Where the class is rare, a ranking is worth its length.
+    if free == settings and not is_rare and _is_as_good(model, risks, data):
         observer.log("\nThe risk list is longer and no better, so the list of classes is kept.")
         return model
     return risks
@@ -108,17 +130,23 @@ def _is_as_good(classes: RuleModel, risks: RuleModel, data: TrainingData) -> boo
     return log_loss(classes) - log_loss(risks) < NATS_PER_FURTHER_TERM * further
 
 
-def _trial_f1(data: TrainingData, settings: Settings) -> float:
-    """Return the F1 for the rarer class of a list that is learned on a small sample."""
+def _trial_f1(data: TrainingData, code: int) -> float:
+    """Return the F1 that a class gets from a rough list, which is learned on a small sample."""
     sizes = data.by_class(data.table.sampling_weights).astype(np.int64)
     most = np.maximum(sizes * TRIAL_ROWS // sizes.sum(), np.minimum(sizes, 100))
     part = undersampled(data.normalised(), most.tolist())
-    assert part.counts is not None
-    counts = part.counts / part.counts.max()
-    part = replace(part, counts=counts, weights=counts, support=counts, is_sample=False)
-    return _f1(
-        _list_model(part, replace(settings, class_order="rarest"), Observer()), int(sizes.argmin())
-    )
+    if part.size < data.size and part.counts is not None:
+        counts = part.counts / part.counts.max()
+        part = replace(part, counts=counts, weights=counts, support=counts, is_sample=False)
+    return rough_f1(part.normalised(), code)
+
+
+def _best_f1(risks: RuleModel) -> float:
+    """Return the F1 of a risk list at its best threshold."""
+    ranking = risks.ranking()
+    assert ranking
+    caught, flagged = ranking.positives.cumsum(), ranking.rows.cumsum()
+    return float((2 * caught / (flagged + caught[-1])).max())
 
 
 def _f1(model: RuleModel, code: int) -> float:

@@ -33,7 +33,9 @@ class DiverseSearch(Search):
             scores = self.scores(parent, goal)
             observer.scored(parent, scores, goal)
             steps += self.steps(parent, index, scores, self._best_of_families(scores, parent))
-        for index, parent in enumerate(parents if self.sets else ()):
+        for index, parent in enumerate(
+            parents if self.sets and self.sets.has_any(self.allowed) else ()
+        ):
             steps += self._set_steps(parent, index, goal, steps)
         return [
             parents[step.parent].with_test(step.test, -step.minus_p, step.n)

@@ -84,7 +84,13 @@ class FallingDraft(RefittedDraft[ListFit]):
             new, left = taken[:, place:].sum(axis=1, keepdims=True), (sums - taken)[:, place:]
             return self.objective.of_list(np.hstack([sums[:, :place], new, left]))
 
-        return max([position, *range(size)], key=score_at)
+        # The one other place worth trying is above the first rule whose share is lower.
+        p, n = taken[:, ::-1].cumsum(axis=1)[:, ::-1]
+        left = sums - taken
+        is_higher = p * left[1] > left[0] * n
+        places = [int(is_higher.argmax())] if is_higher.any() else []
+        places = list(dict.fromkeys([position, *(range(size) if fewest else places)]))
+        return max(places, key=score_at) if len(places) > 1 else position
 
     def proposals(self) -> Iterator[tuple[Conditions, int]]:
         size, search = len(self.rules), self.space.search(BEAM, 1)
@@ -97,10 +103,15 @@ class FallingDraft(RefittedDraft[ListFit]):
         yield from (rule, self.space.regrown(rule, goal.root, goal, 1))
 
     def _first(self, rules: Rules) -> Ints:
-        first = np.full(self.space.data.size, len(rules))
-        for position in reversed(range(len(rules))):
-            np.putmask(first, self.space.candidates.covers(rules[position]), position)
-        return first
+        # Each rule has a height, which falls down the list, and a row takes the greatest.
+        heights = np.zeros(self.space.data.size, np.min_scalar_type(len(rules)))
+        for height, rule in enumerate(reversed(rules), 1):
+            np.maximum(
+                heights,
+                self.space.candidates.covers(rule) * heights.dtype.type(height),
+                out=heights,
+            )
+        return len(rules) - heights.astype(np.intp)
 
     def with_and_without(self, position: int, by_rule: Floats) -> tuple[Floats, Floats]:
         """Return each row's entry of `by_rule` if a rule matched it, and if the rule did not."""
@@ -122,6 +133,7 @@ class HigherRows(Goal):
         groups = Groups(draft.objective.amounts, draft.fitted.first - position, sums.shape[1])
         rows = RowSet(draft.space.candidates, None, np.flatnonzero(groups.of_row >= 0))
         self.root = GroupedCover((), (), rows, groups)
+        self._gains: dict[Cover, float] = {self.root: 0}
 
     def rank(self, p: Amount, n: Amount, parent: Cover) -> Amount:
         return self._gain(p, n) - self._gain_of(parent)
@@ -139,7 +151,9 @@ class HigherRows(Goal):
 
     def _gain_of(self, rule: Cover) -> float:
         assert isinstance(rule, GroupedCover)
-        return float(self._gain(*rule.sums[:, :, None])[0]) if rule.conditions else 0
+        if rule not in self._gains:
+            self._gains[rule] = self._gain(*rule.sums[:, :, None]).item()
+        return self._gains[rule]
 
     def _gain(self, p: Floats, n: Floats) -> Floats:
         """Return the gain of each candidate, given its p and n from each rule below."""

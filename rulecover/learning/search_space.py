@@ -78,7 +78,6 @@ class SearchSpace:
         language = Language(bins, not settings.no_negation, True, monotone, round_cuts=True)
         self.candidates = Candidates(data, language)
         self.admission = Admission(self.candidates)
-        self._is_in_vocabulary = np.ones(self.candidates.size, bool)
         self.length = DescriptionLength(self.candidates)
         longest, fewest = settings.max_conditions or LONGEST_RULE, settings.min_coverage or 0
         self._search = DiverseSearch(1, longest, fewest, sets=LabelSets(self.candidates))
@@ -90,20 +89,24 @@ class SearchSpace:
 
     def search(self, beam: int, sign: int) -> DiverseSearch:
         """Return the search for a rule that raises predictions (1), lowers them (-1) or either."""
-        allowed = self.admission.allowed & self._is_in_vocabulary
+        allowed = self.admission.allowed
         for name, direction in self.directions.items():
             if sign:
                 barred = "<=" if direction == sign else ">"
                 allowed[self.candidates.of_family(Feature(name), barred)] = False
         return replace(self._search, beam=beam, allowed=allowed)
 
-    def restrict_cuts_to(self, conditions: list[Condition]) -> None:
-        """From now on, cut a column only where one of these conditions does."""
+    def restrict_to(self, conditions: list[Condition]) -> None:
+        """From now on, test only admitted columns, and cut them only where these conditions do."""
         cuts = {(c.feature, c.value) for c in conditions if isinstance(c, Comparison)}
-        tests = map(self.candidates.condition, range(self.candidates.size))
-        self._is_in_vocabulary = np.array(
-            [not isinstance(c, Comparison) or (c.feature, c.value) in cuts for c in tests]
-        )
+        is_kept = self.admission.allowed
+        for test in np.flatnonzero(is_kept).tolist():
+            own = self.candidates.condition(test)
+            is_kept[test] = not isinstance(own, Comparison) or (own.feature, own.value) in cuts
+        self.candidates = self.candidates.only(is_kept)
+        self.admission = Admission(self.candidates)
+        self.admission.admit_all()
+        self._search = replace(self._search, sets=LabelSets(self.candidates))
 
     def regrown(self, rule: Conditions, root: Cover, goal: Goal, sign: int) -> Conditions:
         """Grow a rule again, from itself and from itself without each condition."""

@@ -21,7 +21,7 @@ def test_statistics_agree_with_scikit_learn():
     assert confusion.kappa == pytest.approx(
         metrics.cohen_kappa_score(truth, predicted, sample_weight=weights)
     )
-    expected = np.transpose(metrics.precision_recall_fscore_support(**arguments)[:3])
+    expected = np.transpose(metrics.precision_recall_fscore_support(**arguments, average=None)[:3])
     assert np.allclose([score[2:] for score in confusion.per_class], expected)
 
 

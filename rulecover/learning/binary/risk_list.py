@@ -65,7 +65,7 @@ def _search(context: SearchContext, max_rules: float, observer: Observer) -> lis
     teacher.optimise(Observer(), TEACHER_RULES, passes=0)
     if not (quota := context.quota(estimates := teacher.fitted.probabilities)):
         # The teacher's cuts change less from sample to sample than a list's own would.
-        context.restrict_cuts_to([condition for rule in teacher.rules for condition in rule])
+        context.restrict_to([condition for rule in teacher.rules for condition in rule])
     observer.log("Blend each row's class with its probability under a long scorecard.")
     labels = TEACHER_SHARE * estimates + (1 - TEACHER_SHARE) * context.is_positive
     objective = ListObjective(context, labels, quota)

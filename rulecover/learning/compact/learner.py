@@ -26,17 +26,19 @@ from rulecover.learning.wording import worded
 from rulecover.model.rule import Head, Rule
 
 BINS, BINS_PER_CLASS, MOST_BINS = 64, 2, 2000
-BEAM = 3
+BEAM, ROUGH_BINS = 3, 24
 CLOSE = 1.15
 """A start is optimised further only if its loss is within this factor of the best."""
 LONGEST_RULE = 24
 """Without a limit, a search could shut out thousands of labels one by one."""
 MANY_CLASSES = 10
 LONG_LIST = 30
-"""Such a list has small rules, which gain little from moving or from a new one in the middle."""
+"""Such a list has small rules, which gain little from being moved, added to or recut."""
 MODEST_WORK = 250
 """Other class orders are tried only if the first took less work than this (about 0.2 s)."""
 TOO_FEW_TO_TEST = 50
+MANY_ROWS = 5000
+"""With so many rows, and many classes, a narrower beam does as well."""
 
 
 def compact(data: TrainingData, settings: Settings, observer: Observer) -> list[Rule]:
@@ -48,6 +50,21 @@ def compact(data: TrainingData, settings: Settings, observer: Observer) -> list[
         settings.cache[key] = CompactLearner(data, settings, observer)
     learner: CompactLearner = settings.cache[key]
     return learner.rules(settings.max_rules)
+
+
+def rough_f1(data: TrainingData, code: int) -> float:
+    """Return the F1 that a class gets from greedy covering alone, which takes little time."""
+    candidates = Candidates(data, Language(ROUGH_BINS, not_equal=True, natural=True))
+    weights, search = (
+        data.class_weights(),
+        DiverseSearch(1, LONGEST_RULE, sets=LabelSets(candidates)),
+    )
+    goal = BestMEstimate(Objective.of(candidates, 1), code, weights[code] / weights.sum())
+    plan = Plan([code], lambda _: goal, search)
+    counts = [rule.counts for rule in cover_classes(candidates, plan, Observer()) if rule.counts]
+    return float(
+        2 * sum(c.correct for c in counts) / (sum(c.covered for c in counts) + weights[code])
+    )
 
 
 class CompactLearner:
@@ -67,9 +84,14 @@ class CompactLearner:
         bins = max(BINS, min(BINS_PER_CLASS * len(data.classes), MOST_BINS))
         self._candidates = Candidates(data, Language(bins, not settings.no_negation, natural=True))
         self._objective = Objective.of(self._candidates, self._price)
+        is_large = (
+            len(self._order) >= MANY_CLASSES and data.by_class(data.counts).sum() >= MANY_ROWS
+        )
         longest, fewest = settings.max_conditions or LONGEST_RULE, settings.min_coverage or 0
-        self._search = DiverseSearch(BEAM, longest, fewest, sets=LabelSets(self._candidates))
-        self._list = self._learn(may_reorder=not settings.class_order and not settings.only_class)
+        self._search = DiverseSearch(
+            BEAM - int(is_large), longest, fewest, sets=LabelSets(self._candidates)
+        )
+        self._list = self._learn(may_reorder=not (settings.class_order or settings.only_class))
 
     def rules(self, max_rules: int | None) -> list[Rule]:
         if (draft := self._list) is None:
@@ -92,7 +114,8 @@ class CompactLearner:
         if not _stands_out_from_noise(draft):
             self._observer.log("No rule stands out from what noise would give, so none is kept.")
             return None
-        _stabilise_thresholds(draft)
+        if len(draft.rules) < LONG_LIST:
+            _stabilise_thresholds(draft)
         self._prune(draft)
         return draft
 
@@ -121,7 +144,7 @@ class CompactLearner:
         for rule in rules if in_turn else sorted(rules, key=lambda r: -_confidence(r, data)):
             draft.insert(len(draft.rules), rule)
         self._observer.log(f"\nOptimise: {_summary(draft)}")
-        self._improve(draft, depths=(1, 0))
+        self._improve(draft, depths=(1, 0) if in_turn or len(draft.rules) < LONG_LIST else ())
         return draft
 
     def _restarts(self, first: ListDraft) -> list[ListDraft]:

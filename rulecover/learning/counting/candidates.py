@@ -60,6 +60,10 @@ class _Family(NamedTuple):
     stop: Ints | int
     without: Ints | int = 0
 
+    def only(self, tests: Mask) -> _Family:
+        parts = (own[tests] if isinstance(own, np.ndarray) else own for own in self[2:])
+        return _Family(self.column, self.operator, *parts)  # type: ignore[arg-type]
+
 
 class Candidates:
     """The tests, numbered by column, then operator, then value. Ties go to the lower number."""
@@ -103,6 +107,9 @@ class Candidates:
             slots[index] = self._encode(index, language, families)
         self._histogram = Histogram(slots, self._slot_bounds)
 
+        self._number_tests(families)
+
+    def _number_tests(self, families: Iterable[_Family]) -> None:
         self._families = [family for family in families if len(family.values)]
         sizes = [len(family.values) for family in self._families]
         self.size = sum(sizes)
@@ -191,6 +198,16 @@ class Candidates:
         """Return the same tests, to be counted with other weights."""
         other = copy(self)
         other.weights = weights
+        return other
+
+    def only(self, tests: Mask) -> Candidates:
+        """Return just some of the tests, numbered afresh. Their columns are all that is counted."""
+        other, kept = copy(self), np.flatnonzero(tests)
+        spans = zip(self._families, pairwise(self.family_bounds), strict=True)
+        families = (own.only(tests[start:stop]) for own, (start, stop) in spans)
+        other._histogram = self._histogram.only(np.unique(self.column[kept]).tolist())
+        other._conditions, other._extra = {}, {}
+        other._number_tests(families)
         return other
 
     def count(self, rows: Ints) -> Floats:

@@ -4,6 +4,7 @@ import math
 import sys
 from dataclasses import replace
 from datetime import timedelta
+from functools import lru_cache
 from itertools import pairwise, product
 from typing import NamedTuple
 
@@ -45,6 +46,7 @@ def threshold_between(kind: str, low: float, high: float) -> Quantity:
     return float(low)
 
 
+@lru_cache(10_000)
 def roundest(kind: str, low: float, high: float) -> Quantity:
     """Return the roundest t with low <= t < high: 30000 before 25000, and that before 28000."""
     if not (math.isfinite(high - low) and kind != "time"):

@@ -1,6 +1,7 @@
 """Count how often each slot occurs in some rows: the inner loop of every search."""
 
 from collections.abc import Sequence
+from copy import copy
 from functools import cached_property
 from itertools import pairwise
 from math import prod
@@ -40,6 +41,12 @@ class Histogram:
         self._worth_packing = 3 * cost_of_sharing / cells_saved if cells_saved else np.inf
         if len(self._slots) < 4 * self._worth_packing:
             self._worth_packing = np.inf
+
+    def only(self, columns: list[int]) -> Histogram:
+        """Return a histogram of the same slots, in which the other columns' stay empty."""
+        other = copy(self)
+        other._slots, other._worth_packing = self._slots.take(columns, axis=1), np.inf
+        return other
 
     def of(self, rows: Ints, weights: Floats | None) -> Array:
         if len(rows) < self._worth_packing:

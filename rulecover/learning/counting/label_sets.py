@@ -59,6 +59,9 @@ class LabelSets:
     def __bool__(self) -> bool:
         return bool(self._columns)
 
+    def has_any(self, allowed: Mask | None) -> bool:
+        return allowed is None or bool(allowed[self._tests].any())
+
     def best(
         self,
         p: Floats,
