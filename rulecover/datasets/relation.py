@@ -69,11 +69,15 @@ class Relation(RowProvider):
         def batches() -> Iterator[pa.RecordBatch]:
             needed = self.types if source.needed is None else source.needed
             pairs = enumerate(zip(self.types, self.values(), strict=True))
-            columns = ", ".join(
-                f"{value if name in needed else 0} AS c{at}" for at, (name, value) in pairs
-            )
+            fetched = {at: value for at, (name, value) in pairs if name in needed or not at}
+            columns = ", ".join(f"{value} AS c{at}" for at, value in fetched.items())
             query = f"SELECT {columns} FROM {self.sql} {self._clause}"
-            yield from self.engine.batches(query, "Reading", is_long=self._is_long)
+            # A column that is not needed is never read, so the first can stand in for it.
+            places = [
+                list(fetched).index(at) if at in fetched else 0 for at in range(len(self.types))
+            ]
+            for batch in self.engine.batches(query, "Reading", is_long=self._is_long):
+                yield batch.select(places)
 
         source = self.source_of(batches(), options)
         source.in_database = True

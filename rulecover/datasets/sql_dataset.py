@@ -1,6 +1,7 @@
 """Implement a dataset for a table in a database. Only a sample and some counts leave the engine.
 
-Where SQL might misread a column, the rows are fetched and handled as those of a file are.
+Where SQL might misread a column, or is slow, as in SQLite, the rows are fetched and handled as
+those of a file are.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -19,6 +20,7 @@ from rulecover.datasets.sql_counting import amounts_in_sql, count_in_sql
 from rulecover.datasets.sql_profile import ColumnProfiler, aliased, total_of
 from rulecover.datasets.streamed import (
     HEAD_ROWS,
+    MAX_CELLS_TO_LOAD,
     MAX_STRATA,
     StratumSizes,
     StreamedDataset,
@@ -45,9 +47,11 @@ class SqlDataset(StreamedDataset):
     def __init__(self, relation: Relation, reading: ReadOptions) -> None:
         super().__init__(relation, reading)
         self._relation = relation
-        self._samples_in_sql = True
+        self._in_engine = self._samples_in_sql = relation.engine.computes_quickly
 
     def batches(self, readers: Sequence[ModelReader]) -> Iterator[Sequence[Batch]]:
+        if not self._in_engine:
+            return super().batches(readers)
         try:
             return iter([count_in_sql(self._relation, readers)])
         except UnsafeInSql as unsafe:
@@ -55,6 +59,10 @@ class SqlDataset(StreamedDataset):
             return super().batches(readers)
 
     def for_learning(self, design: SampleDesign) -> tuple[Dataset, Table]:
+        # A table that is small enough to be searched whole is loaded in order, below.
+        rows, columns = 0 if self._in_engine else self.size(), len(self._relation.types)
+        if design.size(rows, columns) and rows * columns <= MAX_CELLS_TO_LOAD:
+            return super().for_learning(design)
         return self._sampled_if_large(design)
 
     def load(self, ignored: Sequence[str] = (), needed: Collection[str] = ()) -> Table:
@@ -72,7 +80,7 @@ class SqlDataset(StreamedDataset):
         return None if np.isnan(cells).all() else float(np.nanmedian(cells))
 
     def selected(self, model: RuleModel, selection: Selection) -> Dataset:
-        if not selection.given():
+        if not (selection.given() and self._in_engine):
             return self
         try:
             with self.apply(model) as reader:
@@ -211,6 +219,8 @@ class SqlDataset(StreamedDataset):
     def _column_parts(
         self, source: Source, readers: dict[str, ColumnReader], counter: ColumnReader | None
     ) -> Iterator[tuple[Column, Floats | None]]:
+        if not self._in_engine:
+            return super()._column_parts(source, readers, counter)
         try:
             profiler = ColumnProfiler(self._relation, source, readers)
             return iter(list(profiler.columns(profiler.value(counter.name) if counter else "1")))

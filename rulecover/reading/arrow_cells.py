@@ -202,3 +202,11 @@ def _wrap(numbers: Array) -> pa.Array:
 def _known(array: pa.Array) -> Mask:
     bits = np.unpackbits(np.frombuffer(array.buffers()[0], np.uint8), bitorder="little")
     return bits[array.offset : array.offset + len(array)].view(bool)
+
+
+def spelled_numbers(numbers: Floats, of_row: Ints) -> ArrowCells | None:
+    """Spell many numbers as `format_number` does, or return None if one needs an exponent."""
+    sizes = np.abs(numbers)
+    if not ((sizes < 1e10) & ((sizes >= 1e-4) | (sizes == 0))).all():
+        return None
+    return ArrowCells(_wrap(numbers).cast(pa.string()).take(_wrap(of_row)))

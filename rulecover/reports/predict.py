@@ -1,7 +1,7 @@
 """Write each input row with what the model says of it: as CSV, JSON lines or a grid."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 from typing import Any
@@ -18,7 +18,9 @@ from rulecover.reports.csv_output import csv_cell, escaped, join_rows, needs_no_
 from rulecover.reports.document import Grid
 from rulecover.reports.terminal import MAX_RICH_CELLS, padded
 from rulecover.table.formats.numbers import format_number
+lazy from rulecover.reading.arrow_cells import spelled_numbers
 
+MANY_NUMBERS = 5000
 _json = json.JSONEncoder(ensure_ascii=False).encode
 Figure = str | float | None
 
@@ -136,18 +138,32 @@ class PredictionWriter:
 
     def _added_cells(
         self, batch: RowBatch, cell: Callable[[str, Figure], str], separator: str, ending: str
-    ) -> list[TextCells]:
+    ) -> list[Cells | str]:
         """Spell the outputs. Neighbours whose rows share values in the same way become one part."""
-        parts = []
+        parts: list[Cells | str] = []
         for _, group in groupby(self._predict(batch).items(), lambda item: id(item[1].of_row)):
             names, outputs = zip(*group, strict=True)
-            texts = [map(partial(cell, n), x.values) for n, x in zip(names, outputs, strict=True)]
             end = ending * (names[-1] == self._outputs[-1])
+            if not end and (numbers := _spelled_at_once(outputs)):
+                for name, cells in zip(names, numbers, strict=True):
+                    parts += [cells] if separator else [cell(name, 0.0).removesuffix("0.0"), cells]
+                continue
+            texts = [map(partial(cell, n), x.values) for n, x in zip(names, outputs, strict=True)]
             joined: list[str | None] = [
                 separator.join(own) + end for own in zip(*texts, strict=True)
             ]
             parts.append(TextCells(joined, outputs[0].of_row))
         return parts
+
+
+def _spelled_at_once(outputs: Sequence[Output]) -> Sequence[Cells]:
+    """Spell outputs that are many numbers without visiting each. Other outputs give nothing."""
+    if any(
+        len(own.values) < MANY_NUMBERS or not isinstance(own.values[0], float) for own in outputs
+    ):
+        return []
+    found = [spelled_numbers(np.array(own.values), own.of_row) for own in outputs]
+    return [cells for cells in found if cells] * all(found)
 
 
 def _drawn(titles: list[str], alignment: str, columns: list[TextCells]) -> bytes:

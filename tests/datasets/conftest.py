@@ -58,9 +58,13 @@ def store(request, tmp_path, server_of):
 
 @pytest.fixture
 def fetched(monkeypatch):
-    """How many rows each connection has taken from its engine."""
+    """How many rows each connection has taken from its engine, if that could have spared it."""
     from rulecover.datasets.engines.engine import Engine
 
-    rows, close = [], Engine.close
-    monkeypatch.setattr(Engine, "close", lambda e: (rows.append(e.rows_fetched), close(e)))
+    def close(engine, close=Engine.close):
+        rows.append(engine.rows_fetched * engine.computes_quickly)
+        close(engine)
+
+    rows = []
+    monkeypatch.setattr(Engine, "close", close)
     return rows

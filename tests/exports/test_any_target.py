@@ -159,3 +159,13 @@ def test_every_report(model, table, file):
     assert all(why[name] == first[name] for name in model.content.outputs)
     assert "Row 1" in cli("explain", saved, data, "--row", 1).out
     assert "prediction" in cli("predict", saved, data, "--format", "table").out
+
+
+@pytest.mark.parametrize("style", ["csv", "jsonl"])
+def test_many_numbers_are_spelled_as_few_are(monkeypatch, file, style):
+    saved, data = file(str(MODELS["card"]()), "m.rules"), file(charges(300).to_csv(index=False))
+    few = cli("predict", saved, data, "--format", style).out
+    monkeypatch.setattr("rulecover.reports.predict.MANY_NUMBERS", 2)
+    many = cli("predict", saved, data, "--format", style).out
+    read = json.loads if style == "jsonl" else str
+    assert list(map(read, many.splitlines())) == list(map(read, few.splitlines()))

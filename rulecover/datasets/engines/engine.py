@@ -34,6 +34,8 @@ class Engine(ABC):
     dialect: Dialect
     has_grouping_sets = False
     """It has them, and they are faster than a scan for each column."""
+    computes_quickly = True
+    """It counts and samples rows in less time than it takes to fetch them."""
     own_table: str | None = None
 
     def __init__(self, name: str, secrets: Sequence[str] = ()) -> None:

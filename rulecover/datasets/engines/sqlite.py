@@ -18,6 +18,7 @@ MAX_ARGUMENTS = 100
 
 class Sqlite(Engine):
     dialect = DIALECTS["sqlite"]
+    computes_quickly = False
 
     def open(self, path: str, writing: bool) -> None:
         address = f"{Path(path).resolve().as_uri()}?mode={'rw' if writing else 'ro'}"

@@ -5,9 +5,11 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import cast
 
 import numpy as np
 
+from rulecover.arrays import Ints
 from rulecover.errors import InputError, listed, option, quoted, suggestion
 from rulecover.reading.columns.parsing import MANY_TEXTS, RawColumn
 from rulecover.reading.options import missing_markers_of
@@ -39,23 +41,35 @@ def nominal_column(raw: RawColumn, *, merge: bool) -> Column:
     if not as_they_are:
         texts = [text and tidy(text) for text in texts]
     missing = {*markers, *(() if raw.source.verbatim else MISSING_LABELS)}
-    texts = [None if text in missing else text for text in texts]
+    if not missing.isdisjoint(texts):
+        texts = [None if text in missing else text for text in texts]
     if merge and not as_they_are:
         texts = _merged(raw, texts)
-    labels = raw.field.labels
-    if labels is None:
-        labels = tuple(sorted(text for text in dict.fromkeys(texts) if text is not None))
-    code_of: dict[str | None, int] = {label: code for code, label in enumerate(labels)}
-    code_of[None] = MISSING
-    if raw.field.labels is not None and not all(text in code_of for text in texts):
-        undeclared = np.array([text not in code_of for text in texts])
-        raise raw.error(undeclared, f"is not declared; the header lists {listed(labels, 5)}")
-    codes = np.fromiter(map(code_of.__getitem__, texts), code_type(len(labels)), len(texts))
+    labels, codes = _sorted(texts) if raw.field.labels is None else _as_declared(raw, texts)
     column = Column(raw.field.name, LabelFormat(labels, markers), codes.take(raw.cells.codes))
     if raw.field.order:
         return in_order(column, [label for label in raw.field.order if tidy(label) not in missing])
     bands = _bands_in_order(labels) if merge else None
     return in_order(column, bands) if bands else column
+
+
+def _sorted(texts: list[str | None]) -> tuple[tuple[str, ...], Ints]:
+    """Return the distinct texts in order, and each text's code. Ids are too many to look up."""
+    known = [at for at, text in enumerate(texts) if text is not None]
+    order = np.array(sorted(known, key=cast("list[str]", texts).__getitem__), np.intp)
+    words = np.array(texts, object)[order]
+    is_first = np.append(True, words[1:] != words[:-1])[: len(words)]
+    codes = np.full(len(texts), MISSING, code_type(int(is_first.sum())))
+    codes[order] = is_first.cumsum() - 1
+    return tuple(words[is_first].tolist()), codes
+
+
+def _as_declared(raw: RawColumn, texts: list[str | None]) -> tuple[tuple[str, ...], Ints]:
+    labels = raw.field.labels or ()
+    code_of = {None: MISSING} | {label: code for code, label in enumerate(labels)}
+    if (undeclared := np.array([text not in code_of for text in texts])).any():
+        raise raw.error(undeclared, f"is not declared; the header lists {listed(labels, 5)}")
+    return labels, np.array([code_of[text] for text in texts], code_type(len(labels)))
 
 
 def in_order(column: Column, order: Sequence[str]) -> Column:
