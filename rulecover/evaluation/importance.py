@@ -1,4 +1,10 @@
-"""Measure each column's importance: how far the model's metric falls without its conditions."""
+"""Measure each column's importance: how far the model's metric falls without that column.
+
+A list loses its conditions on the column. In a scorecard that would change what its other
+conditions add, so there the column's values are shuffled.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -28,8 +34,15 @@ class ColumnImportance:
         classes, counts, _, values = labels.take(rows)
         counts = np.full(len(rows), step) * (1 if counts is None else counts)
         labels = Labels(np.minimum(classes, len(model.classes)), counts, None, values)
-        for counted in (self._whole, *self._without.values()) if self._without else ():
-            counted.add(prediction_batch(counted.model, part, labels))
+        if self._without:
+            self._whole.add(prediction_batch(model, part, labels))
+        order = np.random.PCG64(0).random_raw(part.size).argsort()
+        for name, counted in self._without.items():
+            shuffled = (c.take(order) if c.name == name else c for c in part.columns)
+            own = (
+                part if model.aggregation.order_matters else replace(part, columns=tuple(shuffled))
+            )
+            counted.add(prediction_batch(counted.model, own, labels))
 
     def inspect(self, _: ModelReader, batch: RowBatch) -> None:
         """Add a batch, as `Dataset.count` offers it."""
@@ -46,16 +59,16 @@ class ColumnImportance:
         model = self._whole.model
         performance = counts.performance(model.positive)
         if (errors := performance.errors) and errors.r2 is not None:
-            # Dropping rules also shifts every prediction alike, which says nothing of the column.
+            # Dropping conditions also shifts all predictions, which says nothing of the column.
             return errors.r2 + (errors.bias / errors.deviation) ** 2
         value, baseline = performance.measure(model.target.metric)
         return baseline if value is None else value
 
 
 def _without(model: RuleModel, column: str) -> RuleModel:
-    """Drop a scorecard's rules on a column; or a list's conditions, and any rule left with none."""
+    """Drop a list's conditions on a column, and any rule that is left with none."""
     if not model.aggregation.order_matters:
-        return model.with_rules([rule for rule in model.with_default if column not in rule.columns])
+        return model
     shorter = (
         rule._replace(conditions=tuple(c for c in rule.conditions if c.feature.column != column))
         for rule in model.rules

@@ -6,10 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pytest
 import sqlglot
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import rulecover
 from tests.exports.test_scorecards import SERVED, in_pmml, predicted
-from tests.support import charges, cli, grades, in_memory, python_export, rules
+from tests.strategies import as_table, tables
+from tests.support import charges, cli, grades, in_memory, python_export, rules, texts
 
 CHARGES = """# rulecover 3
 target charges
@@ -169,3 +172,22 @@ def test_many_numbers_are_spelled_as_few_are(monkeypatch, file, style):
     many = cli("predict", saved, data, "--format", style).out
     read = json.loads if style == "jsonl" else str
     assert list(map(read, many.splitlines())) == list(map(read, few.splitlines()))
+
+
+@settings(max_examples=60)
+@given(tables(40), st.sampled_from(["scorecard", "segments", "classes"]), st.data())
+def test_any_small_table_gives_a_model_that_works(rows, kind, data):
+    if kind != "classes":
+        values = st.sampled_from([0.0, 0.5, 3.25, -7.0, 1e-4, 2e6, None])
+        rows = [{**row, "class": data.draw(values) if at else 1.5} for at, row in enumerate(rows)]
+    table, is_numeric = as_table(rows), kind != "classes"
+    model = rulecover.learn(
+        table, algorithm=kind if is_numeric else "scorecard", regression=is_numeric
+    )
+    assert str(rules(str(model))) == str(model)
+    predict = python_export(model)["predict"]
+    assert list(map(predict, rows)) == pytest.approx(model.predict(table))
+    assert rulecover.check(model, table, relearn=True).checks[-1].passed
+    assert texts(rulecover.update(model, table)) == texts(model)
+    assert rulecover.evaluate(table, model=model).to_dict()["rows"] == model.rows
+    assert all(rulecover.export(model, to) for to in ("html", "markdown", "sql", "pmml"))

@@ -91,3 +91,8 @@ def test_it_lowers_the_loss_or_the_size(monkeypatch, constant, without):
     monkeypatch.setattr(f"rulecover.learning.multiclass.card.{constant}", without)
     other_right, other_terms = figures()
     assert right > other_right + 0.002 or terms < 0.85 * other_terms
+
+
+def test_no_class_has_a_rule_and_its_opposite():
+    frame = pd.DataFrame({"x": [*"abc"] * 60, "noise": [*"pq"] * 90, "y": [*"rst"] * 60})
+    assert card(frame).terms <= 3

@@ -48,7 +48,7 @@ def to_html(model: RuleModel, data: Measurements | None = None) -> str:
         line_word=source and not source.in_database and source.line_word,
         is_training=saved.algorithm and not (model.reference and model.reference.recounted),
         expected=saved.held_out
-        and [*target_view(saved).warning(), Line(target_view(saved).headline()[0])],
+        and [*target_view(saved).warning(), *map(Line, target_view(saved).headline()[:1])],
         card=card_parts(model.aggregation, model),
         gains=_gains(ranking, confusion, positive)
         if ranking and confusion and ranking.has_both_classes

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rulecover.errors import plural
 from rulecover.model.metrics import Confusion, Ranking, share
 from rulecover.model.residuals import Errors, spelled_amount
 from rulecover.model.rule import round_count
@@ -61,7 +62,7 @@ def class_tiles(confusion: Confusion) -> list[Tile]:
     commonest = max(present, key=lambda score: score.rows)
     return [
         Tile("Right", percent(confusion.accuracy), f"{amount(right)} of all {amount(rows)} rows"),
-        Tile("Wrong", percent(1 - confusion.accuracy), f"{amount(round_count(rows - right))} rows"),
+        Tile("Wrong", percent(1 - confusion.accuracy), plural(round_count(rows - right), "row")),
         Tile(
             "Without rules",
             percent(confusion.baseline),

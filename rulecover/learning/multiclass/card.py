@@ -174,7 +174,9 @@ class ClassCard:
             gains = {
                 rule: turn.estimated_gain(rule) - self._price(rule)
                 for rule in rules
-                if (code, rule) not in tried and self._may_take(code, rule)
+                if (code, rule) not in tried
+                and self._may_take(code, rule)
+                and not turn.repeats(rule)
             }
             best = max(gains, key=gains.__getitem__, default=None)
             if not best or (

@@ -63,6 +63,13 @@ class Turn:
         """Estimate the nats that a rule would add, beyond what the others say: the score test."""
         return self._newton_step(rule)[1]
 
+    def repeats(self, rule: Conditions) -> bool:
+        """Tell whether a rule is another, or its opposite, and so could only ease the ridge."""
+        covers = self._covers(rule)
+        shared, sizes = self.design @ covers, self._sizes
+        apart = sizes + covers.sum() - 2 * shared
+        return bool(((apart == 0) | (apart == len(covers))).any())
+
     def estimated_losses(self) -> list[float]:
         """Estimate the nats that would be lost without each rule: Wald's test."""
         return list((self.coefficients**2 / self._inverse.diagonal() / 2)[:-1].round(4).tolist())
@@ -84,6 +91,10 @@ class Turn:
         projection, slope = self._inverse @ shared, self._errors @ covers
         own = slope / (max(curvature.sum() - shared @ projection, 0) + self.ridge)
         return own * np.append(1, -projection), round(float(own * slope / 2), 4)
+
+    @cached_property
+    def _sizes(self) -> Floats:
+        return np.asarray(self.design.sum(axis=1))
 
     @cached_property
     def _chances(self) -> Floats:

@@ -43,7 +43,7 @@ _NUMBER = r"\d+(?:\.\d+)?(?:e[-+]?\d{1,3})?"
 _WRONG = rf'({STRING}|[^\s",;]++) ({_NUMBER})'
 _COUNTS = re.compile(
     rf"#\s*covers (?P<covered>{_NUMBER}), "
-    rf"(?:(?:correct|positive) (?P<correct>{_NUMBER})|mean (?P<mean>-|-?{_NUMBER}))"
+    rf"(?:(?:correct|positive) (?P<correct>{_NUMBER})|mean (?P<mean>-?{_NUMBER}|-))"
     rf"(?:; alone (?P<alone_correct>{_NUMBER})/(?P<alone>{_NUMBER}))?"
     rf"(?:; wrong: (?P<wrong>{_WRONG}(?:, {_WRONG})*+))?(?:; seal (?P<seal>\w+))?"
 )
