@@ -3,9 +3,13 @@
     python benchmarks/ranking.py FOLDER
 
 The target is the last column. Seconds are for one fit on the whole table, through each library's
-Python API, from data that is already in the form that the library likes best.
+Python API, from data that is already in the form that the library likes best. OPTBINNING_PYTHON
+names a Python that has optbinning, which is left out otherwise.
 """
 
+import json
+import os
+import subprocess
 import sys
 import time
 import warnings
@@ -17,7 +21,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from lightgbm import LGBMClassifier
-from optbinning import BinningProcess
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, roc_auc_score
@@ -56,30 +59,7 @@ def tree(leaves: int) -> Peer:
     return Peer(make, lambda fitted: fitted.get_n_leaves() - 1)
 
 
-class Optbinning:
-    """Its scorecard, on the columns whose information value is 0.02 or more, or the best 8."""
-
-    def fit(self, features: pd.DataFrame, truth: Any) -> Optbinning:
-        labels = list(features.select_dtypes("category"))
-        features = features.astype(dict.fromkeys(labels, object))
-        self.process = BinningProcess(list(features), categorical_variables=labels).fit(
-            features, truth
-        )
-        summary = self.process.summary().set_index("name").sort_values("iv", ascending=False)
-        self.kept = summary[: max(8, (summary["iv"] >= 0.02).sum())]
-        self.regression = LogisticRegression(max_iter=1000).fit(self.evidence(features), truth)
-        return self
-
-    def evidence(self, features: pd.DataFrame) -> pd.DataFrame:
-        features = features.astype(dict.fromkeys(features.select_dtypes("category"), object))
-        return self.process.transform(features, metric_missing="empirical")[self.kept.index]
-
-    def predict_proba(self, features: pd.DataFrame) -> Any:
-        return self.regression.predict_proba(self.evidence(features))
-
-
 PEERS = {
-    "optbinning": Peer(Optbinning, lambda fitted: int((fitted.kept["n_bins"] - 1).sum()), True),
     "Tree of 8 leaves": tree(8),
     "Tree of 32 leaves": tree(32),
     "Logistic regression": Peer(
@@ -121,27 +101,53 @@ def own(path: Path, options: dict[str, Any]) -> Result:
     return Result(found.auc, found.average_precision, found.mean_terms, found.accuracy, taken)
 
 
-def other(path: Path, peer: Peer) -> Result:
+def prepared(path: Path) -> tuple[pd.DataFrame, Any, Any]:
+    """Return a table's columns, whether each row is of the rarer class, and each row's fold."""
     features = pd.read_csv(path)
     target = features.pop(features.columns[-1])
     truth = (target == target.value_counts().idxmin()).to_numpy().astype(int)
     features.columns = [f"c{at}" for at in range(features.shape[1])]  # LightGBM is fussy.
+    return features, truth, stratified_folds(truth, FOLDS, None).fold_of_piece
+
+
+def scored(risks: Any, truth: Any, folds: Any, size: float, taken: float) -> Result:
+    """Return the means over the folds, given each row's held-out risk."""
+    pairs = [(truth[folds == fold], risks[folds == fold]) for fold in range(FOLDS)]
+    auc, precision = (
+        np.mean([score(*pair) for pair in pairs])
+        for score in (roc_auc_score, average_precision_score)
+    )
+    return Result(auc, precision, size, ((risks > 0.5) == truth).mean(), taken)
+
+
+def other(path: Path, peer: Peer) -> Result:
+    features, truth, folds = prepared(path)
     features = features.astype(dict.fromkeys(features.select_dtypes(exclude="number"), "category"))
     if not peer.takes_labels:
         features = pd.get_dummies(features, dtype=float)
-    folds, scores = stratified_folds(truth, FOLDS, None).fold_of_piece, []
+    risks, sizes = np.zeros(len(truth)), []
     for fold in range(FOLDS):
         fitted = peer.make().fit(features[folds != fold], truth[folds != fold])
-        actual, risk = truth[folds == fold], fitted.predict_proba(features[folds == fold])[:, 1]
-        ranked = roc_auc_score(actual, risk), average_precision_score(actual, risk)
-        scores.append((*ranked, peer.size(fitted), ((risk > 0.5) == actual).mean()))
-    return Result(*np.mean(scores, axis=0), seconds(lambda: peer.make().fit(features, truth)))
+        risks[folds == fold] = fitted.predict_proba(features[folds == fold])[:, 1]
+        sizes.append(peer.size(fitted))
+    taken = seconds(lambda: peer.make().fit(features, truth))
+    return scored(risks, truth, folds, np.mean(sizes), taken)
+
+
+def optbinning(path: Path, python: str) -> Result:
+    features, truth, folds = prepared(path)
+    table = features.assign(truth=truth, fold=folds).to_csv(index=False)
+    command = [python, Path(__file__).with_name("optbinning_scorecard.py")]
+    found = json.loads(subprocess.check_output(command, input=table, text=True))
+    return scored(np.array(found["risks"]), truth, folds, found["size"], found["seconds"])
 
 
 def main() -> None:
     warnings.simplefilter("ignore")
     paths = sorted(Path(sys.argv[1]).glob("*.csv"))
     results = {name: [own(path, options) for path in paths] for name, options in OWN.items()}
+    if python := os.environ.get("OPTBINNING_PYTHON"):
+        results["optbinning"] = [optbinning(path, python) for path in paths]
     results |= {name: [other(path, peer) for path in paths] for name, peer in PEERS.items()}
     heading("Learner", "AUC", "Average precision", "Size", "Accuracy", "Seconds in all")
     for name, found in results.items():

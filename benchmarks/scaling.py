@@ -24,6 +24,8 @@ INPUTS: dict[str, Callable[[int, Path], object]] = {
     "odds.csv": lambda n, p: save(tables.with_odds(n), p),
     "risk.rules": lambda _, p: tables.save_model("risk", p),
     "card.rules": lambda _, p: tables.save_model("scorecard", p),
+    "amounts.csv": lambda n, p: save(tables.with_amount(n), p),
+    "amounts.rules": lambda _, p: tables.save_model("scorecard", p, tables.with_amount),
     "numeric.csv": lambda n, p: save(planted(n, numeric=True), p),
     "wide.csv": lambda n, p: save(planted(2000, n), p),
     "sparse.arff": tables.save_sparse,
@@ -53,6 +55,9 @@ CASES = [
     (MILLION, "learn orders.csv"),
     (MILLION, "learn odds.csv"),
     (MILLION, "learn odds.csv -a scorecard"),
+    (MILLION, "learn amounts.csv"),
+    (MILLION, "learn amounts.csv -a segments"),
+    (MILLION, "learn rows.csv -a scorecard"),
     *(
         (100_000, f"learn rows.csv -a prism --format {f}")
         for f in ("table", "rules", "json", "csv")
@@ -81,6 +86,9 @@ CASES = [
     (MILLION, "cat rows.csv | predict short.rules -"),
     *((MILLION, f"predict short.rules rows.csv --format {f}") for f in ("jsonl", "table")),
     *((MILLION, f"predict {model}.rules odds.csv") for model in ("risk", "card")),
+    (MILLION, "predict risk.rules odds.csv --top 1000"),
+    *((MILLION, f"{name} amounts.rules amounts.csv") for name in ("predict", "check", "update")),
+    (MILLION, "update card.rules odds.csv"),
     (MILLION, "recount short.rules rows.csv"),
     (MILLION, "check short.rules rows.csv"),
     (MILLION, "diff short.rules other.rules --data rows.csv"),

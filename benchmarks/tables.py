@@ -3,6 +3,7 @@
 import lzma
 import sqlite3
 import zipfile
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
@@ -68,8 +69,17 @@ def with_odds(rows: int) -> pa.Table:
     return table.set_column(20, "class", named("c", is_positive))
 
 
-def save_model(algorithm: str, path: Path) -> None:
-    rulecover.learn(with_odds(20_000), algorithm=algorithm).save(path)
+def with_amount(rows: int) -> pa.Table:
+    """A numeric target, from two slopes, a step and an interaction."""
+    table = planted(rows, numeric=True)
+    a, b, c, d = (table[f"a{i}"].to_numpy() for i in range(4))
+    amount = 100 + 8 * a - 3 * b + 20 * (c > 2) + 30 * ((c > 3) & (d < 1))
+    noise = np.random.default_rng(4).normal(0, 10, rows)
+    return table.set_column(20, "amount", pa.array((amount + noise).round(2)))
+
+
+def save_model(algorithm: str, path: Path, make: Callable[[int], pa.Table] = with_odds) -> None:
+    rulecover.learn(make(20_000), algorithm=algorithm).save(path)
 
 
 def with_rare_class(rows: int) -> pa.Table:

@@ -16,6 +16,7 @@ class Store:
     def __init__(self, name, folder, server=None):
         self.name, self.server, self.path = name, server, folder / f"store.{name}"
         self.url = server.url if server else f"{name}:///{self.path}"
+        self.is_fetched = name == "sqlite"  # Its rows are always fetched, and read as a file's.
 
     def put(self, table, name="t"):
         """The arguments that name the table."""

@@ -159,7 +159,7 @@ def test_a_large_table_is_described_exactly(store, stored, monkeypatch, fetched)
     monkeypatch.setattr("rulecover.learning.settings.SAMPLE_ROWS", 1000)
     monkeypatch.setattr("rulecover.learning.settings.FEWEST_SAMPLED", 1000)
     there = cli("describe", *store.put(TABLE), "--format", "json").json
-    assert there == here | {"contradictory_rows": None}
+    assert there == here | ({} if store.is_fetched else {"contradictory_rows": None})
     assert fetched[0] < 2500
 
 
@@ -167,9 +167,10 @@ def test_cross_validation_says_that_it_is_an_estimate(store):
     found = cli(
         "evaluate", *store.put(TABLE), "--sample", 2000, "--folds", 3, "--format", "json"
     ).json
-    assert "estimated from a sample" in found["method"]
+    assert ("estimated from a sample" in found["method"]) != store.is_fetched
     assert found["rows"] == len(TABLE) - TABLE["speed"].null_count
-    assert found["interval"][0] + 0.005 < found["accuracy"] == pytest.approx(0.973, abs=0.015)
+    assert found["accuracy"] == pytest.approx(0.973, abs=0.015)
+    assert (found["accuracy"] - found["interval"][0] > 0.005) != store.is_fetched
 
 
 def test_text_that_sql_might_misread_is_fetched(store, file):
@@ -177,7 +178,7 @@ def test_text_that_sql_might_misread_is_fetched(store, file):
     rows, model = TABLE.set_column(4, "placed", pa.array(days)), file(PLANTED, "m.rules")
     counted = cli("recount", model, *(table := store.put(rows)), "--format", "rules")
     assert counted.out == str(rulecover.recount(model, rows))
-    assert "rows were fetched" in counted.err
+    assert ("rows were fetched" in counted.err) != store.is_fetched
     assert cli("predict", model, *table, "--into", "never").refused("'placed'", "--query")
     assert len(rulecover.learn(store.url, table="t", sample=3000).rules) == 3
 

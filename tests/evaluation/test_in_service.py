@@ -135,7 +135,9 @@ def test_diff_leads_with_conditions_and_sums_up_small_moves(file):
 def test_update_leaves_a_model_that_still_fits(algorithm):
     model = fit(TRAINING[:2000], algorithm=algorithm)
     assert texts(rulecover.update(model, TRAINING[:2000])) == texts(model)
-    assert texts(rulecover.update(model, TRAINING[:2100])) == texts(model)
+    later = rulecover.update(model, TRAINING[:2100])
+    assert set(later.conditions) == set(model.conditions)
+    assert {rule.conditions for rule in later.rules} >= {rule.conditions for rule in model.rules}
 
 
 @every

@@ -1,6 +1,7 @@
 """Numeric models and scorecards of many classes give the same answers everywhere."""
 
 import json
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
@@ -57,7 +58,7 @@ def rows(table):
 
 def assert_alike(found, expected):
     for name, value in found.items():
-        if isinstance(value, float):
+        if isinstance(value, float | Decimal):  # PostgreSQL computes powers as decimals.
             assert value == pytest.approx(float(expected[name]), abs=2e-6), name
         else:
             assert ("" if value is None else str(value)) == expected[name], name

@@ -38,7 +38,7 @@ MODEST_WORK = 250
 """Other class orders are tried only if the first took less work than this (about 0.2 s)."""
 TOO_FEW_TO_TEST = 50
 MANY_ROWS = 5000
-"""With so many rows, and many classes, a narrower beam does as well."""
+"""With so many rows, and many classes, a narrower beam and one pass of growth do as well."""
 
 
 def compact(data: TrainingData, settings: Settings, observer: Observer) -> list[Rule]:
@@ -84,12 +84,12 @@ class CompactLearner:
         bins = max(BINS, min(BINS_PER_CLASS * len(data.classes), MOST_BINS))
         self._candidates = Candidates(data, Language(bins, not settings.no_negation, natural=True))
         self._objective = Objective.of(self._candidates, self._price)
-        is_large = (
+        self._is_large = (
             len(self._order) >= MANY_CLASSES and data.by_class(data.counts).sum() >= MANY_ROWS
         )
         longest, fewest = settings.max_conditions or LONGEST_RULE, settings.min_coverage or 0
         self._search = DiverseSearch(
-            BEAM - int(is_large), longest, fewest, sets=LabelSets(self._candidates)
+            BEAM - int(self._is_large), longest, fewest, sets=LabelSets(self._candidates)
         )
         self._list = self._learn(may_reorder=not (settings.class_order or settings.only_class))
 
@@ -144,7 +144,7 @@ class CompactLearner:
         for rule in rules if in_turn else sorted(rules, key=lambda r: -_confidence(r, data)):
             draft.insert(len(draft.rules), rule)
         self._observer.log(f"\nOptimise: {_summary(draft)}")
-        self._improve(draft, depths=(1, 0) if in_turn or len(draft.rules) < LONG_LIST else ())
+        self._improve(draft, depths=() if self._is_large else (1, 0))
         return draft
 
     def _restarts(self, first: ListDraft) -> list[ListDraft]:
