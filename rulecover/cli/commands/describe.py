@@ -16,7 +16,9 @@ from rulecover.reading.options import ReadOptions
 @parameters.options_of(Roles)
 @parameters.options_of(ReadOptions)
 def describe(data: str, style: str, **options: Any) -> None:
-    """Show how a table is read: kinds, missing cells, values and classes.
+    """Show how a table is read.
+
+    That is its kinds, missing cells, values and classes.
 
     \b
     Examples:

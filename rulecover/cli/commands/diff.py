@@ -15,7 +15,7 @@ from rulecover.cli.progress import ProgressBar
 @parameters.format_option("table", "json", "markdown")
 @parameters.reading_options
 def diff(old: str, new: str, data: str | None, style: str, **reading: Any) -> int:
-    """Compare two rule lists; status 1 if they differ.
+    """Compare two models; status 1 if they differ.
 
     \b
     Examples:

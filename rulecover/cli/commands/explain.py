@@ -14,7 +14,7 @@ from rulecover.cli.output import show_result, tell_notes
 @parameters.format_option("table", "json")
 @parameters.reading_options
 def explain(model: str, data: str, row: int, style: str, **reading: Any) -> None:
-    """Say why one row got its class.
+    """Say why one row got its prediction.
 
     \b
     Example:

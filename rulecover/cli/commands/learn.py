@@ -38,7 +38,7 @@ def learn(
     no_validate: bool,
     **options: Any,
 ) -> None:
-    """Learn a rule list, a risk list or a scorecard from a table.
+    """Learn rules that predict a class, a risk or a number.
 
     DATA is CSV, ARFF, Excel, Parquet, Arrow or JSON Lines, compressed or not, or a folder of
     Parquet files; - is standard input. It may also be a database's URL, with --table or --query.

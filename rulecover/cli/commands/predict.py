@@ -23,7 +23,7 @@ from rulecover.reports.predict import PredictionWriter
 @parameters.options_of(Selection)
 @parameters.reading_options
 def predict(model: str, data: str, style: str, raw: bool, into: str | None, **options: Any) -> None:
-    """Add a prediction, rule and confidence to each row.
+    """Add a prediction, and the rules behind it, to each row.
 
     \b
     Examples:

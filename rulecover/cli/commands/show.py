@@ -10,7 +10,7 @@ from rulecover.cli.output import show_model, tell_notes
 @parameters.format_option("table", "rules", "json", "csv")
 @parameters.raw_option
 def show(model: str, style: str, raw: bool) -> None:
-    """Print a saved rule list.
+    """Print a saved model.
 
     \b
     Examples:

@@ -20,7 +20,7 @@ from rulecover.reports.targets import target_view
 @click.option("--split-by", metavar="COLUMN", help="Or on the latest rows by this column.")
 @parameters.reading_options
 def update(model: str, data: str, output: str | None, style: str, **options: Any) -> None:
-    """Make the smallest change to a model that the data justifies, and print it.
+    """Propose the smallest change that new data justifies.
 
     \b
     Examples:

@@ -1,7 +1,4 @@
-"""Define what the compact learner maximises: the rows that are right, less the rules' penalties.
-
-docs/algorithms.md gives the reason for each factor of the penalty.
-"""
+"""Define what the compact learner maximises: the rows that are right, less the penalties."""
 
 import math
 from collections.abc import Sequence
@@ -22,8 +19,11 @@ PENALTY_FACTOR = 1.9
 BITS_PER_TERM = 3
 BITS_PER_CLASS = 0.4
 SMALL_TABLE = 200
+"""The penalty is halved at this many rows, since a real rule may then cover only two or three."""
 LARGE_CLASS, RARE_CLASS = 3300, 100
+"""In a large class, a few rows are not worth a line. A rare class pays by its own size."""
 USUAL_ERROR = 1 / 8
+"""The share of mistakes that is assumed until a first list shows how noisy the table is."""
 ENOUGH_FOR_EVIDENCE = 1000
 CLASSES_TO_HALVE_EVIDENCE = 40
 M = 4
@@ -38,7 +38,10 @@ class Objective:
     penalties: Sequence[Penalty]
     """The penalty for the rules of each class, in rows."""
     evidence_share: float
-    """The share of its description length that a condition must save on the classes."""
+    """The share of its description length that a condition must save on the classes.
+
+    A penalty alone would let a list memorise a region where the class is a coin toss.
+    """
 
     @classmethod
     def of(cls, candidates: Candidates, price: float, error: float = USUAL_ERROR) -> Objective:
