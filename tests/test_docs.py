@@ -66,7 +66,7 @@ def test_the_docs_and_the_program_have_the_same_options():
     real = {flag for c in commands for p in c.params for flag in p.opts if flag[:2] == "--"}
 
     def named(*texts):
-        return set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", " ".join(texts)))
+        return set(re.findall(r"(?<![\w-])--[a-z][a-z0-9-]*", " ".join(texts)))
 
     assert real <= named(*(PAGES[ROOT / "docs" / name] for name in ("commands.md", "input.md")))
     assert named(*PAGES.values()) - OF_THE_BENCHMARKS - OF_OTHER_PROGRAMS <= real
