@@ -8,7 +8,7 @@ import numpy as np
 from rulecover.arrays import Floats, Ints, total
 from rulecover.learning.counting.candidates import Candidates
 from rulecover.learning.counting.cuts import Cuts
-from rulecover.learning.counting.prefix_cache import PrefixCache, RowSet
+from rulecover.learning.counting.prefix_cache import MANY_ROWS, PrefixCache, RowSet
 from rulecover.model.conditions import Comparison, Condition, Conditions
 
 
@@ -102,23 +102,42 @@ class Groups(NamedTuple):
     of_row: Ints
     size: int
 
+    def sums(self, rows: Ints) -> Floats:
+        """Return p and n of some rows, in each group."""
+        groups = self.of_row.take(rows)
+        return np.array([np.bincount(groups, x.take(rows), self.size) for x in self.amounts])
+
 
 class GroupedCover(Cover):
     """A rule whose p and n are split by group, such as the rule of a list that now has each row."""
 
     def __init__(
-        self, conditions: Conditions, path: tuple[int, ...], rows: RowSet, groups: Groups
+        self,
+        conditions: Conditions,
+        path: tuple[int, ...],
+        rows: RowSet,
+        groups: Groups,
+        parent: GroupedCover | None = None,
     ) -> None:
-        self._all_groups = groups
-        self._groups = groups.of_row.take(rows.rows())
-        self._amounts = groups.amounts.take(rows.rows(), axis=1)
-        self.sums = np.array([np.bincount(self._groups, x, groups.size) for x in self._amounts])
-        super().__init__(conditions, path, (rows, rows), tuple(self.sums.sum(axis=1)))
+        """A `parent` has counted the last test of the path, which saves looking at the rows."""
+        self._groups, self.parent = groups, parent
+        self.sums = parent._counts[:, :, path[-1]] if parent else groups.sums(rows.rows())
+        p, n = self.sums.sum(axis=1).tolist()
+        super().__init__(conditions, path, (rows, rows), (p, n))
 
     @cached_property
     def _counts(self) -> Floats:
+        rows, parent = self.positives.rows(), self.parent
+        if parent and 2 * len(rows) > len(before := parent.positives.rows()) > MANY_ROWS:
+            # It is quicker to count the few rows that the last condition shuts out.
+            passes = self.conditions[-1].holds(self.candidates.table, before)
+            return parent._counts - self._count(before.compress(~passes))
+        return self._count(rows)
+
+    def _count(self, rows: Ints) -> Floats:
+        amounts, of_row, size = self._groups
         return self.candidates.count_by_group(
-            self.positives.rows(), self._amounts, self._groups, self._all_groups.size
+            rows, amounts.take(rows, axis=1), of_row.take(rows), size
         )
 
     def specialisations(self) -> tuple[Floats, Floats]:
@@ -127,11 +146,12 @@ class GroupedCover(Cover):
     def with_test(self, test: int, p: float, n: float) -> GroupedCover:
         condition = self.candidates.condition(test)
         rows, path = self.positives.narrowed(condition), (*self.path, test)
-        return GroupedCover((*self.conditions, condition), path, rows, self._all_groups)
+        parent = self if test < self.candidates.size else None  # A set is not among the counts.
+        return GroupedCover((*self.conditions, condition), path, rows, self._groups, parent)
 
     def with_conditions(self, *conditions: Condition) -> GroupedCover:
         rows = reduce(RowSet.narrowed, conditions, self.positives)
-        return GroupedCover(self.conditions + conditions, self.path, rows, self._all_groups)
+        return GroupedCover(self.conditions + conditions, self.path, rows, self._groups)
 
     def coverage(self) -> float:
         return total(self.candidates.data.counts, self.positives.rows())

@@ -134,9 +134,12 @@ class HigherRows(Goal):
         rows = RowSet(draft.space.candidates, None, np.flatnonzero(groups.of_row >= 0))
         self.root = GroupedCover((), (), rows, groups)
         self._gains: dict[Cover, float] = {self.root: 0}
+        self._gains_of_tests: dict[Cover, Floats] = {}
 
     def rank(self, p: Amount, n: Amount, parent: Cover) -> Amount:
-        return self._gain(p, n) - self._gain_of(parent)
+        gains = self._gain(p, n)
+        self._gains_of_tests.setdefault(parent, gains)  # Sets of labels are ranked afterwards.
+        return gains - self._gain_of(parent)
 
     def label_order(self, p: Amount, n: Amount) -> Amount:
         return pooled(p) / (self._rates @ (p + n) + EPSILON)
@@ -151,6 +154,8 @@ class HigherRows(Goal):
 
     def _gain_of(self, rule: Cover) -> float:
         assert isinstance(rule, GroupedCover)
+        if rule.parent in self._gains_of_tests:
+            return float(self._gains_of_tests[rule.parent][rule.path[-1]])
         if rule not in self._gains:
             self._gains[rule] = self._gain(*rule.sums[:, :, None]).item()
         return self._gains[rule]

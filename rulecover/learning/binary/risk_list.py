@@ -110,8 +110,9 @@ class ListObjective:
     def of_group(self, p: Amount, n: Amount) -> Amount:
         """Score how well some rows are described by their own rate."""
         p, n = np.maximum(p, EPSILON), np.maximum(n, EPSILON)
-        rate = p / (p + n)
-        return p * np.log(rate) + n * np.log1p(-rate) + self._brier_weight * p * rate
+        rows = p + n
+        rate = p / rows
+        return p * (np.log(rate) + self._brier_weight * rate) + n * np.log(n / rows)
 
     def of_list(self, sums: Floats) -> float:
         """Score a list, given p and n of each rule."""
