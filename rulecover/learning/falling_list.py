@@ -48,6 +48,8 @@ class ListFit(NamedTuple):
 
 
 class FallingDraft(RefittedDraft[ListFit]):
+    runner_up_share = 0.3  # Proposals for different places seldom compete for the same rows.
+
     def __init__(
         self,
         space: SearchSpace,

@@ -30,6 +30,9 @@ class Draft[R](ABC):
     """A set of rules that is being edited. Its score is its fit to the rows, less its penalties."""
 
     rules: list[R]
+    runner_up_share = 0.0
+    """If set, a proposal that lost is added without a new search, provided that it still gains
+    this share of what the winner did."""
 
     @abstractmethod
     def insert(self, position: int, rule: R) -> None: ...
@@ -60,7 +63,14 @@ class Optimiser[R]:
 
     def grow(self, propose: Callable[[], Iterable[tuple[R, int]]]) -> None:
         """Add the best of the proposed rules and places, and ask again, until none gains."""
-        while len(self.draft.rules) < self.max_rules and (new := self._insert_best(propose())):
+        choices: list[tuple[R, int]] = []
+        floor, share = 0.0, self.draft.runner_up_share
+        while len(self.draft.rules) < self.max_rules:
+            if not (share and (new := self._insert_best(choices, floor))):
+                choices = list(propose())
+                if not (new := self._insert_best(choices)):
+                    return
+                floor = share * new.gain
             self._log("Add", new.rule, f"at place {new.position + 1}, for a gain of {new.gain:.1f}")
 
     def revise(self, variants: Callable[[R, int], Iterable[R]]) -> None:

@@ -79,8 +79,12 @@ class RefittedDraft[F: Scored](Draft[Conditions]):
 
     def optimise(self, observer: Observer, max_rules: float, passes: int, fixed: int = 0) -> None:
         """Add rules, and then revise them and add more, up to so many times."""
+        Optimiser(self, observer, max_rules, fixed).grow(self.proposals)
+        self.revise(observer, max_rules, passes, fixed)
+
+    def revise(self, observer: Observer, max_rules: float, passes: int, fixed: int = 0) -> None:
+        """Revise the rules and add more, up to so many times."""
         optimiser = Optimiser(self, observer, max_rules, fixed)
-        optimiser.grow(self.proposals)
         for _ in range(passes):
             before = self.fitted.score
             optimiser.revise(self.variants)
@@ -104,7 +108,7 @@ class RefittedDraft[F: Scored](Draft[Conditions]):
 
     def _tests_of_the_same_labels(self, fixed: int) -> Iterator[tuple[Conditions, Conditions]]:
         """Yield pairs such as `!= b` and `!= c`, which may be a long way to say `= a`."""
-        lone = [rule for rule in self.rules[fixed:] if len(rule) == 1 and rule[0].labels]
+        lone = [r for r in self.rules[fixed:] if len(r) == 1 and r[0].operator in ("!=", "not in")]
         for first, second in combinations(lone, 2):
             if first[0].feature == second[0].feature and {first, second} <= set(self.rules):
                 yield first, second

@@ -26,7 +26,7 @@ from rulecover.model.metrics import Ranking
 from rulecover.model.rule import ProbabilityHead, Rule
 
 BINS, PASSES = 9, 2
-PER_NAT, PER_TERM, SURCHARGE = 0.1, 0.005, 0.15
+PER_NAT, PER_TERM, SURCHARGE = 0.1, 0.004, 0.15
 FIRST_PASS_DISCOUNT = 0.25
 TEACHER_PER_NAT, TEACHER_PER_TERM, TEACHER_SURCHARGE, TEACHER_RULES = 0.5, 0.0012, 3, 25
 TEACHER_SHARE = 0.75
@@ -77,7 +77,7 @@ def _search(context: SearchContext, max_rules: float, observer: Observer) -> lis
     draft.optimise(observer, max_rules, passes=0)
     observer.log("Revise each rule, at the full penalty.")
     draft = RiskDraft(objective, draft.rules, context.penalty(PER_NAT, PER_TERM, SURCHARGE))
-    draft.optimise(observer, max_rules, PASSES)
+    draft.revise(observer, max_rules, PASSES)
     if objective.quota:
         return _fitted_to_quota(draft)
     draft.sharpen(observer)

@@ -36,6 +36,8 @@ LONG_LIST = 30
 """Such a list has small rules, which gain little from being moved, added to or recut."""
 MODEST_WORK = 250
 """Other class orders are tried only if the first took less work than this (about 0.2 s)."""
+ENOUGH_FOR_ONE_ORDER = 3000
+"""With so many rows, other class orders find no better list."""
 TOO_FEW_TO_TEST = 50
 MANY_ROWS = 5000
 """With so many rows, and many classes, a narrower beam and one pass of growth do as well."""
@@ -150,7 +152,9 @@ class CompactLearner:
     def _restarts(self, first: ListDraft) -> list[ListDraft]:
         """Cover again in other class orders, if that is cheap."""
         # Work is counted and not timed, so that every machine learns the same list.
-        cells = self._data.by_class(self._data.counts).sum() * len(self._candidates.features)
+        if (rows := self._data.by_class(self._data.counts).sum()) >= ENOUGH_FOR_ONE_ORDER:
+            return []
+        cells = rows * len(self._candidates.features)
         per_term = 1 + self._candidates.size / 1000 + cells / 200_000
         if (work := max(10, _terms(first)) * per_term + cells / 2000) >= MODEST_WORK:
             return []
