@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -18,12 +19,14 @@ from rulecover.learning.compact.objective import Objective
 from rulecover.learning.counting.candidates import Candidates, Language
 from rulecover.learning.counting.label_sets import LabelSets
 from rulecover.learning.counting.leave_one_out import LeaveOneOut
+from rulecover.learning.counting.prefix_cache import RowSet
+from rulecover.learning.cover import GroupedCover, Groups
 from rulecover.learning.diverse_search import DiverseSearch
 from rulecover.learning.local_search import Optimiser
 from rulecover.learning.observer import Observer
 from tests import naive
 from tests.strategies import as_table, as_test, tables
-from tests.support import fit, noisy_csv, read, rules
+from tests.support import cli, fit, noisy_csv, read, rules
 
 
 def data_of(table):
@@ -95,6 +98,36 @@ def test_every_change_of_one_condition_against_a_naive_count(rows, data):
     assert near.replacements(candidates).tolist() == [
         [gain((*rest, test)) for test in tests] for rest in shorter
     ]
+
+
+@given(tables(40), st.data())
+def test_counts_by_group_that_come_from_a_parent_against_a_naive_count(rows, data):
+    candidates = draft_for(as_table(rows)).candidates
+    assume(candidates.size)
+    everyone = np.arange(len(rows))
+    groups = Groups(np.array([everyone % 4, 3 - everyone % 4], float), everyone % 3, 3)
+
+    def sums(conditions):
+        tests = [*map(as_test, conditions)]
+        inside = [at for at, row in enumerate(rows) if naive.covered([row], tests)]
+        return [[sum(x[at] for at in inside if at % 3 == g) for g in range(3)] for x in groups[0]]
+
+    rule = GroupedCover((), (), RowSet(candidates, None, everyone), groups)
+    with patch("rulecover.learning.cover.MANY_ROWS", 0):  # So that large children subtract.
+        for test in data.draw(st.lists(st.integers(0, candidates.size - 1), max_size=3)):
+            rule = rule.with_test(test, 0, 0)
+            assert rule.sums.tolist() == sums(rule.conditions)
+        found = np.moveaxis(rule.specialisations(), -1, 0).tolist()
+    tests = map(candidates.condition, range(candidates.size))
+    assert found == [sums((*rule.conditions, test)) for test in tests]
+
+
+def test_a_table_of_many_rows_is_covered_in_one_class_order(file):
+    def starts(size):
+        trace = cli("learn", file(noisy_csv(size), "t.csv"), "--trace", "--no-validate").out
+        return trace.count("Cover the classes")
+
+    assert starts(2900) > starts(3000) == 1
 
 
 def improve(draft):

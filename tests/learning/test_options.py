@@ -138,5 +138,5 @@ def test_an_option_that_cannot_be_honoured_is_an_error(options, phrase):
 
 @pytest.mark.parametrize("algorithm", ["compact", "risk", "scorecard"])
 def test_a_lower_price_buys_a_longer_model(algorithm):
-    sizes = [fit(churn(4000), algorithm=algorithm, price=p).terms for p in (4, 0.7, 0.1)]
+    sizes = [fit(churn(4000), algorithm=algorithm, price=p).terms for p in (4, 0.7, 0.3)]
     assert sizes[0] < sizes[1] < sizes[2]

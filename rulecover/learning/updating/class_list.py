@@ -8,9 +8,7 @@ from rulecover.learning.compact.objective import Objective
 from rulecover.learning.counting.candidates import Candidates, Language
 from rulecover.learning.local_search import Draft, Insertion, Optimiser
 from rulecover.learning.observer import Observer
-from rulecover.learning.updating.editing import (
-    Limits,
-)
+from rulecover.learning.updating.editing import Limits
 from rulecover.model.model import RuleModel
 from rulecover.model.rule import Head, Rule
 
@@ -21,6 +19,7 @@ class _Classes(DecisionList, Draft[ListRule]):
     def __init__(self, old: RuleModel, start: RuleModel, candidates: Candidates) -> None:
         super().__init__(candidates, candidates.data.class_code(start.default.label))
         self._old = {(frozenset(rule.conditions), rule.label) for rule in old.rules}
+        self._old_conditions = set(old.conditions)
         self._objective = Objective.of(candidates, 1)
         for rule in start.rules:
             self.insert(len(self.rules), self.of(rule))
@@ -32,7 +31,9 @@ class _Classes(DecisionList, Draft[ListRule]):
         return (frozenset(rule.conditions), self.data.classes[rule.code]) in self._old
 
     def penalty(self, rule: ListRule) -> float:
-        return 2 * self._objective.penalties[rule.code].of(rule.conditions)
+        """Return the usual penalty, which is doubled for a condition that the old model lacks."""
+        new = [condition for condition in rule.conditions if condition not in self._old_conditions]
+        return self._objective.penalties[rule.code].of([*rule.conditions, *new])
 
     def score(self) -> float:
         return self.correct() - sum(self.penalty(r) for r in self.rules if not self.is_old(r))
@@ -40,7 +41,7 @@ class _Classes(DecisionList, Draft[ListRule]):
     def best_insertion(self, rule: ListRule, position: int) -> Insertion[ListRule]:
         gains, penalty = self.gains(rule), self.penalty(rule)
         if self.is_old(rule):  # It stays where it is, unless it does real harm there.
-            return Insertion(rule, position, gains.item(position) + penalty / 2)
+            return Insertion(rule, position, gains.item(position) + penalty)
         position = len(gains) - 1 - int(gains[::-1].argmax())
         return Insertion(rule, position, gains.item(position) - penalty)
 
