@@ -1,5 +1,6 @@
 """Learn a compact list: cover the classes, and then optimise the list as a whole."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -38,6 +39,8 @@ MODEST_WORK = 250
 """Other class orders are tried only if the first took less work than this (about 0.2 s)."""
 ENOUGH_FOR_ONE_ORDER = 3000
 """With so many rows, other class orders find no better list."""
+VERY_MANY_ROWS = 50_000
+"""With so many rows, even a tiny rule gains its penalty, and so can patch a wrong order."""
 TOO_FEW_TO_TEST = 50
 MANY_ROWS = 5000
 """With so many rows, and many classes, a narrower beam and one pass of growth do as well."""
@@ -86,9 +89,8 @@ class CompactLearner:
         bins = max(BINS, min(BINS_PER_CLASS * len(data.classes), MOST_BINS))
         self._candidates = Candidates(data, Language(bins, not settings.no_negation, natural=True))
         self._objective = Objective.of(self._candidates, self._price)
-        self._is_large = (
-            len(self._order) >= MANY_CLASSES and data.by_class(data.counts).sum() >= MANY_ROWS
-        )
+        self._rows = data.by_class(data.counts).sum()
+        self._is_large = len(self._order) >= MANY_CLASSES and self._rows >= MANY_ROWS
         longest, fewest = settings.max_conditions or LONGEST_RULE, settings.min_coverage or 0
         self._search = DiverseSearch(
             BEAM - int(self._is_large), longest, fewest, sets=LabelSets(self._candidates)
@@ -113,6 +115,9 @@ class CompactLearner:
         first.objective = self._objective
         starts = [first, *(self._restarts(first) if may_reorder else ())]
         draft = self._best([self._finished(start) for start in _contenders(starts)])
+        if self._rows >= VERY_MANY_ROWS:
+            while (other := self._with_exception_first(draft)) and other.score() > draft.score():
+                draft = other
         if not _stands_out_from_noise(draft):
             self._observer.log("No rule stands out from what noise would give, so none is kept.")
             return None
@@ -152,9 +157,9 @@ class CompactLearner:
     def _restarts(self, first: ListDraft) -> list[ListDraft]:
         """Cover again in other class orders, if that is cheap."""
         # Work is counted and not timed, so that every machine learns the same list.
-        if (rows := self._data.by_class(self._data.counts).sum()) >= ENOUGH_FOR_ONE_ORDER:
+        if self._rows >= ENOUGH_FOR_ONE_ORDER:
             return []
-        cells = rows * len(self._candidates.features)
+        cells = self._rows * len(self._candidates.features)
         per_term = 1 + self._candidates.size / 1000 + cells / 200_000
         if (work := max(10, _terms(first)) * per_term + cells / 2000) >= MODEST_WORK:
             return []
@@ -168,6 +173,28 @@ class CompactLearner:
             self._rearrange(draft)
         self._improve(draft, depths=(1, 0.5, 0) if is_short else (1, 0))
         return draft
+
+    def _with_exception_first(self, draft: ListDraft) -> ListDraft | None:
+        """Try a rule at the top in the place of a `!=` that many rules share, if there is one.
+
+        No single step finds such a rule. While the others avoid its rows, it gains nothing.
+        """
+        uses = Counter(c for rule in draft.rules for c in rule.conditions if c.operator == "!=")
+        shared = max(uses, key=uses.__getitem__, default=None)
+        if not shared or uses[shared] < 2 or len(draft.rules) >= LONG_LIST:
+            return None
+        rules = [
+            draft.rule(tuple(c for c in rule.conditions if c != shared) or (shared,), rule.code)
+            for rule in draft.rules
+        ]
+        self._observer.log(f"\nTry the list without {shared}, and with an exception at the top.")
+        other = self._draft(rules, draft.default, self._search)
+        optimiser = Optimiser(other, self._observer)
+        optimiser.revise(lambda rule, _: [rule])  # The exception may be a rule further down.
+        for code in self._with_rules:
+            optimiser.grow(partial(other.proposals, code, 0))
+        self._improve(other, depths=())
+        return self._finished(other)
 
     def _best(self, drafts: list[ListDraft]) -> ListDraft:
         """Choose by score. Of two classes, describe the rarer, unless that costs a short rule."""
