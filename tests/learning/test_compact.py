@@ -307,3 +307,13 @@ def test_a_region_where_the_class_is_a_coin_toss_is_not_memorised():
 def test_max_rules_keeps_the_most_useful():
     (kept,) = fit(CLEAN, max_rules=1).rules
     assert kept.counts.correct > 1.2 * ((CLEAN["x0"] > 69) & (CLEAN["c"] == "p")).sum()
+
+
+def test_an_exception_to_every_rule_is_stated_once_at_the_top():
+    draw = np.random.default_rng(3)
+    cells = draw.integers(5, size=(60_000, 16))
+    pairs = (cells[:, ::2] == 0) & (cells[:, 1::2] == 0)
+    classes = np.select(list(pairs.T), [0, 1, 2, 1, 2, 1, 2, 1], 0)  # The first is the default's.
+    classes = np.where(draw.random(60_000) < 0.05, draw.integers(3, size=60_000), classes)
+    frame = pd.DataFrame(np.array([*"abcde"])[cells]).add_prefix("x")
+    assert fit(frame.assign(y=np.array([*"pqr"])[classes])).terms == 16
