@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import batched, islice
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ from rulecover.table.formats.dates import read_date
 from rulecover.table.formats.numbers import shortest_float32
 
 MAX_TEXTS = 1_000_000
-COLUMNS_AT_ONCE = 60
+COLUMNS_AT_ONCE, BINNED_AT_ONCE = 60, 20
 FIRST_ROWS = 200_000
 Texts = dict[str | None, float]
 
@@ -104,23 +105,17 @@ class ColumnProfiler:
             column, value = self._in_sql(name), self.value(name)
             assert isinstance(column, QuantityColumn)
             limits = [column.literal(reader.format.value(edge)) for edge in edges]
-            cases = "".join(f"WHEN {value} <= {x} THEN {at} " for at, x in enumerate(limits))
-            found[name] = edges, f"CASE {cases}WHEN {value} IS NOT NULL THEN {len(edges)} END"
-        if not found:
-            return {}
-        clause = relation.engine.sampling_clause(rows)
-        parts = [
-            f"SELECT {aliased([str(at), case, total_of(amount)])} FROM {relation.sql} "
-            f"GROUP BY 2 {clause}"
-            for at, (_, case) in enumerate(found.values())
-        ]
-        sums = [np.zeros(len(edges) + 1) for edges, _ in found.values()]
-        for start in range(0, len(parts), COLUMNS_AT_ONCE):
-            query = " UNION ALL ".join(parts[start : start + COLUMNS_AT_ONCE])
-            for at, place, total in relation.engine.rows(query, "Binning"):
-                if place is not None:
-                    sums[int(at)][int(place)] = float(total)
-        return {name: (found[name][0], own) for name, own in zip(found, sums, strict=True)}
+            tests = [*(f"{value} <= {limit}" for limit in limits), f"{value} IS NOT NULL"]
+            found[name] = edges, [total_of(amount, where=test) for test in tests]
+        # Running totals need one scan for many columns, where GROUP BY needs one for each.
+        clause, binned = relation.engine.sampling_clause(rows), {}
+        for some in batched(found.items(), BINNED_AT_ONCE, strict=False):
+            parts = aliased(part for _, (_, own) in some for part in own)
+            (row,) = relation.engine.rows(f"SELECT {parts} FROM {relation.sql} {clause}", "Binning")
+            totals = (float(total or 0) for total in row)
+            for name, (edges, own) in some:
+                binned[name] = edges, np.diff([0, *islice(totals, len(own))])
+        return binned
 
     def _quantiles(self, name: str, amount: str) -> list[float]:
         """Return what `quantiles_of` would for the first rows."""
@@ -207,7 +202,7 @@ class ColumnProfiler:
                 known = (
                     f"COUNT({value})"
                     if amount == "1"
-                    else f"SUM(CASE WHEN {value} IS NOT NULL THEN {amount} END)"
+                    else total_of(amount, where=f"{value} IS NOT NULL")
                 )
                 unsafe_cases = f"COUNT(CASE WHEN {unsafe} THEN 1 END)" if unsafe else "0"
                 ends = [f"MIN({value})", f"MAX({value})"]
@@ -222,7 +217,10 @@ class ColumnProfiler:
             )
 
 
-def total_of(amount: str) -> str:
+def total_of(amount: str, where: str | None = None) -> str:
+    """Return the aggregate that counts rows, of which each counts for `amount`."""
+    if where:  # DuckDB is slow with many FILTER clauses.
+        return f"{'COUNT' if amount == '1' else 'SUM'}(CASE WHEN {where} THEN {amount} END)"
     return "COUNT(*)" if amount == "1" else f"SUM({amount})"
 
 
