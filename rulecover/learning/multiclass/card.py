@@ -26,8 +26,8 @@ from rulecover.model.words import word
 from rulecover.table.features import Feature
 from rulecover.table.formats.quantities import Quantity
 
-BINS, BEAM, MOST_ROWS = 18, 2, 30_000
-PER_NAT, PER_TERM, SURCHARGE = 0.15, 0.0008, 1
+BINS, MOST_ROWS = 18, 30_000
+PER_NAT, PER_TERM, SURCHARGE = 0.15, 0.0005, 1
 BORROWING_NATS = 0.7
 """What a class must gain from a rule that is in the card already."""
 MAX_CLASSES_PER_RULE, RULES_PER_TURN = 3, 3
@@ -215,8 +215,8 @@ class ClassCard:
         goal = Correction(self._penalty, (root := turn.residuals()).p + root.n, 0)
         self._admit(root)
         # The estimated gain flatters long rules, so the best single condition competes too.
-        single = replace(self.space.search(1, 0), max_conditions=1, sets=None)
-        for search in (single, self.space.search(BEAM, 0)):
+        greedy = self.space.search(1, 0)
+        for search in (replace(greedy, max_conditions=1, sets=None), greedy):
             if rule := learn_one_rule(root, goal, search, Observer()).conditions:
                 # In one order, so that two classes that find the same rule share it.
                 order = self.space.candidates.features.index

@@ -8,11 +8,11 @@ from pathlib import Path
 from rulecover.errors import InputError
 from rulecover.model.model import RuleModel
 from rulecover.model.storage.json_writer import to_json
-from rulecover.model.storage.text_reader import from_text
 from rulecover.model.storage.text_writer import to_text
 from rulecover.reading.files.blocks import read_text
 from rulecover.reading.locating import Location, open_binary
 lazy from rulecover.model.storage.json_reader import from_json
+lazy from rulecover.model.storage.text_reader import from_text
 
 _DATA_SUFFIXES = {
     "csv", "tsv", "tab", "psv", "arff", "dat", "data", "jsonl", "ndjson", "parquet", "pq", "arrow",
