@@ -4,6 +4,7 @@
 >>> model.predict("new.csv")
 """
 
+from rulecover.version import __version__ as __version__
 lazy from rulecover.api import (
     Model,
     check,
@@ -22,7 +23,6 @@ lazy from rulecover.errors import InputError
 lazy from rulecover.evaluation.results import Evaluation
 lazy from rulecover.table.table import Table
 
-__version__ = "0.3.0"
 __all__ = [
     "Evaluation",
     "InputError",

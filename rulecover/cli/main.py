@@ -5,7 +5,6 @@ from importlib import import_module
 
 import click
 
-from rulecover import __version__
 from rulecover.errors import (
     InputError,
     command_line_messages,
@@ -13,6 +12,7 @@ from rulecover.errors import (
     suggestion,
     without_passwords,
 )
+from rulecover.version import __version__
 lazy from rulecover.cli.output import tell
 
 COMMANDS = (

@@ -7,7 +7,6 @@ from functools import singledispatch
 from typing import Any
 from xml.etree.ElementTree import Element, indent, tostring
 
-from rulecover import __version__
 from rulecover.errors import InputError, quoted
 from rulecover.model.aggregations import Aggregation, FirstMatch
 from rulecover.model.conditions import (
@@ -27,6 +26,7 @@ from rulecover.model.words import value_text
 from rulecover.table.column import Format, as_cell
 from rulecover.table.formats.labels import LabelFormat
 from rulecover.table.formats.numbers import format_number
+from rulecover.version import __version__
 
 _OPERATORS = {
     "=": "equal",
