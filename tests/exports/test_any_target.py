@@ -59,7 +59,7 @@ def rows(table):
 def assert_alike(found, expected):
     for name, value in found.items():
         if isinstance(value, float | Decimal):  # PostgreSQL computes powers as decimals.
-            assert value == pytest.approx(float(expected[name]), abs=2e-6), name
+            assert float(value) == pytest.approx(float(expected[name]), abs=2e-6), name
         else:
             assert ("" if value is None else str(value)) == expected[name], name
 
