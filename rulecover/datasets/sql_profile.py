@@ -27,7 +27,9 @@ from rulecover.table.formats.dates import read_date
 from rulecover.table.formats.numbers import shortest_float32
 
 MAX_TEXTS = 1_000_000
-COLUMNS_AT_ONCE, BINNED_AT_ONCE = 60, 20
+COLUMNS_AT_ONCE = 60
+BINNED_AT_ONCE = 20
+"""Each bin is a column of the result, and PostgreSQL allows 1,664 of those."""
 FIRST_ROWS = 200_000
 Texts = dict[str | None, float]
 
@@ -163,8 +165,7 @@ class ColumnProfiler:
 
     def _texts(self, names: list[str], amount: str) -> dict[str, Texts]:
         relation, found = self._relation, {name: dict[str | None, float]() for name in names}
-        for start in range(0, len(names), COLUMNS_AT_ONCE):
-            some = names[start : start + COLUMNS_AT_ONCE]
+        for some in batched(names, COLUMNS_AT_ONCE, strict=False):
             query = f"{_grouped(relation, some, amount)} LIMIT {MAX_TEXTS}"
             if len(rows := relation.engine.rows(query, "Listing labels")) == MAX_TEXTS:
                 places = [int(row[0]) for row in rows]
@@ -193,10 +194,10 @@ class ColumnProfiler:
         return spans
 
     def _aggregates(self, amount: str) -> Iterator[tuple[str, Sequence[Any]]]:
-        names, relation = list(self._numbers), self._relation
-        for start in range(0, len(names), COLUMNS_AT_ONCE):
+        relation = self._relation
+        for some in batched(self._numbers, COLUMNS_AT_ONCE, strict=False):
             parts = [total_of(amount)]
-            for name in (some := names[start : start + COLUMNS_AT_ONCE]):
+            for name in some:
                 value, unsafe = self.value(name), self._in_sql(name).unsafe
                 value = f"CASE WHEN {unsafe} THEN NULL ELSE {value} END" if unsafe else value
                 known = (
@@ -204,7 +205,7 @@ class ColumnProfiler:
                     if amount == "1"
                     else total_of(amount, where=f"{value} IS NOT NULL")
                 )
-                unsafe_cases = f"COUNT(CASE WHEN {unsafe} THEN 1 END)" if unsafe else "0"
+                unsafe_cases = total_of("1", where=unsafe) if unsafe else "0"
                 ends = [f"MIN({value})", f"MAX({value})"]
                 if self._numbers[name].format.kind == "date" and relation.dialect.has_infinity:
                     ends = [f"CAST({end} AS TEXT)" for end in ends]  # Python has no such date.
@@ -228,7 +229,7 @@ def aliased(values: Iterable[str], stem: str = "c") -> str:
     return ", ".join(f"{value} AS {stem}{at}" for at, value in enumerate(values))
 
 
-def _grouped(relation: Relation, names: list[str], amount: str) -> str:
+def _grouped(relation: Relation, names: Sequence[str], amount: str) -> str:
     """Return a query for each column's position, its distinct texts, and their rows."""
     texts = list(map(relation.label_text, names))
     if not relation.engine.has_grouping_sets or len(names) == 1:

@@ -12,6 +12,7 @@ from rulecover.datasets.sampling import undersampled
 from rulecover.datasets.training import TrainingData
 from rulecover.errors import InputError, listed, option
 from rulecover.learning.class_lists import class_list
+from rulecover.learning.compact.learner import rough_f1
 from rulecover.learning.covering import default_class
 from rulecover.learning.decision_threshold import with_threshold
 from rulecover.learning.measures import entropy
@@ -30,7 +31,6 @@ from rulecover.table.formats.numbers import NumberFormat
 lazy from rulecover.learning.binary.rates import falling_rates
 lazy from rulecover.learning.binary.risk_list import risk_list
 lazy from rulecover.learning.binary.scorecard import scorecard
-lazy from rulecover.learning.compact.learner import rough_f1
 lazy from rulecover.learning.multiclass.card import multiclass_scorecard
 lazy from rulecover.learning.numeric.scorecard import numeric_scorecard
 lazy from rulecover.learning.numeric.segments import segments

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rulecover.datasets.training import TrainingData
+from rulecover.learning.compact.learner import compact
 from rulecover.learning.counting.label_sets import FEWEST_LABELS
 from rulecover.learning.covering import first_rules, left_by, list_default
 from rulecover.learning.observer import Observer
@@ -15,7 +16,6 @@ from rulecover.learning.textbook.pruning import hold_out_a_third, prune
 from rulecover.model.conditions import OrdinalComparison, simplified
 from rulecover.model.rule import Head, Rule
 from rulecover.table.formats.labels import LabelFormat
-lazy from rulecover.learning.compact.learner import compact
 
 LONGEST_EXACT_LIST = 20
 LEARNERS: dict[str, Callable[[TrainingData, Settings, Observer], list[Rule]]] = {

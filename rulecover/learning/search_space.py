@@ -96,6 +96,14 @@ class SearchSpace:
                 allowed[self.candidates.of_family(Feature(name), barred)] = False
         return replace(self._search, beam=beam, allowed=allowed)
 
+    def single_and_longer(self, beam: int, sign: int) -> tuple[DiverseSearch, DiverseSearch]:
+        """Return a search for the best single condition, and one for the best rule.
+
+        An estimated gain flatters long rules, so a scorecard lets both results compete.
+        """
+        search = self.search(beam, sign)
+        return replace(search, beam=1, max_conditions=1, sets=None), search
+
     def restrict_to(self, conditions: list[Condition]) -> None:
         """From now on, test only admitted columns, and cut them only where these conditions do."""
         cuts = {(c.feature, c.value) for c in conditions if isinstance(c, Comparison)}

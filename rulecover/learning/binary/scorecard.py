@@ -7,7 +7,7 @@ it, but makes it count for less. All the points are fitted together, by logistic
 import math
 from collections.abc import Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -145,9 +145,7 @@ class CardDraft(RefittedDraft[CardFit]):
         self.context.admission.admit(gains / self._design_effect())
         for sign in self._signs:
             goal = Correction(self.penalty, root.p + root.n, sign)
-            # The estimated gain flatters long rules, so the best single condition competes too.
-            single = replace(self.context.search(1, sign), max_conditions=1, sets=None)
-            for search in (single, self.context.search(self.beam, sign)):
+            for search in self.context.single_and_longer(self.beam, sign):
                 yield learn_one_rule(root, goal, search, Observer()).conditions, len(self.rules)
 
     def variants(self, rule: Conditions, position: int) -> Iterator[Conditions]:

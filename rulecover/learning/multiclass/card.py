@@ -214,9 +214,7 @@ class ClassCard:
             return
         goal = Correction(self._penalty, (root := turn.residuals()).p + root.n, 0)
         self._admit(root)
-        # The estimated gain flatters long rules, so the best single condition competes too.
-        greedy = self.space.search(1, 0)
-        for search in (replace(greedy, max_conditions=1, sets=None), greedy):
+        for search in self.space.single_and_longer(1, 0):
             if rule := learn_one_rule(root, goal, search, Observer()).conditions:
                 # In one order, so that two classes that find the same rule share it.
                 order = self.space.candidates.features.index
