@@ -71,9 +71,7 @@ def test_counts_are_made_in_the_engine(store, model, stored, fetched, file):
     scoring = ["--model", model, "--by", "the region", "--format", "json"]
     there, here = (cli("evaluate", *data, *scoring).json for data in (table, [stored]))
     assert rounded(there) == rounded(here)
-    # A scorecard's columns are shuffled, and an engine may give the rows in another order.
-    noise = 0.03 if rulecover.load(model).algorithm == "scorecard" else 0.01
-    assert there["importance"] == pytest.approx(here["importance"], abs=noise)
+    assert there["importance"] == pytest.approx(here["importance"], abs=0.01)
 
 
 @pytest.mark.parametrize("algorithm", ["scorecard", "segments"])

@@ -4,8 +4,10 @@ from sklearn import metrics
 
 import rulecover
 from rulecover.datasets.folds import stratified_folds
+from rulecover.datasets.roles import Roles, training_data
+from rulecover.evaluation.importance import ColumnImportance
 from rulecover.model.metrics import Confusion, wilson_interval
-from tests.support import LENSES, as_csv, cells, cli, noisy_csv, read
+from tests.support import LENSES, as_csv, cells, churn, cli, fit, noisy_csv, read
 
 
 def test_statistics_agree_with_scikit_learn():
@@ -117,3 +119,16 @@ def test_describe():
         },
     ]
     assert "█" in cli("describe", "-", stdin=text).out
+
+
+def test_importance_does_not_depend_on_the_order_or_the_batches_of_rows():
+    model, frame = fit(churn(3000), algorithm="scorecard"), churn(4000, seed=1)
+    expected = rulecover.evaluate(frame, model=model).importance
+    importance = ColumnImportance(model.content)
+    data = training_data(
+        rulecover.read(frame.sort_values("tenure", ignore_index=True)), Roles(), []
+    )
+    for rows in np.array_split(np.arange(4000), 20):  # Within each, tenure hardly varies.
+        part = data.take(rows)
+        importance.add(part.table, part.labels_for(model.content))
+    assert importance.losses() == pytest.approx(expected, abs=1e-9)
